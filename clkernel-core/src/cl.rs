@@ -1,0 +1,334 @@
+//! The OpenCL calls that clkernel makes, on the library that `cl3` loads at run time.
+//!
+//! They go to the raw entry points: `opencl3` crashes on a binary for two devices, cuts a
+//! source at a NUL and panics on one in the options. Nothing here outlives its caller.
+
+use cl3::error_codes::{DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED, error_text};
+use cl3::types::{cl_context, cl_device_id, cl_kernel, cl_program};
+use cl3::{kernel as k, program as p};
+use once_cell::sync::OnceCell;
+use std::ffi::{CString, c_void};
+use std::fmt;
+use std::ptr::{null, null_mut};
+
+/// Called with each entry point's name before the driver is. Workers use it to show life.
+pub static BEFORE_CALL: OnceCell<fn(&str)> = OnceCell::new();
+
+/// A call that failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// The entry point.
+    pub call: &'static str,
+    /// OpenCL's error code.
+    pub code: i32,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} failed with {} ({})", self.call, error_text(self.code), self.code)
+    }
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// Calls an entry point and gives what it returns.
+macro_rules! raw {
+    ($name:ident($($argument:expr),*)) => {{
+        let fail = |code| Error { call: stringify!($name), code };
+        BEFORE_CALL.get().inspect(|hook| hook(stringify!($name)));
+        match cl3::load_library() {
+            Ok(library) => library.$name($($argument),*).ok_or(fail(DLOPEN_FUNCTION_NOT_AVAILABLE)),
+            Err(_) => Err(fail(DLOPEN_RUNTIME_LOAD_FAILED)),
+        }
+    }};
+}
+
+/// Calls an entry point that returns a status.
+macro_rules! call {
+    ($name:ident($($argument:expr),*)) => {
+        raw!($name($($argument),*)).and_then(|code| check(stringify!($name), code))
+    };
+}
+
+/// Calls an entry point that returns a handle, and a status through its last argument.
+macro_rules! create {
+    ($name:ident($($argument:expr),*)) => {{
+        let mut code = 0;
+        raw!($name($($argument,)* &mut code)).and_then(|handle| {
+            let code = if code == 0 && handle.is_null() { cl3::error_codes::CL_INVALID_VALUE } else { code };
+            check(stringify!($name), code).map(|()| handle)
+        })
+    }};
+}
+
+/// Calls a `clGet*Info` entry point twice: for the size, then for the bytes.
+macro_rules! info {
+    ($name:ident($($argument:expr),*)) => {{
+        let mut size = 0;
+        call!($name($($argument,)* 0, null_mut(), &mut size)).and_then(|()| {
+            let mut bytes = vec![0u8; size];
+            if size > 0 {
+                call!($name($($argument,)* size, bytes.as_mut_ptr().cast::<c_void>(), null_mut()))?;
+            }
+            Ok(bytes)
+        })
+    }};
+}
+
+fn check(call: &'static str, code: i32) -> Result<()> {
+    if code == 0 { Ok(()) } else { Err(Error { call, code }) }
+}
+
+/// Drivers pad their strings with NULs and spaces.
+fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8_lossy(&bytes).replace('\0', "").trim().to_owned()
+}
+
+fn number(bytes: Vec<u8>) -> u64 {
+    match bytes[..].try_into() {
+        Ok(four) => u32::from_ne_bytes(four).into(),
+        Err(_) => bytes[..].try_into().map_or(0, u64::from_ne_bytes),
+    }
+}
+
+fn words(bytes: Vec<u8>) -> Vec<usize> {
+    bytes.as_chunks().0.iter().copied().map(usize::from_ne_bytes).collect()
+}
+
+fn c_string(call: &'static str, text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| Error { call, code: cl3::error_codes::CL_INVALID_VALUE })
+}
+
+/// A valid device handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Device(cl_device_id);
+
+/// A valid context handle, which its owner keeps alive.
+#[derive(Clone, Copy, Debug)]
+pub struct Context(cl_context);
+
+/// A context that is released on drop.
+pub struct OwnedContext(pub Context);
+
+/// A program that is released on drop.
+#[derive(Debug)]
+pub struct Program(cl_program);
+
+/// A kernel that is released on drop.
+pub struct Kernel(cl_kernel);
+
+// SAFETY: OpenCL's calls on devices may come from any thread, also at once.
+unsafe impl Send for Device {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Device {}
+// SAFETY: OpenCL's calls on contexts may come from any thread, also at once.
+unsafe impl Send for Context {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Context {}
+// SAFETY: OpenCL's calls on programs may come from any thread, also at once.
+unsafe impl Send for Program {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Program {}
+
+/// Every device of every platform. A platform that fails to list its devices has none.
+pub fn all_devices() -> Result<Vec<Device>> {
+    let mut count = 0;
+    call!(clGetPlatformIDs(0, null_mut(), &mut count))?;
+    let mut platforms = vec![null_mut(); count as usize];
+    call!(clGetPlatformIDs(count, platforms.as_mut_ptr(), null_mut()))?;
+    let mut all = Vec::new();
+    for platform in platforms {
+        let kind = cl3::device::CL_DEVICE_TYPE_ALL;
+        if call!(clGetDeviceIDs(platform, kind, 0, null_mut(), &mut count)).is_ok() && count > 0 {
+            let mut devices = vec![null_mut(); count as usize];
+            call!(clGetDeviceIDs(platform, kind, count, devices.as_mut_ptr(), null_mut()))?;
+            all.extend(devices.into_iter().map(Device));
+        }
+    }
+    Ok(all)
+}
+
+impl Device {
+    /// Wraps a handle.
+    ///
+    /// # Safety
+    /// It must stay valid while the result is used.
+    pub unsafe fn from_raw(raw: cl_device_id) -> Self {
+        Self(raw)
+    }
+
+    /// The handle.
+    pub fn raw(self) -> cl_device_id {
+        self.0
+    }
+
+    /// A string property.
+    pub fn text(self, name: u32) -> Result<String> {
+        info!(clGetDeviceInfo(self.0, name)).map(text)
+    }
+
+    /// An integer property.
+    pub fn number(self, name: u32) -> Result<u64> {
+        info!(clGetDeviceInfo(self.0, name)).map(number)
+    }
+
+    fn platform(self) -> Result<usize> {
+        Ok(self.number(cl3::device::CL_DEVICE_PLATFORM)? as usize)
+    }
+
+    /// A string property of its platform.
+    pub fn platform_text(self, name: u32) -> Result<String> {
+        let platform = self.platform()? as *mut c_void;
+        info!(clGetPlatformInfo(platform, name)).map(text)
+    }
+
+    /// A new context with this device alone.
+    pub fn context(self) -> Result<OwnedContext> {
+        let properties = [cl3::context::CL_CONTEXT_PLATFORM, self.platform()? as isize, 0];
+        let context = create!(clCreateContext(properties.as_ptr(), 1, &self.0, None, null_mut()))?;
+        Ok(OwnedContext(Context(context)))
+    }
+}
+
+impl Context {
+    /// Wraps a handle.
+    ///
+    /// # Safety
+    /// It must stay valid while the result is used. A [`Program`] made in it keeps it so.
+    pub unsafe fn from_raw(raw: cl_context) -> Self {
+        Self(raw)
+    }
+
+    /// Its devices.
+    pub fn devices(self) -> Result<Vec<Device>> {
+        info!(clGetContextInfo(self.0, cl3::context::CL_CONTEXT_DEVICES)).map(devices)
+    }
+
+    /// `clCreateProgramWithSource`. The text is not empty and has no NUL.
+    pub fn program_from_source(self, source: &[u8]) -> Result<Program> {
+        // Some drivers read up to a NUL whatever the length says.
+        let terminated = [source, b"\0"].concat();
+        create!(clCreateProgramWithSource(self.0, 1, &terminated.as_ptr().cast(), &source.len())).map(Program)
+    }
+
+    /// `clCreateProgramWithBinary`. Drivers trust these bytes: pass only checked ones.
+    pub fn program_from_binaries(self, binaries: &[(Device, &[u8])]) -> Result<Program> {
+        let devices: Vec<cl_device_id> = binaries.iter().map(|(device, _)| device.0).collect();
+        let lengths: Vec<usize> = binaries.iter().map(|(_, bytes)| bytes.len()).collect();
+        let starts: Vec<*const u8> = binaries.iter().map(|(_, bytes)| bytes.as_ptr()).collect();
+        let (count, mut statuses) = (binaries.len() as u32, vec![0; binaries.len()]);
+        let (devices, lengths, starts) = (devices.as_ptr(), lengths.as_ptr(), starts.as_ptr());
+        let program = create!(clCreateProgramWithBinary(self.0, count, devices, lengths, starts, statuses.as_mut_ptr()));
+        let program = Program(program?);
+        statuses.into_iter().try_for_each(|status| check("clCreateProgramWithBinary", status))?;
+        Ok(program)
+    }
+
+    /// `clCreateProgramWithIL`. Drivers read SPIR-V as words, so misaligned bytes are copied.
+    pub fn program_from_il(self, il: &[u8]) -> Result<Program> {
+        let copy: Vec<u32>;
+        let mut start = il.as_ptr().cast::<u32>();
+        if !start.is_aligned() {
+            copy = il.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect();
+            start = copy.as_ptr();
+        }
+        create!(clCreateProgramWithIL(self.0, start.cast(), il.len() / 4 * 4)).map(Program)
+    }
+}
+
+fn devices(bytes: Vec<u8>) -> Vec<Device> {
+    words(bytes).into_iter().map(|word| Device(word as cl_device_id)).collect()
+}
+
+impl Program {
+    /// The handle, which stays this value's.
+    pub fn raw(&self) -> cl_program {
+        self.0
+    }
+
+    /// `clBuildProgram`
+    pub fn build(&self, devices: &[Device], options: &str) -> Result<()> {
+        let options = c_string("clBuildProgram", options)?;
+        let list = if devices.is_empty() { null() } else { devices.as_ptr().cast() };
+        call!(clBuildProgram(self.0, devices.len() as u32, list, options.as_ptr(), None, null_mut()))
+    }
+
+    /// The build log; empty if the driver gives none.
+    pub fn log(&self, device: Device) -> String {
+        info!(clGetProgramBuildInfo(self.0, device.0, p::CL_PROGRAM_BUILD_LOG)).map(text).unwrap_or_default()
+    }
+
+    /// The names of its kernels.
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        // With no kernel, some drivers leave the names uninitialised.
+        if info!(clGetProgramInfo(self.0, p::CL_PROGRAM_NUM_KERNELS)).map(number) == Ok(0) {
+            return Ok(Vec::new());
+        }
+        let names = info!(clGetProgramInfo(self.0, p::CL_PROGRAM_KERNEL_NAMES)).map(text)?;
+        Ok(names.split(';').filter(|name| !name.is_empty()).map(str::to_owned).collect())
+    }
+
+    /// `clCreateKernel`
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let name = c_string("clCreateKernel", name)?;
+        create!(clCreateKernel(self.0, name.as_ptr())).map(Kernel)
+    }
+
+    /// The binary in each slot, with the device that the driver says the slot is for.
+    pub fn binaries(&self) -> Result<Vec<(Device, Vec<u8>)>> {
+        let devices = info!(clGetProgramInfo(self.0, p::CL_PROGRAM_DEVICES)).map(devices)?;
+        let sizes = info!(clGetProgramInfo(self.0, p::CL_PROGRAM_BINARY_SIZES)).map(words)?;
+        let mut buffers: Vec<Vec<u8>> = sizes.into_iter().map(|size| vec![0; size]).collect();
+        let mut starts: Vec<*mut u8> = buffers.iter_mut().map(|buffer| buffer.as_mut_ptr()).collect();
+        let size = size_of_val(&starts[..]);
+        call!(clGetProgramInfo(self.0, p::CL_PROGRAM_BINARIES, size, starts.as_mut_ptr().cast(), null_mut()))?;
+        Ok(devices.into_iter().zip(buffers).collect())
+    }
+}
+
+impl Kernel {
+    /// Gives the handle away; the receiver releases it.
+    pub fn into_raw(self) -> cl_kernel {
+        std::mem::ManuallyDrop::new(self).0
+    }
+
+    /// `CL_KERNEL_NUM_ARGS`
+    pub fn argument_count(&self) -> Result<u32> {
+        Ok(info!(clGetKernelInfo(self.0, k::CL_KERNEL_NUM_ARGS)).map(number)? as u32)
+    }
+
+    /// A string property of an argument.
+    pub fn argument_text(&self, index: u32, name: u32) -> Result<String> {
+        info!(clGetKernelArgInfo(self.0, index, name)).map(text)
+    }
+
+    /// An integer property of an argument.
+    pub fn argument_number(&self, index: u32, name: u32) -> Result<u64> {
+        info!(clGetKernelArgInfo(self.0, index, name)).map(number)
+    }
+
+    /// Its `reqd_work_group_size`, if it has one.
+    pub fn required_size(&self, device: Device) -> Result<Option<[usize; 3]>> {
+        let size = info!(clGetKernelWorkGroupInfo(self.0, device.0, k::CL_KERNEL_COMPILE_WORK_GROUP_SIZE));
+        Ok(<[usize; 3]>::try_from(words(size?)).ok().filter(|size| !size.contains(&0)))
+    }
+}
+
+impl Drop for OwnedContext {
+    fn drop(&mut self) {
+        let _ = call!(clReleaseContext(self.0.0));
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        let _ = call!(clReleaseProgram(self.0));
+    }
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        let _ = call!(clReleaseKernel(self.0));
+    }
+}

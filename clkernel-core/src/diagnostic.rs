@@ -1,0 +1,175 @@
+//! Compilers' messages: read from any driver's log, and shown the way rustc shows its own.
+
+use crate::source::Unit;
+use std::fmt;
+
+/// A line longer than this is shown only around its column.
+const MAX_SHOWN: usize = 160;
+
+/// How much a message weighs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    /// It stops the compile.
+    Error,
+    /// It does not.
+    Warning,
+    /// It explains the message before it.
+    Note,
+}
+crate::wire_enum!(Severity { 0 => Error, 1 => Warning, 2 => Note });
+
+/// A line of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The file's name, from the crate's root.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+}
+crate::wire_struct!(Place { file, line });
+
+/// Where a message points.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// File and line.
+    pub place: Place,
+    /// In characters, from 1.
+    pub column: u32,
+    /// The part of the line that is shown before the column.
+    before: String,
+    /// The part that is shown from the column on.
+    after: String,
+    /// Whether the message is about the line as a whole.
+    whole_line: bool,
+    /// The includes that led here, innermost first.
+    pub chain: Vec<Place>,
+}
+crate::wire_struct!(Location { place, column, before, after, whole_line, chain });
+
+impl Location {
+    /// `column` counts bytes from 1, as compilers do; 0 means the whole line.
+    pub fn new(place: Place, column: u32, text: &[u8], chain: Vec<Place>) -> Self {
+        let indent = text.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+        let offset = column.checked_sub(1).map_or(indent, |offset| offset as usize);
+        let (before, after) = text.split_at(offset.min(text.len()));
+        let before: Vec<char> = String::from_utf8_lossy(before).chars().collect();
+        let shown = |c: char| if c == '\t' { "    ".to_owned() } else { c.to_string().replace(char::is_control, " ") };
+        Self {
+            place,
+            column: before.len() as u32 + 1,
+            before: before[before.len().saturating_sub(MAX_SHOWN)..].iter().copied().map(shown).collect(),
+            after: String::from_utf8_lossy(after).trim_end().chars().take(MAX_SHOWN).map(shown).collect(),
+            whole_line: column == 0,
+            chain,
+        }
+    }
+}
+
+/// One message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// Its weight.
+    pub severity: Severity,
+    /// What it says.
+    pub message: String,
+    /// Where it points, if that is in the program's files.
+    pub location: Option<Location>,
+}
+crate::wire_struct!(Diagnostic { severity, message, location });
+
+impl Diagnostic {
+    /// An error that points nowhere.
+    pub fn error(message: String) -> Self {
+        Self { severity: Severity::Error, message, location: None }
+    }
+
+    /// Whether two compilers mean the same fault, though they may word it differently.
+    pub fn same_fault(&self, other: &Self) -> bool {
+        self.severity == other.severity
+            && match (&self.location, &other.location) {
+                (Some(a), Some(b)) => a.place == b.place && a.column == b.column,
+                (a, b) => a.is_none() && b.is_none() && self.message == other.message,
+            }
+    }
+
+    /// The margin that lines under this message start with.
+    pub fn margin(&self) -> String {
+        " ".repeat(self.location.as_ref().map_or(1, |at| at.place.line.to_string().len()))
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let severity = match self.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        };
+        write!(f, "{severity}: {}", self.message)?;
+        let Some(at) = &self.location else { return Ok(()) };
+        let (Place { file, line }, margin) = (&at.place, self.margin());
+        let width = at.after.chars().take_while(|&c| at.whole_line || c.is_alphanumeric() || c == '_').count();
+        let (indent, carets) = (" ".repeat(at.before.chars().count()), "^".repeat(width.max(1)));
+        write!(f, "\n{margin}--> {file}:{line}:{}\n{margin} |", at.column)?;
+        write!(f, "\n{line} | {}{}\n{margin} | {indent}{carets}", at.before, at.after)?;
+        for (depth, Place { file, line }) in at.chain.iter().enumerate() {
+            let hidden = at.chain.len().saturating_sub(16);
+            if depth == 12 && hidden > 0 {
+                write!(f, "\n{margin} = ({hidden} more)")?;
+            } else if !(12..12 + hidden).contains(&depth) {
+                write!(f, "\n{margin} = included from {file}:{line}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The messages in a build log. A failed build gives at least one error, if need be the whole log.
+pub fn read_log(log: &str, unit: &Unit, failed: bool) -> Vec<Diagnostic> {
+    let mut found: Vec<Diagnostic> = log.lines().filter_map(|line| read_line(line, unit)).collect();
+    // Notes about the driver's own headers, such as overload candidates, help nobody.
+    found.retain(|found| found.location.is_some() || found.severity == Severity::Error);
+    if failed && !found.iter().any(|found| found.severity == Severity::Error) {
+        let log = log.trim();
+        found.push(Diagnostic::error(if log.is_empty() { "the compiler failed and gave no reason" } else { log }.into()));
+    }
+    found
+}
+
+/// Reads `file:7:18: error: text`, or PoCL's `error: file:7:18: text`.
+fn read_line(line: &str, unit: &Unit) -> Option<Diagnostic> {
+    let severity = |text: &str| {
+        let names = [
+            ("fatal error: ", Severity::Error),
+            ("error: ", Severity::Error),
+            ("warning: ", Severity::Warning),
+            ("note: ", Severity::Note),
+        ];
+        names.iter().find(|(name, _)| text.starts_with(name)).map(|&(name, severity)| (severity, name.len()))
+    };
+    let leading = severity(line);
+    let (file, number, column, rest) = split_position(&line[leading.map_or(0, |(_, len)| len)..])?;
+    let (severity, message) = match leading {
+        Some((severity, _)) => (severity, rest),
+        None => severity(rest).map(|(severity, len)| (severity, &rest[len..]))?,
+    };
+    // Our `#error` lines are string literals.
+    let literal = message.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let mut message = literal.map_or(message.to_owned(), |text| text.replace("\\\"", "\"").replace("\\\\", "\\"));
+    let location = unit.locate(file, number, column);
+    if location.is_none() {
+        message = format!("{message} (at {file}:{number}:{column})");
+    }
+    Some(Diagnostic { severity, message, location })
+}
+
+fn split_position(text: &str) -> Option<(&str, u32, u32, &str)> {
+    text.match_indices(':').find_map(|(at, _)| {
+        let (line, rest) = text[at + 1..].split_once(':')?;
+        let (column, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        // PoCL adds where a macro's text was spelled.
+        let spelled = rest.strip_prefix(" <Spelling=").and_then(|rest| rest.split_once(">: "));
+        let message = spelled.map(|(_, message)| message).or(rest.strip_prefix(": "))?;
+        Some((&text[..at], line.parse().ok()?, column.parse().ok()?, message))
+    })
+}

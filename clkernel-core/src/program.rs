@@ -1,0 +1,200 @@
+//! A program as it is embedded: a manifest that refers to shared records by identifier.
+//!
+//! The build, the runtime and the command all get a driver's text from these records,
+//! so they cannot disagree about it.
+
+use crate::diagnostic::Diagnostic;
+use crate::digest::Digest;
+use crate::entry::{Label, Target};
+use crate::identity::Identity;
+use crate::record::{self, Flaw, Id, Kind, Record};
+use crate::settings::{Config, Flags, Scope, Setting};
+use crate::source::{self, File, Files, Header, Mode, Unit};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// A named source file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileRef {
+    /// Its name, from the crate's root.
+    pub name: String,
+    /// Its [`Kind::Text`] record.
+    pub text: Id,
+}
+crate::wire_struct!(FileRef { name, text });
+
+/// What one `#include` meant on the build machine.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Link {
+    /// The including file's folder.
+    pub folder: String,
+    /// What it asked for.
+    pub header: Header,
+    /// The name of the file that it got.
+    pub file: String,
+}
+crate::wire_struct!(Link { folder, header, file });
+
+/// A second name of a file, reached through a symbolic link.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Alias {
+    /// The second name.
+    pub name: String,
+    /// The first.
+    pub same_as: String,
+}
+crate::wire_struct!(Alias { name, same_as });
+
+/// Everything that a program can include. Programs with the same headers share one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Headers {
+    /// The files.
+    pub files: Vec<FileRef>,
+    /// The includes that found a file, sorted. Any other finds none.
+    pub links: Vec<Link>,
+    /// Files with two names.
+    pub aliases: Vec<Alias>,
+    /// The search paths, for messages.
+    pub search_paths: Vec<String>,
+}
+crate::wire_struct!(Headers { files, links, aliases, search_paths });
+
+/// The record that says that a program exists.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Manifest {
+    /// The name that `program!` takes.
+    pub name: String,
+    /// The crate that it belongs to.
+    pub package: String,
+    /// The digest of the names and contents of its files, and of the links between them.
+    pub source: Digest,
+    /// The files that make it, in order.
+    pub roots: Vec<FileRef>,
+    /// Its [`Kind::Headers`] record.
+    pub headers: Id,
+    /// Its [`Kind::Config`] record.
+    pub config: Id,
+    /// Whether it uses the device's own macros. Worked out only with `share_nvidia`.
+    pub asks_the_device: bool,
+}
+crate::wire_struct!(Manifest { name, package, source, roots, headers, config, asks_the_device });
+
+/// A set of records.
+pub trait Records: Sync {
+    /// The record with this identifier.
+    fn get(&self, id: Id) -> Option<&[u8]>;
+}
+
+impl<T: AsRef<[u8]> + Sync> Records for HashMap<Id, T> {
+    fn get(&self, id: Id) -> Option<&[u8]> {
+        HashMap::get(self, &id).map(AsRef::as_ref)
+    }
+}
+
+/// A program, and the records that it refers to.
+#[derive(Clone)]
+pub struct Program<'a> {
+    /// What it is.
+    pub manifest: Manifest,
+    /// How it is to be compiled.
+    pub config: Config,
+    records: &'a dyn Records,
+}
+
+impl<'a> Program<'a> {
+    /// Checks and reads a manifest and its settings. No source is touched.
+    pub fn open(manifest: &[u8], records: &'a dyn Records) -> Result<Self, Flaw> {
+        let manifest: Manifest = record::open(Kind::Manifest, manifest)?;
+        let config = record::open(Kind::Config, records.get(manifest.config).ok_or(Flaw::Missing)?)?;
+        Ok(Self { manifest, config, records })
+    }
+
+    /// The defines and options for `target`, with a variant's or a run's settings on top.
+    /// Portable code gets only the options that every device gets.
+    pub fn flags(&self, variant: &[Setting], target: &Target) -> Result<Flags, String> {
+        Flags::resolve(self.config.settings.iter().chain(variant), |scope| match target {
+            Target::Device { identity } => scope.holds(identity),
+            Target::Portable { .. } => *scope == Scope::All,
+        })
+    }
+
+    /// Settles what compiling this program for `target` means.
+    pub fn recipe(&self, variant: &[Setting], target: Target) -> Result<Recipe, String> {
+        let flags = self.flags(variant, &target)?;
+        let label = Label {
+            input: flags.input_digest(self.manifest.source),
+            target,
+            source: self.manifest.source,
+            package: self.manifest.package.clone(),
+            program: self.manifest.name.clone(),
+            variant: variant.to_vec(),
+            recorded: false,
+            work_group_sizes: Vec::new(),
+        };
+        Ok(Recipe { flags, label })
+    }
+
+    /// [`Program::recipe`] for a device.
+    pub fn recipe_for(&self, variant: &[Setting], device: &Identity) -> Result<Recipe, String> {
+        self.recipe(variant, Target::Device { identity: device.clone() })
+    }
+
+    /// The files that it can include.
+    pub fn headers(&self) -> Result<Headers, Flaw> {
+        record::open(Kind::Headers, self.records.get(self.manifest.headers).ok_or(Flaw::Missing)?)
+    }
+
+    /// The text that a driver gets for these flags.
+    pub fn unit(&self, flags: &Flags) -> Result<Unit, Box<Diagnostic>> {
+        let damaged = |flaw| Diagnostic::error(format!("the embedded headers are damaged: {flaw}"));
+        let mut files = Embedded { program: self, headers: self.headers().map_err(damaged)?, open: HashMap::new() };
+        let roots: Vec<String> = self.manifest.roots.iter().map(|root| root.name.clone()).collect();
+        source::walk(&mut files, &flags.preamble(), &roots, Mode::Exact).map(Unit::new)
+    }
+}
+
+/// One compilation: the flags to pass, and the label that its entry gets.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    /// The defines and options.
+    pub flags: Flags,
+    /// The label.
+    pub label: Label,
+}
+
+struct Embedded<'a> {
+    program: &'a Program<'a>,
+    headers: Headers,
+    open: HashMap<String, Arc<File>>,
+}
+
+impl Files for Embedded<'_> {
+    fn find(&mut self, folder: &str, header: &Header) -> Option<String> {
+        let links = &self.headers.links;
+        let at = links.binary_search_by(|link| (link.folder.as_str(), &link.header).cmp(&(folder, header)));
+        Some(links.get(at.ok()?)?.file.clone())
+    }
+
+    fn open(&mut self, name: &str) -> Result<Arc<File>, String> {
+        if let Some(file) = self.open.get(name) {
+            return Ok(file.clone());
+        }
+        let mut files = self.program.manifest.roots.iter().chain(&self.headers.files);
+        let text = files.find(|file| file.name == name).ok_or_else(|| format!("{name} was not embedded"))?.text;
+        let record = self.program.records.get(text).ok_or(Flaw::Missing);
+        let text = record.and_then(|bytes| Record::of_kind(Kind::Text, bytes)?.body());
+        let text = text.map_err(|flaw| format!("the embedded copy of {name} is damaged: {flaw}"))?;
+        let file = Arc::new(File::parse(text.into_owned()));
+        self.open.insert(name.to_owned(), file.clone());
+        Ok(file)
+    }
+
+    fn identity(&mut self, name: &str) -> String {
+        let alias = self.headers.aliases.iter().find(|alias| alias.name == name);
+        alias.map_or(name, |alias| &alias.same_as).to_owned()
+    }
+
+    fn search_paths(&self) -> Vec<String> {
+        self.headers.search_paths.clone()
+    }
+}

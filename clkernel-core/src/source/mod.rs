@@ -1,0 +1,94 @@
+//! Turning files with `#include`s into one self-contained text. See `docs/headers.md`.
+//!
+//! Only `#include` lines are replaced. Every `#if` stays, so the device's compiler decides
+//! which branch is live. We follow the macros just far enough to know which includes
+//! *cannot* be live, which ends recursion, and which names a computed include *may* take.
+//! Each such conclusion is backed by an `#error` in the text: if the compiler disagrees,
+//! the build fails; it never builds other code.
+
+mod condition;
+mod file;
+mod lines;
+mod macros;
+mod render;
+mod substitute;
+mod tokens;
+mod usage;
+mod walk;
+
+pub use file::File;
+pub use lines::stays_on_its_line;
+pub use render::Unit;
+pub use usage::{device_macros, kernel_words, uses_any};
+pub use walk::{ANY, Mode, Walk, walk};
+
+use std::fmt;
+use std::sync::Arc;
+
+/// The largest source file, in bytes.
+pub const MAX_FILE_SIZE: usize = 16 << 20;
+/// The deepest chain of includes. It is clang's limit too.
+pub const MAX_DEPTH: usize = 200;
+/// The largest program once its includes are pasted, in bytes.
+pub const MAX_EXPANDED_SIZE: usize = 64 << 20;
+/// The most includes pasted into one program.
+pub const MAX_INCLUDES: usize = 50_000;
+
+/// A header's name as an `#include` spells it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Header {
+    /// What stands between the delimiters, less any leading `./`.
+    pub name: String,
+    /// Whether they are angle brackets.
+    pub angled: bool,
+}
+crate::wire_struct!(Header { name, angled });
+
+impl Header {
+    /// A header of this name.
+    pub fn new(name: &str, angled: bool) -> Self {
+        Self { name: name.replace('\\', "/").trim_start_matches("./").to_owned(), angled }
+    }
+
+    /// Reads `"name"` or `<name>` at the start of `text`, and returns what follows it too.
+    fn parse(text: &str) -> Option<(Self, &str)> {
+        let text = text.trim_start();
+        let (name, rest) = match text.strip_prefix('"') {
+            Some(rest) => rest.split_once('"')?,
+            None => text.strip_prefix('<')?.split_once('>')?,
+        };
+        Some((Self::new(name, text.starts_with('<')), rest))
+    }
+}
+
+impl fmt::Display for Header {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "'{}'", self.name)
+    }
+}
+
+/// The folder part of a file's name; empty at the crate's root.
+pub fn folder_of(name: &str) -> &str {
+    name.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Where files come from: the disk at build time, the embedded records later.
+pub trait Files {
+    /// The name of the file that `header` means in a file of `folder`.
+    fn find(&mut self, folder: &str, header: &Header) -> Option<String>;
+
+    /// A file, by a name that [`Files::find`] gave or a root's name.
+    fn open(&mut self, name: &str) -> Result<Arc<File>, String>;
+
+    /// One name for all names of the same file, for `#pragma once`.
+    fn identity(&mut self, name: &str) -> String;
+
+    /// The search paths, for messages.
+    fn search_paths(&self) -> Vec<String>;
+
+    /// Further names that a computed include may take under other run-time defines.
+    /// In `pattern`, [`ANY`] stands where such a define's value would.
+    fn guesses(&mut self, _folder: &str, _pattern: Option<&Header>) -> Vec<Header> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,51 @@
+//! Where the caller's raw handles come in: all of this crate's `unsafe`.
+
+use crate::{Error, Loaded, Program};
+use clkernel_core::cl;
+use opencl3::context::Context;
+use opencl3::types::{cl_context, cl_device_id};
+
+/// A context, and the devices of it to load on.
+#[derive(Clone)]
+pub(crate) struct Handles {
+    pub context: cl::Context,
+    pub devices: Vec<cl::Device>,
+}
+
+impl Handles {
+    /// The result must not be used after `context` is dropped, unless a program holds it.
+    pub fn of(context: &Context) -> Self {
+        // SAFETY: an opencl3 context holds a valid handle and valid devices.
+        unsafe { Self::from_raw(context.get(), context.devices()) }
+    }
+
+    /// # Safety
+    /// The handles must be valid.
+    unsafe fn from_raw(context: cl_context, devices: &[cl_device_id]) -> Self {
+        // SAFETY: the caller's promise. They are used during the load, and afterwards only while
+        // the loaded program is alive, which OpenCL makes keep its context and devices.
+        unsafe {
+            let devices = devices.iter().map(|&device| cl::Device::from_raw(device)).collect();
+            Self { context: cl::Context::from_raw(context), devices }
+        }
+    }
+}
+
+impl Program {
+    /// [`Program::load`] for other binding crates, or for some of a context's devices.
+    /// An empty list means all of them.
+    ///
+    /// # Safety
+    /// `context` and `devices` must be valid handles of the system's OpenCL library
+    /// for the length of the call.
+    pub unsafe fn load_raw(&self, context: cl_context, devices: &[cl_device_id]) -> Result<Loaded, Error> {
+        // SAFETY: the caller's promise.
+        crate::load::load(self, unsafe { Handles::from_raw(context, devices) })
+    }
+}
+
+/// A record that was embedded as words, so that the SPIR-V in it is aligned.
+pub const fn words_as_bytes(words: &'static [u32]) -> &'static [u8] {
+    // SAFETY: the same memory, for the same lifetime; `u32` has no padding, `u8` no alignment.
+    unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words)) }
+}

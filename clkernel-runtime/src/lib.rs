@@ -1,0 +1,69 @@
+//! Loads the OpenCL programs that `clkernel-build` compiled during `cargo build`.
+//!
+//! ```no_run
+//! # mod clkernel_runtime {
+//! #     pub use ::clkernel_runtime::*;
+//! #     macro_rules! stand_in { ($name:tt) => { Option::<::clkernel_runtime::Program>::None.unwrap() } }
+//! #     pub(crate) use stand_in as program;
+//! # }
+//! # fn main() {}
+//! # fn run(context: &clkernel_runtime::opencl3::context::Context) -> Result<(), clkernel_runtime::Error> {
+//! let program = clkernel_runtime::program!("copy.cl").load(&context)?;
+//! let kernel = program.kernel("copy")?; // an opencl3::kernel::Kernel
+//! # Ok(()) }
+//! ```
+//!
+//! For each device, [`Program::load`] takes the first of these that the driver accepts:
+//!
+//! 1. an embedded binary for exactly this source, these settings, this device and this driver;
+//! 2. the same from the run-time [`Cache`];
+//! 3. embedded portable code;
+//! 4. the embedded source.
+//!
+//! [`Loaded::origin`] says which it was, and why each better one was passed over. The same goes
+//! to the `log` crate under the target `clkernel`, and to standard error with `CLKERNEL_LOG=1`.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `CLKERNEL_LOG=1` | print one line for each program and device |
+//! | `CLKERNEL_FORCE` | `source`: ignore every binary. `binary`: fail instead of building source |
+//! | `CLKERNEL_CACHE`, `CLKERNEL_CACHE_DIR`, `CLKERNEL_CACHE_SIZE` | see [`Cache`] |
+//! | `CLKERNEL_RECORD` | a folder to write this run's entries into, for `.prebuilt` |
+
+#![deny(unsafe_code)]
+#![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+
+mod cache;
+mod candidates;
+mod embedded;
+mod environment;
+mod error;
+#[allow(unsafe_code)]
+mod handles;
+mod load;
+mod loaded;
+mod macros;
+mod many;
+mod origin;
+mod program;
+mod recording;
+mod source_build;
+
+pub use cache::Cache;
+pub use clkernel_core::settings::DefineValue;
+pub use clkernel_core::signature::{AddressSpace, Argument, Signature};
+pub use error::{Error, ErrorKind};
+pub use loaded::Loaded;
+pub use many::{Progress, load_all};
+pub use opencl3;
+pub use origin::{Origin, OriginKind};
+pub use program::{Program, Programs};
+
+/// What the macros and the generated code use. Not part of the interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::embedded::{Groups, Site, fetch};
+    pub use crate::handles::words_as_bytes;
+    pub use crate::program::{catalog, named};
+    pub use include_bytes_plus::include_bytes as include_words;
+}

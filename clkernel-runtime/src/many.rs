@@ -1,0 +1,68 @@
+//! Loading many programs at once.
+
+use crate::handles::Handles;
+use crate::{Error, Loaded, Program};
+use opencl3::context::Context;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+
+/// How far [`load_all`] has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// How many programs are finished, this one included.
+    pub done: usize,
+    /// How many there are.
+    pub total: usize,
+    /// The name of the one that has just finished.
+    pub name: &'a str,
+    /// What came of it.
+    pub result: &'a Result<Loaded, Error>,
+}
+
+/// Loads programs in parallel, one for each processor at a time, and gives their results in
+/// the same order. One failure does not stop the others.
+///
+/// `on_progress` runs on the calling thread after each program. No thread outlives the call.
+///
+/// ```no_run
+/// # fn run(all: clkernel_runtime::Programs, context: &clkernel_runtime::opencl3::context::Context)
+/// # -> Result<(), clkernel_runtime::Error> {
+/// // all = programs!()
+/// let results = clkernel_runtime::load_all(all.iter(), context, |progress| {
+///     eprintln!("{}/{} {}", progress.done, progress.total, progress.name);
+/// });
+/// let loaded = results.into_iter().collect::<Result<Vec<_>, _>>()?;
+/// # Ok(()) }
+/// ```
+pub fn load_all(
+    programs: impl IntoIterator<Item = Program>,
+    context: &Context,
+    mut on_progress: impl FnMut(Progress<'_>),
+) -> Vec<Result<Loaded, Error>> {
+    let programs: Vec<Program> = programs.into_iter().collect();
+    let (handles, next) = (Handles::of(context), AtomicUsize::new(0));
+    let load_next = || {
+        let index = next.fetch_add(1, Ordering::Relaxed);
+        Some((index, crate::load::load(programs.get(index)?, handles.clone())))
+    };
+    let mut results = Vec::new();
+    std::thread::scope(|scope| {
+        let (sender, finished) = mpsc::channel();
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(programs.len()) {
+            let sender = sender.clone();
+            // Drivers' compilers expect the stack of a main thread.
+            let thread = std::thread::Builder::new().name("clkernel".into()).stack_size(8 << 20);
+            let _ = thread.spawn_scoped(scope, move || std::iter::from_fn(load_next).try_for_each(|done| sender.send(done).ok()));
+        }
+        drop(sender);
+        // If no thread could be started, this one does the work.
+        for (index, result) in finished.into_iter().chain(std::iter::from_fn(load_next)) {
+            let name = programs.get(index).map_or("", Program::name);
+            on_progress(Progress { done: results.len() + 1, total: programs.len(), name, result: &result });
+            results.push((index, result));
+        }
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
