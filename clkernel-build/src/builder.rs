@@ -1,0 +1,253 @@
+//! What build.rs asks for. Nothing is read or checked until `compile`.
+
+use crate::cargo::Cargo;
+use crate::{DefineValue, Error, Target, pipeline};
+use clkernel_core::settings::{Scope, Setting};
+use std::path::{Path, PathBuf};
+
+/// What stops the build. Bad input, such as an unreadable file or a misspelled setting, always does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Strictness {
+    /// Any failure: a program that some device rejects, a driver that crashes, a missing tool,
+    /// a stale or damaged prebuilt entry.
+    Strict,
+    /// A program that no device compiles, or a missing tool for a [`Target`].
+    #[default]
+    Normal,
+    /// Nothing that depends on the machine. For libraries, which are built on strangers' machines.
+    Lenient,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Input {
+    Dir(PathBuf),
+    File(PathBuf),
+    Joined(String, Vec<PathBuf>),
+    Text(String, String),
+}
+
+/// The programs to embed, and how to compile them.
+///
+/// Calls chain, in one expression or through a variable. Their order does not matter, except
+/// among search paths, defines and options. Relative paths start at the crate's root. With no
+/// `dir`, `file`, `source` or `joined`, the folder is `kernels/`, or `src/` if that is absent.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) excludes: Vec<String>,
+    pub(crate) includes: Vec<PathBuf>,
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) common: ProgramSettings,
+    pub(crate) particular: Vec<(String, ProgramSettings)>,
+    pub(crate) strictness: Strictness,
+    pub(crate) prebuilt: Vec<PathBuf>,
+    pub(crate) targets: Vec<Target>,
+    pub(crate) share_nvidia: bool,
+}
+
+/// Settings for some of the programs, on top of the [`Build`]'s own. See [`Build::program`].
+#[derive(Clone, Debug, Default)]
+pub struct ProgramSettings {
+    pub(crate) settings: Vec<Setting>,
+    pub(crate) variants: Vec<Vec<Setting>>,
+    pub(crate) work_group_sizes: Vec<[usize; 3]>,
+    pub(crate) computed_headers: Vec<String>,
+    pub(crate) source_only: bool,
+}
+
+/// The calls that `Build` and `ProgramSettings` both have. `$settings` is where they go.
+macro_rules! settings_calls {
+    ($this:ident => $settings:expr) => {
+        /// Defines a macro; a later define of the same name replaces it. The name may have
+        /// parameters, as in `"SQUARE(x)"`. See [`DefineValue`] for how values are spelled.
+        pub fn define(&mut $this, name: impl AsRef<str>, value: impl Into<DefineValue>) -> &mut Self {
+            $settings.settings.push(Setting::define(name.as_ref(), value.into()));
+            $this
+        }
+
+        /// Adds a compiler option such as `-cl-fast-relaxed-math`, or several apart by spaces.
+        /// `-DNAME=value` is taken as a define. For `-I`, use [`Build::include`].
+        pub fn option(&mut $this, flag: impl AsRef<str>) -> &mut Self {
+            $settings.settings.push(Setting::option(flag.as_ref(), Scope::All));
+            $this
+        }
+
+        /// Adds an option for one vendor's driver, at build time and at run time. `vendor` is
+        /// part of the platform's name or vendor, in any case: `nvidia`, `amd`, `intel`, `pocl`.
+        pub fn vendor_option(&mut $this, vendor: impl AsRef<str>, flag: impl AsRef<str>) -> &mut Self {
+            let scope = Scope::Vendor { part: vendor.as_ref().to_owned() };
+            $settings.settings.push(Setting::option(flag.as_ref(), scope));
+            $this
+        }
+
+        /// Adds an option for the devices whose name contains `device`, in any case.
+        pub fn device_option(&mut $this, device: impl AsRef<str>, flag: impl AsRef<str>) -> &mut Self {
+            let scope = Scope::Device { part: device.as_ref().to_owned() };
+            $settings.settings.push(Setting::option(flag.as_ref(), scope));
+            $this
+        }
+
+        /// Names a local size that launches will use, so that PoCL need not compile it at the
+        /// first launch. It may be repeated. It is a hint: any other size still works.
+        pub fn work_group_size(&mut $this, size: [usize; 3]) -> &mut Self {
+            $settings.work_group_sizes.push(size);
+            $this
+        }
+
+        /// Adds a set of defines to compile for. At run time, the same defines pick its binary.
+        ///
+        /// A program with variants is also compiled with none of them if the build's own defines
+        /// give every name a value, or if one variant is empty.
+        pub fn variant<N, V>(&mut $this, defines: impl IntoIterator<Item = (N, V)>) -> &mut Self
+        where
+            N: AsRef<str>,
+            V: Into<DefineValue>,
+        {
+            let defines = defines.into_iter().map(|(name, value)| Setting::define(name.as_ref(), value.into()));
+            $settings.variants.push(defines.collect());
+            $this
+        }
+
+        /// Embeds a header that a computed `#include` names only under some run-time define.
+        /// `name` is spelled as that include would spell it.
+        pub fn computed_header(&mut $this, name: impl AsRef<str>) -> &mut Self {
+            $settings.computed_headers.push(name.as_ref().to_owned());
+            $this
+        }
+
+        /// Embeds the source and compiles nothing, for programs that need run-time defines.
+        pub fn source_only(&mut $this) -> &mut Self {
+            $settings.source_only = true;
+            $this
+        }
+    };
+}
+
+impl ProgramSettings {
+    settings_calls!(self => self);
+}
+
+impl Build {
+    /// A build with no settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes every `.cl` below `path` a program, named by its relative path with `/`.
+    /// The folder is also searched for headers, after those of [`Build::include`].
+    pub fn dir(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.inputs.push(Input::Dir(path.as_ref().to_owned()));
+        self
+    }
+
+    /// Adds one program, named by its file name.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.inputs.push(Input::File(path.as_ref().to_owned()));
+        self
+    }
+
+    /// Adds a program from a string.
+    pub fn source(&mut self, name: impl AsRef<str>, text: impl AsRef<str>) -> &mut Self {
+        self.inputs.push(Input::Text(name.as_ref().to_owned(), text.as_ref().to_owned()));
+        self
+    }
+
+    /// Adds one program made of several files, in this order.
+    /// Those files are then no programs of their own.
+    pub fn joined(&mut self, name: impl AsRef<str>, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Self {
+        let paths = paths.into_iter().map(|path| path.as_ref().to_owned());
+        self.inputs.push(Input::Joined(name.as_ref().to_owned(), paths.collect()));
+        self
+    }
+
+    /// Leaves out the programs of a [`Build::dir`] that match a pattern such as `inc_*.cl` or
+    /// `old/**`. A pattern with no `/` matches a file or folder at any depth. They can still be included.
+    pub fn exclude(&mut self, pattern: impl AsRef<str>) -> &mut Self {
+        self.excludes.push(pattern.as_ref().to_owned());
+        self
+    }
+
+    /// Adds a header search path.
+    pub fn include(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.includes.push(path.as_ref().to_owned());
+        self
+    }
+
+    /// Adds a header from a string. It is found before those on the search paths.
+    pub fn header(&mut self, name: impl AsRef<str>, text: impl AsRef<str>) -> &mut Self {
+        self.headers.push((name.as_ref().to_owned(), text.as_ref().to_owned()));
+        self
+    }
+
+    settings_calls!(self => self.common);
+
+    /// Adds settings for the programs whose name is, or matches, `pattern`.
+    /// It is an error if there is none.
+    ///
+    /// ```no_run
+    /// clkernel_build::Build::new()
+    ///     .program("filters/*.cl", |filter| filter.work_group_size([16, 16, 1]))
+    ///     .program("sum.cl", |sum| sum.variant([("T", "float")]).variant([("T", "double")]))
+    ///     .compile();
+    /// ```
+    pub fn program(
+        &mut self,
+        pattern: impl AsRef<str>,
+        configure: impl FnOnce(&mut ProgramSettings) -> &mut ProgramSettings,
+    ) -> &mut Self {
+        let mut settings = ProgramSettings::default();
+        configure(&mut settings);
+        self.particular.push((pattern.as_ref().to_owned(), settings));
+        self
+    }
+
+    /// Sets what stops the build.
+    pub fn strictness(&mut self, strictness: Strictness) -> &mut Self {
+        self.strictness = strictness;
+        self
+    }
+
+    /// Embeds the entries in this folder that fit today's sources and settings.
+    /// `cargo-clkernel capture` makes them on other machines. The folder need not exist yet.
+    pub fn prebuilt(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.prebuilt.push(path.as_ref().to_owned());
+        self
+    }
+
+    /// Also makes code with no device, through clang. It may be repeated.
+    pub fn target(&mut self, target: Target) -> &mut Self {
+        self.targets.push(target);
+        self
+    }
+
+    /// Offers code that was compiled on an NVIDIA card to other cards of its compute capability,
+    /// and to later drivers, as portable code.
+    pub fn share_nvidia(&mut self) -> &mut Self {
+        self.share_nvidia = true;
+        self
+    }
+
+    /// Compiles and embeds. On an error, prints it and stops the build.
+    pub fn compile(&self) {
+        let mut cargo = Cargo::default();
+        match pipeline::run(self, &mut cargo) {
+            Ok(()) => cargo.print(),
+            Err(error) => {
+                // cargo shows a failed script's whole output, where directives would bury the error.
+                cargo.print_warnings();
+                eprintln!("{error}");
+                std::process::exit(1);
+            }
+        }
+    }
+
+    /// Compiles and embeds, or returns the error. If the error is a compiler's, the programs are
+    /// embedded all the same, so a build.rs may go on.
+    pub fn try_compile(&self) -> Result<(), Error> {
+        let mut cargo = Cargo::default();
+        let result = pipeline::run(self, &mut cargo);
+        cargo.print();
+        result
+    }
+}

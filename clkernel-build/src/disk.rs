@@ -1,0 +1,184 @@
+//! The build machine's files, under names that do not depend on where the checkout is.
+//!
+//! A name is a path from the crate's root, with `/`. A folder outside the crate that was given by
+//! an absolute path is `<its last part>`, and strings from build.rs are in `<build.rs>`.
+
+use crate::cargo::Package;
+use crate::watch::Watch;
+use crate::{Error, text};
+use clkernel_core::digest::Digest;
+use clkernel_core::source::{File, Header, folder_of};
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+pub const STRINGS: &str = "<build.rs>";
+
+/// A file that has been read.
+#[derive(Clone)]
+pub struct Source {
+    pub file: Arc<File>,
+    pub digest: Digest,
+}
+
+pub struct Disk {
+    root: PathBuf,
+    /// Real folders, and what they are called.
+    anchors: Vec<(PathBuf, String)>,
+    /// Where each named folder and file is.
+    paths: HashMap<String, PathBuf>,
+    pub search_paths: Vec<String>,
+    sources: HashMap<String, Source>,
+    found: HashMap<(String, Header), Option<String>>,
+    pub watch: Watch,
+}
+
+impl Disk {
+    pub fn new(package: &Package) -> Self {
+        Self {
+            root: package.root.clone(),
+            anchors: vec![(package.root.clone(), String::new()), (package.out_dir.clone(), "<OUT_DIR>".into())],
+            paths: HashMap::new(),
+            search_paths: Vec::new(),
+            sources: HashMap::new(),
+            found: HashMap::new(),
+            watch: Watch::default(),
+        }
+    }
+
+    /// Where a path from build.rs is.
+    pub fn resolve(&self, given: &Path) -> PathBuf {
+        self.root.join(given)
+    }
+
+    /// Takes note of a folder that build.rs gave, and returns its name.
+    pub fn anchor(&mut self, given: &Path) -> Result<String, Error> {
+        let real = fs::canonicalize(self.resolve(given));
+        let real = real.map_err(|error| Error::new(format!("cannot open the folder {}: {error}", given.display())))?;
+        if !real.is_dir() {
+            return Err(Error::new(format!("{} is not a folder", given.display())));
+        }
+        if !self.anchors.iter().any(|(anchor, _)| real.starts_with(anchor)) {
+            let inside = given.strip_prefix(&self.root).unwrap_or(given);
+            let last = || real.file_name().unwrap_or_default().to_string_lossy();
+            let name = if inside.is_relative() { slashed(inside) } else { format!("<{}>", last()) };
+            self.anchors.push((real.clone(), self.unique(name, &real)));
+        }
+        Ok(self.folder_name(&real))
+    }
+
+    fn unique(&self, mut name: String, real: &Path) -> String {
+        while self.paths.get(&name).is_some_and(|taken| taken != real) {
+            name.push('~');
+        }
+        name
+    }
+
+    fn folder_name(&mut self, real: &Path) -> String {
+        // The anchor that shares the most with it, and then the one that needs the fewest `..`.
+        let shared = |anchor: &Path| anchor.components().zip(real.components()).take_while(|(a, b)| a == b).count();
+        let ups = |anchor: &Path| anchor.components().count() - shared(anchor);
+        let best = self.anchors.iter().min_by_key(|(anchor, _)| (ups(anchor) > 0, std::cmp::Reverse(shared(anchor)), ups(anchor)));
+        let name = best.map_or_else(String::new, |(anchor, name)| {
+            let mut path = PathBuf::from(name);
+            path.extend(std::iter::repeat_n(Component::ParentDir, ups(anchor)).chain(real.components().skip(shared(anchor))));
+            slashed(&path)
+        });
+        let name = self.unique(name, real);
+        self.paths.insert(name.clone(), real.to_owned());
+        name
+    }
+
+    /// The name of a file. A link keeps its own folder, which is where a compiler looks for
+    /// what it includes.
+    pub fn file_name(&mut self, path: &Path) -> Result<String, String> {
+        let folder = fs::canonicalize(path.parent().unwrap_or(path)).map_err(|error| error.to_string())?;
+        let last = path.file_name().and_then(|last| last.to_str()).ok_or("its name is not UTF-8")?;
+        let name = join(&self.folder_name(&folder), last);
+        self.paths.insert(name.clone(), folder.join(last));
+        Ok(name)
+    }
+
+    /// Adds a string from build.rs, and returns its name.
+    pub fn add_string(&mut self, name: &str, content: &str) -> Result<String, Error> {
+        let full = join(STRINGS, &Header::new(name, false).name);
+        let text = text::normalize(content.into()).map_err(|why| Error::new(format!("cannot use the string {name:?}: {why}")))?;
+        let source = parse(text);
+        match self.sources.insert(full.clone(), source.clone()) {
+            Some(other) if other.digest != source.digest => Err(Error::new(format!("two strings are named {name:?}"))),
+            _ => Ok(full),
+        }
+    }
+
+    pub fn path(&self, name: &str) -> Option<&Path> {
+        self.paths.get(name).map(PathBuf::as_path)
+    }
+
+    /// A name as the person who builds would look the file up.
+    pub fn shown(&self, name: &str) -> String {
+        let real = self.path(name).filter(|_| name.starts_with('<'));
+        real.map_or_else(|| name.to_owned(), |path| path.display().to_string())
+    }
+
+    pub fn open(&mut self, name: &str) -> Result<Source, String> {
+        if let Some(source) = self.sources.get(name) {
+            return Ok(source.clone());
+        }
+        let path = self.paths.get(name).ok_or_else(|| format!("{name} is unknown"))?;
+        self.watch.add(path);
+        let source = parse(text::read(path).map_err(|why| format!("cannot read {}: {why}", self.shown(name)))?);
+        self.sources.insert(name.to_owned(), source.clone());
+        Ok(source)
+    }
+
+    /// The folders that an include in `folder` is looked up in, in order.
+    pub fn places(&self, folder: &str, header: &Header) -> Vec<String> {
+        let own = (!header.angled).then(|| folder.to_owned());
+        own.into_iter().chain([STRINGS.to_owned()]).chain(self.search_paths.iter().cloned()).collect()
+    }
+
+    /// What `header` means in a file of `folder`.
+    pub fn find(&mut self, folder: &str, header: &Header) -> Option<String> {
+        let key = (folder.to_owned(), header.clone());
+        if let Some(found) = self.found.get(&key) {
+            return found.clone();
+        }
+        let found = self.places(folder, header).iter().find_map(|place| self.find_in(place, &header.name));
+        self.found.insert(key, found.clone());
+        found
+    }
+
+    fn find_in(&mut self, place: &str, name: &str) -> Option<String> {
+        if place.starts_with(STRINGS) {
+            let step = |so_far: String, part: &str| match part {
+                "." | "" => so_far,
+                ".." => folder_of(&so_far).to_owned(),
+                part => join(&so_far, part),
+            };
+            let full = name.split('/').fold(place.to_owned(), step);
+            return (full.starts_with(STRINGS) && self.sources.contains_key(&full)).then_some(full);
+        }
+        let path = self.paths.get(place)?.join(name);
+        if path.is_dir() {
+            return None;
+        }
+        // If it is absent, it matters when it appears: it would shadow what is found later.
+        self.watch.add(&path);
+        path.exists().then(|| self.file_name(&path).ok()).flatten()
+    }
+}
+
+fn parse(text: Vec<u8>) -> Source {
+    Source { digest: Digest::of_bytes(&[&text]), file: Arc::new(File::parse(text)) }
+}
+
+fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+}
+
+/// A relative path with `/` between its parts, and no `.` among them.
+pub fn slashed(path: &Path) -> String {
+    let parts = path.components().filter(|part| *part != Component::CurDir);
+    parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
+}

@@ -1,0 +1,20 @@
+//! A worker is the build script's own executable, started again. This constructor takes it over
+//! before `main`, so that the user's code does not run a second time.
+
+extern "C" fn enter() {
+    clkernel_core::workers::serve_if_asked();
+}
+
+// SAFETY: each section is its platform's list of `extern "C" fn()` to call before `main`, after
+// the C library is ready. `enter` uses only parts of std that need no set-up of Rust's own.
+#[used]
+#[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(all(unix, not(target_vendor = "apple")), unsafe(link_section = ".init_array"))]
+static CONSTRUCTOR: extern "C" fn() = enter;
+
+/// Keeps the constructor in the executable. Where constructors do not run, a worker gets here
+/// through the user's `main` instead.
+pub fn ensure() {
+    std::hint::black_box(&CONSTRUCTOR)();
+}

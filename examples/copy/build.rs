@@ -1,0 +1,3 @@
+fn main() {
+    clkernel_build::compile();
+}

@@ -1,0 +1,3 @@
+fn main() {
+    clkernel_build::Build::new().work_group_size([8, 4, 1]).compile();
+}

@@ -1,0 +1,10 @@
+#include "grid.h"
+
+/* A compiler may round each of these once or twice. */
+kernel void fused(global float *out, global const uint *in) {
+    float a = REAL(0), b = REAL(1), c = REAL(2), d = REAL(3);
+    OUT(0) = a * b + c;
+    OUT(1) = a * d - b * c;
+    OUT(2) = mad(b, d, a);
+    OUT(3) = fma(c, d, a);
+}

@@ -1,0 +1,206 @@
+//! Small crates that use clkernel as a user's would, built by cargo.
+
+use crate::{Driver, Output, Run, fixture_target, scratch, workspace};
+use once_cell::sync::Lazy;
+use std::fs;
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
+
+/// A crate in a temporary folder. Its `main` is the probe's, over all of its programs.
+pub struct Fixture {
+    name: String,
+    /// Its root.
+    pub root: PathBuf,
+    is_release: bool,
+    folder: TempDir,
+}
+
+/// A copy of an executable, which needs none of its sources.
+pub struct Executable {
+    /// Where it is.
+    pub path: PathBuf,
+    _folder: TempDir,
+}
+
+fn cargo(drivers: &[Driver]) -> Run {
+    Run::new(env!("CARGO"), drivers).env("CARGO_TARGET_DIR", fixture_target()).without("CARGO_INCREMENTAL")
+}
+
+impl Fixture {
+    /// A crate whose build.rs makes these calls on a `Build`. `name` is unique among the tests.
+    pub fn new(name: &str, calls: &str) -> Self {
+        Self::in_folder(name, "crate", calls)
+    }
+
+    /// The same, in a folder of this name.
+    pub fn in_folder(name: &str, folder_name: &str, calls: &str) -> Self {
+        let folder = scratch();
+        let fixture = Self { name: name.to_owned(), root: folder.path().join(folder_name), is_release: false, folder };
+        fixture.write("Cargo.toml", fixture.manifest(name) + PROFILES);
+        fixture.write("Cargo.lock", fs::read(workspace().join("Cargo.lock")).unwrap());
+        fixture.write("src/main.rs", "fn main() { probe::main(clkernel_runtime::programs!()) }\n");
+        fixture.calls(calls);
+        fixture
+    }
+
+    /// The manifest of a package that uses clkernel. It ends inside `[dependencies]`.
+    pub fn manifest(&self, name: &str) -> String {
+        let path = |folder| format!("{{ path = {:?} }}", workspace().join(folder));
+        format!(
+            "[package]\nname = {name:?}\nversion = \"0.1.0\"\nedition = \"2024\"\n\
+             [build-dependencies]\nclkernel-build = {}\n\
+             [dependencies]\nclkernel-runtime = {}\nprobe = {}\n",
+            path("clkernel-build"),
+            path("clkernel-runtime"),
+            path("tests/probe"),
+        )
+    }
+
+    /// Builds with `--release` from now on.
+    pub fn release(mut self) -> Self {
+        self.is_release = true;
+        self
+    }
+
+    /// Replaces the calls in build.rs.
+    pub fn calls(&self, calls: &str) -> &Self {
+        let imports = "#[allow(unused_imports)]\nuse clkernel_build::{Build, Strictness, Target};";
+        self.write("build.rs", format!("{imports}\nfn main() {{ Build::new(){calls}.compile() }}\n"))
+    }
+
+    /// Writes a file.
+    pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> &Self {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+        self
+    }
+
+    /// Replaces text in a file.
+    pub fn edit(&self, path: &str, from: &str, to: &str) -> &Self {
+        let text = fs::read_to_string(self.root.join(path)).unwrap();
+        assert!(text.contains(from), "{from:?} is not in {path}");
+        self.write(path, text.replacen(from, to, 1))
+    }
+
+    /// Writes `kernels/NAME`, whose kernel `k` writes `value`. `before` comes ahead of it.
+    pub fn kernel(&self, name: &str, before: &str, value: &str) -> &Self {
+        self.write(Path::new("kernels").join(name), format!("{before}\nkernel void k(global uint *out) {{ out[0] = {value}; }}\n"))
+    }
+
+    /// A cargo command in the crate, with a store of the crate's own.
+    pub fn cargo(&self, subcommand: &str, drivers: &[Driver]) -> Run {
+        let run = cargo(drivers).in_folder(&self.root).env("CLKERNEL_STORE_DIR", self.store());
+        run.arg(subcommand).args(self.is_release.then_some("--release"))
+    }
+
+    /// The store that its builds use.
+    pub fn store(&self) -> PathBuf {
+        self.folder.path().join("store")
+    }
+
+    /// Builds it, and asserts that this succeeds.
+    #[track_caller]
+    pub fn build(&self, drivers: &[Driver]) -> Output {
+        self.cargo("build", drivers).ok()
+    }
+
+    /// Where cargo puts its executables.
+    pub fn profile_folder(&self) -> PathBuf {
+        fixture_target().join(if self.is_release { "release" } else { "debug" })
+    }
+
+    /// A copy of the executable that was built last.
+    pub fn executable(&self) -> Executable {
+        Executable::copy_of(&self.profile_folder().join(&self.name))
+    }
+
+    /// Builds it, then deletes its sources.
+    #[track_caller]
+    pub fn ship(self, drivers: &[Driver]) -> Executable {
+        self.build(drivers);
+        self.executable()
+    }
+
+    /// The `OUT_DIR`s of its builds.
+    pub fn out_dirs(&self) -> Vec<PathBuf> {
+        self.artifacts("build").into_iter().map(|folder| folder.join("out")).filter(|out| out.exists()).collect()
+    }
+
+    /// Its compiled build script.
+    pub fn script_path(&self) -> PathBuf {
+        let mut scripts = self.artifacts("build").into_iter().map(|folder| folder.join("build-script-build"));
+        scripts.find(|path| path.exists()).unwrap()
+    }
+
+    /// A run of its build script without cargo.
+    pub fn script(&self, out_dir: &Path, drivers: &[Driver]) -> Run {
+        Run::new(self.script_path(), drivers).env("CARGO_MANIFEST_DIR", &self.root).env("OUT_DIR", out_dir)
+    }
+
+    /// What cargo keeps of this crate in one of a profile's folders.
+    fn artifacts(&self, kind: &str) -> Vec<PathBuf> {
+        let names = [self.name.clone(), self.name.replace('-', "_")];
+        let is_own = |path: &PathBuf| {
+            let file = path.file_name().unwrap().to_string_lossy();
+            file.rsplit_once('-').is_some_and(|(name, _)| names.iter().any(|own| own == name))
+        };
+        let listed = fs::read_dir(self.profile_folder().join(kind)).into_iter().flatten().flatten();
+        listed.map(|found| found.path()).filter(is_own).collect()
+    }
+}
+
+/// So that the next fixture of this name starts clean.
+impl Drop for Fixture {
+    fn drop(&mut self) {
+        for path in ["build", "deps", ".fingerprint"].into_iter().flat_map(|kind| self.artifacts(kind)) {
+            let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+        }
+        let _ = fs::remove_file(self.profile_folder().join(&self.name));
+    }
+}
+
+/// No debug information, which is most of a link's time; and what users ship.
+const PROFILES: &str = "\n[workspace]\n[profile.dev]\ndebug = false\nincremental = false\n[profile.release]\nlto = true\nstrip = true\n";
+
+impl Executable {
+    /// Copies an executable.
+    pub fn copy_of(original: &Path) -> Self {
+        use std::os::unix::fs::PermissionsExt;
+        let folder = scratch();
+        fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o755)).unwrap();
+        let path = folder.path().join("app");
+        // By another process: a file that this one had open for writing while another thread
+        // forked could not be run ("text file busy").
+        assert!(std::process::Command::new("cp").args([original, &path]).status().unwrap().success());
+        Self { path, _folder: folder }
+    }
+
+    /// A copy with its bytes changed.
+    pub fn altered(&self, change: impl FnOnce(&mut Vec<u8>)) -> Self {
+        let (mut bytes, draft) = (self.bytes(), Self::copy_of(&self.path));
+        change(&mut bytes);
+        fs::write(&draft.path, bytes).unwrap();
+        Self::copy_of(&draft.path)
+    }
+
+    /// Its bytes.
+    pub fn bytes(&self) -> Vec<u8> {
+        fs::read(&self.path).unwrap()
+    }
+
+    /// A run on one driver. The arguments are apart by spaces.
+    pub fn on(&self, driver: Driver, arguments: &str) -> Run {
+        Run::new(&self.path, &[driver]).args(arguments.split_whitespace())
+    }
+}
+
+/// A run of `cargo-clkernel`, which is built on first use.
+pub fn command(drivers: &[Driver]) -> Run {
+    static BUILT: Lazy<PathBuf> = Lazy::new(|| {
+        let build = cargo(&[]).in_folder(workspace()).args(["build", "--package", "cargo-clkernel"]);
+        build.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0").ok();
+        fixture_target().join("debug/cargo-clkernel")
+    });
+    Run::new(&*BUILT, drivers)
+}

@@ -1,0 +1,43 @@
+//! What the end-to-end tests and the benchmarks share: drivers, fixture crates and their runs.
+//! `scripts/setup` installs what they need.
+
+mod drivers;
+mod fixture;
+mod run;
+pub mod suites;
+
+pub use drivers::Driver;
+pub use fixture::{Executable, Fixture, command};
+pub use run::{Output, Run};
+
+use std::path::{Path, PathBuf};
+
+/// The checkout.
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Where fixtures are built. They share it, so that their dependencies compile once.
+pub fn fixture_target() -> PathBuf {
+    workspace().join("target/fixtures")
+}
+
+/// A temporary folder that only its owner can write to.
+pub fn scratch() -> tempfile::TempDir {
+    tempfile::Builder::new().prefix("clkernel-test-").tempdir().unwrap()
+}
+
+/// The files below a folder, sorted; none if it is absent.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let found = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    found.filter(|item| item.file_type().is_file()).map(|item| item.into_path()).collect()
+}
+
+/// Copies the files below `from` to the same places below `to`.
+pub fn copy_tree(from: &Path, to: &Path) {
+    for file in files_in(from) {
+        let copy = to.join(file.strip_prefix(from).unwrap());
+        std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        std::fs::copy(file, copy).unwrap();
+    }
+}
