@@ -14,21 +14,31 @@ fn store() -> Result<Store, String> {
 
 pub fn list() -> Result<(), Failure> {
     let store = store()?;
-    let mut items = store.list().map_err(|error| format!("cannot read {}: {error}", store.dir.display()))?;
+    let mut items =
+        store.list().map_err(|error| format!("cannot read {}: {error}", store.dir.display()))?;
     items.retain(|item| !item.is_temporary);
     if !items.is_empty() {
         let heading = ["CRATE", "PROGRAM", "FOR", "SIZE", "LAST USED"].map(String::from);
         table(&[heading].into_iter().chain(items.iter().map(row)).collect::<Vec<_>>());
     }
-    say(format!("{}, {}, in {}", entries(items.len()), size(items.iter().map(|item| item.len).sum()), store.dir.display()));
+    say(format!(
+        "{}, {}, in {}",
+        entries(items.len()),
+        size(items.iter().map(|item| item.len).sum()),
+        store.dir.display()
+    ));
     Ok(())
 }
 
 fn row(item: &Item) -> [String; 5] {
     let bytes = prebuilt::read(&item.path).map_err(|error| error.to_string());
-    let label = bytes.and_then(|bytes| Entry::open(&bytes).map(|entry| entry.label).map_err(|flaw| flaw.to_string()));
+    let label = bytes.and_then(|bytes| {
+        Entry::open(&bytes).map(|entry| entry.label).map_err(|flaw| flaw.to_string())
+    });
     let [package, program, target] = match label {
-        Ok(label) => [label.package, title(&label.program, &label.variant), label.target.to_string()],
+        Ok(label) => {
+            [label.package, title(&label.program, &label.variant), label.target.to_string()]
+        }
         Err(why) => ["-".into(), "-".into(), format!("damaged: {why}")],
     };
     let used = match item.used.elapsed().map_or(0, |age| age.as_secs() / 60) {
@@ -41,7 +51,9 @@ fn row(item: &Item) -> [String; 5] {
 
 pub fn clear() -> Result<(), Failure> {
     let store = store()?;
-    let deleted = store.trim(0, None).map_err(|error| format!("cannot clear {}: {error}", store.dir.display()))?;
+    let deleted = store
+        .trim(0, None)
+        .map_err(|error| format!("cannot clear {}: {error}", store.dir.display()))?;
     say(format!("deleted {} from {}", entries(deleted), store.dir.display()));
     Ok(())
 }

@@ -25,9 +25,11 @@ pub struct Local {
 
 impl Local {
     pub fn find() -> Result<Self, Failure> {
-        let timeout = workers::parse_timeout(variable("CLKERNEL_TIMEOUT").as_deref()).map_err(Failure::Usage)?;
+        let timeout = workers::parse_timeout(variable("CLKERNEL_TIMEOUT").as_deref())
+            .map_err(Failure::Usage)?;
         let selection = Selection::new(variable("CLKERNEL_DEVICES").as_deref());
-        let mut survey = if selection.is_none() { Default::default() } else { workers::survey(timeout) };
+        let mut survey =
+            if selection.is_none() { Default::default() } else { workers::survey(timeout) };
         let (has_gaps, had_some) = (!survey.warnings.is_empty(), !survey.devices.is_empty());
         survey.warnings.extend(selection.apply(&mut survey.devices));
         if had_some && survey.devices.is_empty() || selection.is_none() {
@@ -48,7 +50,8 @@ pub fn run() -> Result<(), Failure> {
     for Found { identity, .. } in Local::require()?.devices {
         say(identity.to_string());
         let kinds = [("CPU", identity.is_cpu()), ("GPU", identity.is_gpu())];
-        let kinds: Vec<&str> = kinds.into_iter().filter_map(|(kind, is)| is.then_some(kind)).collect();
+        let kinds: Vec<&str> =
+            kinds.into_iter().filter_map(|(kind, is)| is.then_some(kind)).collect();
         let rows = [
             ("platform", format!("{}, by {}", identity.platform, identity.vendor)),
             ("platform version", identity.platform_version),
@@ -61,7 +64,10 @@ pub fn run() -> Result<(), Failure> {
             ("features", identity.features.to_string()[..16].to_owned()),
             ("driver settings", identity.environment.join(" ")),
         ];
-        let rows = rows.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [format!("  {name}"), value]);
+        let rows = rows
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| [format!("  {name}"), value]);
         table(&rows.collect::<Vec<_>>());
     }
     Ok(())

@@ -32,13 +32,17 @@ impl<'a> Contents<'a> {
             if at < end {
                 continue;
             }
-            match Record::at_start_of(&bytes[at..]).and_then(|record| record.verify().map(|()| record)) {
+            match Record::at_start_of(&bytes[at..])
+                .and_then(|record| record.verify().map(|()| record))
+            {
                 Ok(record) => {
                     end = at + record.bytes().len();
                     contents.add(record, at);
                 }
                 // The runtime's own code holds the magic too, with anything behind it.
-                Err(flaw) if has_a_header(&bytes[at..], flaw) => contents.damage.push(format!("the record at byte {at}: {flaw}")),
+                Err(flaw) if has_a_header(&bytes[at..], flaw) => {
+                    contents.damage.push(format!("the record at byte {at}: {flaw}"))
+                }
                 Err(_) => {}
             }
         }
@@ -64,13 +68,16 @@ impl<'a> Contents<'a> {
     pub fn programs(&self, path: &Path) -> Result<(Vec<Program<'_>>, Vec<String>), String> {
         let (mut programs, mut damage) = (Vec::new(), self.damage.clone());
         for manifest in &self.manifests {
-            let program = Program::open(manifest, &self.records).map_err(|flaw| format!("a program's settings: {flaw}"));
+            let program = Program::open(manifest, &self.records)
+                .map_err(|flaw| format!("a program's settings: {flaw}"));
             match program.and_then(|program| self.source_size(&program).map(|_| program)) {
                 Ok(program) => programs.push(program),
                 Err(why) => damage.push(why),
             }
         }
-        programs.sort_by_key(|program| (program.manifest.package.clone(), program.manifest.name.clone()));
+        programs.sort_by_key(|program| {
+            (program.manifest.package.clone(), program.manifest.name.clone())
+        });
         match (programs.is_empty(), damage.is_empty()) {
             (false, _) => Ok((programs, damage)),
             (true, false) => Err(damaged(path, &damage)),
@@ -87,7 +94,10 @@ impl<'a> Contents<'a> {
         let name = &program.manifest.name;
         let headers = program.headers().map_err(|flaw| format!("the headers of {name}: {flaw}"))?;
         let size = |file: &clkernel_core::program::FileRef| {
-            self.records.get(&file.text).map(|bytes| bytes.len()).ok_or_else(|| format!("{name} lacks {}", file.name))
+            self.records
+                .get(&file.text)
+                .map(|bytes| bytes.len())
+                .ok_or_else(|| format!("{name} lacks {}", file.name))
         };
         program.manifest.roots.iter().chain(&headers.files).map(size).sum()
     }
@@ -128,7 +138,9 @@ mod tests {
             }
             let contents = Contents::scan(&file);
             assert_eq!((contents.records.len(), contents.damage.len()), (sound.len(), broken));
-            assert!(sound.iter().all(|record| contents.records[&record::id_of(record)] == &record[..]));
+            assert!(
+                sound.iter().all(|record| contents.records[&record::id_of(record)] == &record[..])
+            );
         }
     }
 }

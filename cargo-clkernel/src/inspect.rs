@@ -36,8 +36,12 @@ pub fn run(path: &Path, as_json: bool) -> Result<(), Failure> {
     let bytes = executable::read(path)?;
     let contents = Contents::scan(&bytes);
     let (programs, damage) = contents.programs(path)?;
-    let devices: Vec<Identity> = Local::find()?.devices.into_iter().map(|found| found.identity).collect();
-    let reports: Vec<Report<'_>> = programs.iter().map(|program| report(program, &contents, &devices)).collect::<Result<_, _>>()?;
+    let devices: Vec<Identity> =
+        Local::find()?.devices.into_iter().map(|found| found.identity).collect();
+    let reports: Vec<Report<'_>> = programs
+        .iter()
+        .map(|program| report(program, &contents, &devices))
+        .collect::<Result<_, _>>()?;
     if as_json {
         print_json(&reports, &damage);
     } else {
@@ -46,12 +50,20 @@ pub fn run(path: &Path, as_json: bool) -> Result<(), Failure> {
     if damage.is_empty() { Ok(()) } else { Err(executable::damaged(path, &damage).into()) }
 }
 
-fn report<'a>(program: &'a Program<'a>, contents: &'a Contents<'a>, devices: &[Identity]) -> Result<Report<'a>, String> {
+fn report<'a>(
+    program: &'a Program<'a>,
+    contents: &'a Contents<'a>,
+    devices: &[Identity],
+) -> Result<Report<'a>, String> {
     let is_of = |settings: &[Setting], label: &Label| {
-        program.recipe(settings, label.target.clone()).is_ok_and(|recipe| recipe.label.input == label.input)
+        program
+            .recipe(settings, label.target.clone())
+            .is_ok_and(|recipe| recipe.label.input == label.input)
     };
-    let of_this_source = contents.entries.iter().filter(|(entry, _)| entry.label.source == program.manifest.source);
-    let entries: Vec<_> = of_this_source.filter(|(entry, _)| is_of(&entry.label.variant, &entry.label)).collect();
+    let of_this_source =
+        contents.entries.iter().filter(|(entry, _)| entry.label.source == program.manifest.source);
+    let entries: Vec<_> =
+        of_this_source.filter(|(entry, _)| is_of(&entry.label.variant, &entry.label)).collect();
     let mut all: Vec<&[Setting]> = program.config.variants.iter().map(Vec::as_slice).collect();
     for (entry, _) in &entries {
         if !all.iter().any(|settings| is_of(settings, &entry.label)) {
@@ -60,15 +72,28 @@ fn report<'a>(program: &'a Program<'a>, contents: &'a Contents<'a>, devices: &[I
     }
     let labels: Vec<Label> = entries.iter().map(|(entry, _)| entry.label.clone()).collect();
     let variant = |settings: &'a [Setting]| {
-        let mut entries: Vec<_> = entries.iter().copied().filter(|(entry, _)| is_of(settings, &entry.label)).collect();
+        let mut entries: Vec<_> =
+            entries.iter().copied().filter(|(entry, _)| is_of(settings, &entry.label)).collect();
         entries.sort_by_key(|(entry, _)| entry.label.target.to_string());
-        let loads = devices.iter().map(|device| forecast(program, settings, &labels, device)).collect::<Result<_, _>>()?;
+        let loads = devices
+            .iter()
+            .map(|device| forecast(program, settings, &labels, device))
+            .collect::<Result<_, _>>()?;
         Ok::<_, String>(Variant { settings, entries, loads })
     };
-    Ok(Report { program, source_size: contents.source_size(program)?, variants: all.into_iter().map(variant).collect::<Result<_, _>>()? })
+    Ok(Report {
+        program,
+        source_size: contents.source_size(program)?,
+        variants: all.into_iter().map(variant).collect::<Result<_, _>>()?,
+    })
 }
 
-fn forecast(program: &Program<'_>, settings: &[Setting], labels: &[Label], device: &Identity) -> Result<Forecast, String> {
+fn forecast(
+    program: &Program<'_>,
+    settings: &[Setting],
+    labels: &[Label],
+    device: &Identity,
+) -> Result<Forecast, String> {
     let label = program.recipe_for(settings, device)?.label;
     let choice = choose(label.input, device, labels, Sharing::of(program));
     let mut reasons = choice.why_not_exact;
@@ -95,26 +120,52 @@ fn print_tables(reports: &[Report<'_>]) {
     let mut loads = vec![["PROGRAM", "ON THIS MACHINE'S", "WOULD LOAD", "WHY"].map(String::from)];
     for Report { program, source_size, variants } in reports {
         let (package, name) = (&program.manifest.package, &program.manifest.name);
-        held.push([package.clone(), name.clone(), "any device".into(), "source".into(), size(*source_size as u64)]);
+        held.push([
+            package.clone(),
+            name.clone(),
+            "any device".into(),
+            "source".into(),
+            size(*source_size as u64),
+        ]);
         for variant in variants {
             let name = title(name, variant.settings);
             for (entry, len) in &variant.entries {
                 let recorded = if entry.label.recorded { ", recorded" } else { "" };
                 let holds = formats(entry).join(", ") + recorded;
-                held.push([package.clone(), name.clone(), entry.label.target.to_string(), holds, size(*len as u64)]);
+                held.push([
+                    package.clone(),
+                    name.clone(),
+                    entry.label.target.to_string(),
+                    holds,
+                    size(*len as u64),
+                ]);
             }
             if variant.entries.is_empty() && !variant.settings.is_empty() {
-                held.push([package.clone(), name.clone(), "-".into(), "no binary".into(), "-".into()]);
+                held.push([
+                    package.clone(),
+                    name.clone(),
+                    "-".into(),
+                    "no binary".into(),
+                    "-".into(),
+                ]);
             }
             for Forecast { device, origin, reasons } in &variant.loads {
-                let why = if reasons.is_empty() { "made for this device and driver".to_owned() } else { reasons.join("; ") };
+                let why = if reasons.is_empty() {
+                    "made for this device and driver".to_owned()
+                } else {
+                    reasons.join("; ")
+                };
                 loads.push([name.clone(), device.clone(), (*origin).to_owned(), why]);
             }
         }
     }
     table(&held);
     say("");
-    if loads.len() > 1 { table(&loads) } else { say("This machine has no OpenCL device; `cargo-clkernel devices` says what to install.") }
+    if loads.len() > 1 {
+        table(&loads)
+    } else {
+        say("This machine has no OpenCL device; `cargo-clkernel devices` says what to install.")
+    }
 }
 
 fn print_json(reports: &[Report<'_>], damage: &[String]) {
@@ -144,5 +195,8 @@ fn print_json(reports: &[Report<'_>], damage: &[String]) {
             "variants": report.variants.iter().map(variant).collect::<Vec<_>>(),
         })
     };
-    say(format!("{:#}", json!({ "programs": reports.iter().map(program).collect::<Vec<_>>(), "damage": damage })));
+    say(format!(
+        "{:#}",
+        json!({ "programs": reports.iter().map(program).collect::<Vec<_>>(), "damage": damage })
+    ));
 }

@@ -122,7 +122,9 @@ fn main() -> ExitCode {
         Command::Devices => devices::run(),
         Command::Inspect { executable, json } => inspect::run(&executable, json),
         Command::Capture { executable, out } => capture::run(&executable, &out),
-        Command::Record { executable, out, arguments } => record::run(&executable, &out, &arguments),
+        Command::Record { executable, out, arguments } => {
+            record::run(&executable, &out, &arguments)
+        }
         Command::Cache { action: None | Some(CacheAction::List) } => cache::list(),
         Command::Cache { action: Some(CacheAction::Clear) } => cache::clear(),
     };

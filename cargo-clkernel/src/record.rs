@@ -25,7 +25,10 @@ pub fn run(path: &Path, out: &Path, arguments: &[OsString]) -> Result<(), Failur
 
     let cannot_run = |error| format!("cannot run {}: {error}", path.display());
     let mut command = Command::new(std::path::absolute(path).map_err(cannot_run)?);
-    command.args(arguments).env("CLKERNEL_RECORD", notes.path()).env(pocl::CACHE_VARIABLE, driver_cache.path());
+    command
+        .args(arguments)
+        .env("CLKERNEL_RECORD", notes.path())
+        .env(pocl::CACHE_VARIABLE, driver_cache.path());
     for name in pocl::HARMFUL_VARIABLES {
         command.env_remove(name);
     }
@@ -39,14 +42,26 @@ pub fn run(path: &Path, out: &Path, arguments: &[OsString]) -> Result<(), Failur
     for label in files.filter_map(|file| Label::peek(&prebuilt::read(&file.path()).ok()?).ok()) {
         let Target::Device { identity } = &label.target else { continue };
         let device = local.devices.iter().find(|device| device.identity == *identity);
-        let gives_it = |program| Some((program, clkernel_core::program::Program::recipe_for(program, &label.variant, identity).ok()?));
-        let found = programs.iter().filter_map(gives_it).find(|(_, recipe)| recipe.label.input == label.input);
+        let gives_it = |program| {
+            Some((
+                program,
+                clkernel_core::program::Program::recipe_for(program, &label.variant, identity)
+                    .ok()?,
+            ))
+        };
+        let found = programs
+            .iter()
+            .filter_map(gives_it)
+            .find(|(_, recipe)| recipe.label.input == label.input);
         match found.zip(device) {
             Some(((program, mut recipe), device)) => {
                 recipe.label.recorded = true;
                 tasks.push(Task { program, recipe, device });
             }
-            None => eprintln!("warning: {} on {identity} is left out: it is not this executable's, or not a selected device", label.program),
+            None => eprintln!(
+                "warning: {} on {identity} is left out: it is not this executable's, or not a selected device",
+                label.program
+            ),
         }
     }
     if tasks.is_empty() {

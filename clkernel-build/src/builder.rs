@@ -155,7 +155,11 @@ impl Build {
 
     /// Adds one program made of several files, in this order.
     /// Those files are then no programs of their own.
-    pub fn joined(&mut self, name: impl AsRef<str>, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Self {
+    pub fn joined(
+        &mut self,
+        name: impl AsRef<str>,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> &mut Self {
         let paths = paths.into_iter().map(|path| path.as_ref().to_owned());
         self.inputs.push(Input::Joined(name.as_ref().to_owned(), paths.collect()));
         self

@@ -24,13 +24,16 @@ impl Cargo {
         match self.env(name).as_deref() {
             None | Some("0") => Ok(false),
             Some("1") => Ok(true),
-            Some(other) => Err(Error::new(format!("{name}={other:?} is not understood; use `1` or `0`"))),
+            Some(other) => {
+                Err(Error::new(format!("{name}={other:?} is not understood; use `1` or `0`")))
+            }
         }
     }
 
     /// Watches a path that exists. False if a directive cannot spell it.
     pub fn watch(&mut self, path: &Path) -> bool {
-        let spelled = path.to_str().filter(|text| !text.contains(['\n', '\r']) && text.trim() == *text);
+        let spelled =
+            path.to_str().filter(|text| !text.contains(['\n', '\r']) && text.trim() == *text);
         spelled.map(|text| self.directives.insert(format!("rerun-if-changed={text}"))).is_some()
     }
 
@@ -66,8 +69,12 @@ pub struct Package {
 impl Package {
     pub fn from_env() -> Result<Self, Error> {
         let folder = |name| {
-            let path = std::env::var_os(name).ok_or_else(|| Error::new(format!("{name} is not set; call clkernel_build from build.rs")))?;
-            std::fs::canonicalize(&path).map_err(|error| Error::new(format!("cannot open {name} ({}): {error}", path.display())))
+            let path = std::env::var_os(name).ok_or_else(|| {
+                Error::new(format!("{name} is not set; call clkernel_build from build.rs"))
+            })?;
+            std::fs::canonicalize(&path).map_err(|error| {
+                Error::new(format!("cannot open {name} ({}): {error}", path.display()))
+            })
         };
         let processors = || std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
@@ -76,13 +83,17 @@ impl Package {
             out_dir: folder("OUT_DIR")?,
             is_cross: variable("HOST") != variable("TARGET"),
             is_little_endian: variable("CARGO_CFG_TARGET_ENDIAN").as_deref() != Some("big"),
-            jobs: variable("NUM_JOBS").and_then(|jobs| jobs.parse().ok()).unwrap_or_else(processors),
+            jobs: variable("NUM_JOBS")
+                .and_then(|jobs| jobs.parse().ok())
+                .unwrap_or_else(processors),
         })
     }
 
     /// The folder that all profiles and targets share: cargo's `target`, if it can be told.
     pub fn shared_dir(&self) -> &Path {
-        let is_target = |dir: &&Path| dir.join("CACHEDIR.TAG").is_file() || dir.join(".rustc_info.json").is_file();
+        let is_target = |dir: &&Path| {
+            dir.join("CACHEDIR.TAG").is_file() || dir.join(".rustc_info.json").is_file()
+        };
         // OUT_DIR is target[/editor][/triple]/profile/build/package/out.
         let marked = self.out_dir.ancestors().take(7).filter(is_target).last();
         let is_cargos = self.out_dir.ancestors().nth(2).is_some_and(|dir| dir.ends_with("build"));

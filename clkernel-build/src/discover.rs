@@ -22,9 +22,16 @@ pub struct Candidate {
 }
 
 /// Lists the candidates by name, and sets the disk's search paths.
-pub fn discover(build: &Build, disk: &mut Disk, warn: &mut dyn FnMut(String)) -> Result<Vec<Candidate>, Error> {
-    let inputs = if build.inputs.is_empty() { vec![default_input(disk)] } else { build.inputs.clone() };
-    let dirs = inputs.iter().filter_map(|input| if let Input::Dir(dir) = input { Some(dir) } else { None });
+pub fn discover(
+    build: &Build,
+    disk: &mut Disk,
+    warn: &mut dyn FnMut(String),
+) -> Result<Vec<Candidate>, Error> {
+    let inputs =
+        if build.inputs.is_empty() { vec![default_input(disk)] } else { build.inputs.clone() };
+    let dirs = inputs
+        .iter()
+        .filter_map(|input| if let Input::Dir(dir) = input { Some(dir) } else { None });
     let mut dirs: Vec<&PathBuf> = dirs.collect();
     dirs.sort();
     for path in &build.includes {
@@ -54,16 +61,22 @@ pub fn discover(build: &Build, disk: &mut Disk, warn: &mut dyn FnMut(String)) ->
                 let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 programs.add(name, vec![named_file(disk, path)?], false, disk)?;
             }
-            Input::Joined(name, paths) if paths.is_empty() => return Err(Error::new(format!("{name} is joined from no files"))),
+            Input::Joined(name, paths) if paths.is_empty() => {
+                return Err(Error::new(format!("{name} is joined from no files")));
+            }
             Input::Joined(name, paths) => {
-                let roots: Vec<String> = paths.iter().map(|path| named_file(disk, path)).collect::<Result<_, _>>()?;
+                let roots: Vec<String> =
+                    paths.iter().map(|path| named_file(disk, path)).collect::<Result<_, _>>()?;
                 programs.parts.extend(roots.clone());
                 programs.add(name.clone(), roots, false, disk)?;
             }
-            Input::Text(name, text) => programs.add(name.clone(), vec![disk.add_string(name, text)?], false, disk)?,
+            Input::Text(name, text) => {
+                programs.add(name.clone(), vec![disk.add_string(name, text)?], false, disk)?
+            }
         }
     }
-    let excludes: Vec<Matcher> = build.excludes.iter().map(|pattern| Matcher::new(pattern)).collect();
+    let excludes: Vec<Matcher> =
+        build.excludes.iter().map(|pattern| Matcher::new(pattern)).collect();
     for dir in dirs {
         for (name, root) in files_below(dir, &excludes, disk, warn)? {
             if !programs.parts.contains(&root) {
@@ -77,7 +90,14 @@ pub fn discover(build: &Build, disk: &mut Disk, warn: &mut dyn FnMut(String)) ->
 fn default_input(disk: &mut Disk) -> Input {
     let kernels = disk.resolve(Path::new("kernels"));
     disk.watch.add(&kernels);
-    Input::Dir(if kernels.is_dir() || !disk.resolve(Path::new("src")).is_dir() { "kernels" } else { "src" }.into())
+    Input::Dir(
+        if kernels.is_dir() || !disk.resolve(Path::new("src")).is_dir() {
+            "kernels"
+        } else {
+            "src"
+        }
+        .into(),
+    )
 }
 
 #[derive(Default)]
@@ -88,13 +108,21 @@ struct Programs {
 }
 
 impl Programs {
-    fn add(&mut self, name: String, roots: Vec<String>, is_implied: bool, disk: &Disk) -> Result<(), Error> {
+    fn add(
+        &mut self,
+        name: String,
+        roots: Vec<String>,
+        is_implied: bool,
+        disk: &Disk,
+    ) -> Result<(), Error> {
         let (first, _) = self.by_name.entry(name.clone()).or_insert((roots.clone(), is_implied));
         if *first == roots {
             return Ok(());
         }
         let (a, b) = (disk.shown(&first[0]), disk.shown(&roots[0]));
-        Err(Error::new(format!("two programs are named {name:?}: {a} and {b}; rename or `.exclude` one")))
+        Err(Error::new(format!(
+            "two programs are named {name:?}: {a} and {b}; rename or `.exclude` one"
+        )))
     }
 }
 
@@ -108,19 +136,32 @@ fn named_file(disk: &mut Disk, given: &Path) -> Result<String, Error> {
 }
 
 /// The `.cl` files below `dir`: each one's program name and disk name.
-fn files_below(dir: &Path, excludes: &[Matcher], disk: &mut Disk, warn: &mut dyn FnMut(String)) -> Result<Vec<(String, String)>, Error> {
+fn files_below(
+    dir: &Path,
+    excludes: &[Matcher],
+    disk: &mut Disk,
+    warn: &mut dyn FnMut(String),
+) -> Result<Vec<(String, String)>, Error> {
     let top = fs::canonicalize(disk.resolve(dir)).unwrap_or_default();
     disk.watch.add(&top);
     disk.watch.add(disk.resolve(dir));
     let name_of = |path: &Path| slashed(path.strip_prefix(&top).unwrap_or(path));
     let is_wanted = |path: &Path| {
         // Editors' lock and backup files, and macOS's `._` companions, start like this.
-        let is_litter = path.file_name().is_some_and(|name| matches!(name.as_encoded_bytes(), [b'.' | b'#' | b'~', ..]));
-        let leads_back = || path.is_symlink() && fs::canonicalize(path).is_ok_and(|real| top.starts_with(real));
+        let is_litter = path
+            .file_name()
+            .is_some_and(|name| matches!(name.as_encoded_bytes(), [b'.' | b'#' | b'~', ..]));
+        let leads_back =
+            || path.is_symlink() && fs::canonicalize(path).is_ok_and(|real| top.starts_with(real));
         let is_cargos = || path.join("CACHEDIR.TAG").exists();
-        !is_litter && !excludes.iter().any(|exclude| exclude.matches_part_of(&name_of(path))) && !leads_back() && !is_cargos()
+        !is_litter
+            && !excludes.iter().any(|exclude| exclude.matches_part_of(&name_of(path)))
+            && !leads_back()
+            && !is_cargos()
     };
-    let is_program = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cl"));
+    let is_program = |path: &Path| {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cl"))
+    };
     let mut found = Vec::new();
     let walk = WalkDir::new(&top).follow_links(true).sort_by_file_name().into_iter();
     for item in walk.filter_entry(|item| item.depth() == 0 || is_wanted(item.path())) {
@@ -128,7 +169,8 @@ fn files_below(dir: &Path, excludes: &[Matcher], disk: &mut Disk, warn: &mut dyn
             Ok(item) if item.file_type().is_dir() || !is_program(item.path()) => {}
             Ok(item) => {
                 let name = name_of(item.path());
-                let unreadable = |why| Error::new(format!("cannot use {}: {why}", dir.join(&name).display()));
+                let unreadable =
+                    |why| Error::new(format!("cannot use {}: {why}", dir.join(&name).display()));
                 found.push((name.clone(), disk.file_name(item.path()).map_err(unreadable)?));
             }
             Err(error) => {
@@ -140,7 +182,10 @@ fn files_below(dir: &Path, excludes: &[Matcher], disk: &mut Disk, warn: &mut dyn
                 } else if !path.is_symlink() {
                     return Err(Error::new(format!("cannot read {}: {cause}", shown.display())));
                 } else if is_program(path) {
-                    warn(format!("{} is a link that leads nowhere ({cause}), so it is no program", shown.display()));
+                    warn(format!(
+                        "{} is a link that leads nowhere ({cause}), so it is no program",
+                        shown.display()
+                    ));
                 }
             }
         }
@@ -162,26 +207,45 @@ impl Matcher {
 
     fn matches(&self, name: &str) -> bool {
         let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        name == self.text || self.pattern.as_ref().is_some_and(|pattern| pattern.matches_with(name, options))
+        name == self.text
+            || self.pattern.as_ref().is_some_and(|pattern| pattern.matches_with(name, options))
     }
 
     fn matches_part_of(&self, name: &str) -> bool {
-        self.matches(name) || !self.text.contains('/') && name.rsplit('/').next().is_some_and(|last| self.matches(last))
+        self.matches(name)
+            || !self.text.contains('/')
+                && name.rsplit('/').next().is_some_and(|last| self.matches(last))
     }
 }
 
-fn configure(build: &Build, programs: BTreeMap<String, (Vec<String>, bool)>) -> Result<Vec<Candidate>, Error> {
-    let particular: Vec<(Matcher, &ProgramSettings)> =
-        build.particular.iter().map(|(pattern, settings)| (Matcher::new(pattern), settings)).collect();
-    if let Some((unused, _)) = particular.iter().find(|(matcher, _)| !programs.keys().any(|name| matcher.matches(name))) {
+fn configure(
+    build: &Build,
+    programs: BTreeMap<String, (Vec<String>, bool)>,
+) -> Result<Vec<Candidate>, Error> {
+    let particular: Vec<(Matcher, &ProgramSettings)> = build
+        .particular
+        .iter()
+        .map(|(pattern, settings)| (Matcher::new(pattern), settings))
+        .collect();
+    if let Some((unused, _)) =
+        particular.iter().find(|(matcher, _)| !programs.keys().any(|name| matcher.matches(name)))
+    {
         let names = programs.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
-        return Err(Error::new(format!("`.program({:?}, ..)` matches no program; there are: {names}", unused.text)));
+        return Err(Error::new(format!(
+            "`.program({:?}, ..)` matches no program; there are: {names}",
+            unused.text
+        )));
     }
     let candidate = |(name, (roots, is_implied)): (String, (Vec<String>, bool))| {
-        let matching = particular.iter().filter(|(matcher, _)| matcher.matches(&name)).map(|(_, settings)| *settings);
+        let matching = particular
+            .iter()
+            .filter(|(matcher, _)| matcher.matches(&name))
+            .map(|(_, settings)| *settings);
         let layers: Vec<&ProgramSettings> = [&build.common].into_iter().chain(matching).collect();
-        let config = merge(&layers, build.share_nvidia).map_err(|why| Error::new(format!("{name}: {why}")))?;
-        let computed_headers = layers.iter().flat_map(|layer| layer.computed_headers.clone()).collect();
+        let config = merge(&layers, build.share_nvidia)
+            .map_err(|why| Error::new(format!("{name}: {why}")))?;
+        let computed_headers =
+            layers.iter().flat_map(|layer| layer.computed_headers.clone()).collect();
         Ok(Candidate { name, roots, is_implied, config, computed_headers })
     };
     programs.into_iter().map(candidate).collect()
@@ -196,7 +260,9 @@ fn merge(layers: &[&ProgramSettings], share_nvidia: bool) -> Result<Config, Stri
         for size in &layer.work_group_sizes {
             let narrow = size.map(|n| u32::try_from(n).unwrap_or(0));
             if narrow.contains(&0) {
-                return Err(format!("the work-group size {size:?} is not valid; use 1 for a dimension that a launch lacks"));
+                return Err(format!(
+                    "the work-group size {size:?} is not valid; use 1 for a dimension that a launch lacks"
+                ));
             }
             config.work_group_sizes.push(narrow);
         }
@@ -204,9 +270,11 @@ fn merge(layers: &[&ProgramSettings], share_nvidia: bool) -> Result<Config, Stri
     config.work_group_sizes.sort_unstable();
     config.work_group_sizes.dedup();
 
-    let flags = |variant: &[Setting]| Flags::resolve(config.settings.iter().chain(variant), |_| true);
+    let flags =
+        |variant: &[Setting]| Flags::resolve(config.settings.iter().chain(variant), |_| true);
     let base = flags(&[])?;
-    let resolved: Vec<Flags> = config.variants.iter().map(|variant| flags(variant)).collect::<Result<_, _>>()?;
+    let resolved: Vec<Flags> =
+        config.variants.iter().map(|variant| flags(variant)).collect::<Result<_, _>>()?;
     let has_defaults = resolved.iter().all(|variant| variant.defined().eq(base.defined()));
     let given = std::mem::take(&mut config.variants).into_iter().zip(resolved);
     let mut seen = Vec::new();

@@ -38,7 +38,10 @@ impl Disk {
     pub fn new(package: &Package) -> Self {
         Self {
             root: package.root.clone(),
-            anchors: vec![(package.root.clone(), String::new()), (package.out_dir.clone(), "<OUT_DIR>".into())],
+            anchors: vec![
+                (package.root.clone(), String::new()),
+                (package.out_dir.clone(), "<OUT_DIR>".into()),
+            ],
             paths: HashMap::new(),
             search_paths: Vec::new(),
             sources: HashMap::new(),
@@ -55,7 +58,9 @@ impl Disk {
     /// Takes note of a folder that build.rs gave, and returns its name.
     pub fn anchor(&mut self, given: &Path) -> Result<String, Error> {
         let real = fs::canonicalize(self.resolve(given));
-        let real = real.map_err(|error| Error::new(format!("cannot open the folder {}: {error}", given.display())))?;
+        let real = real.map_err(|error| {
+            Error::new(format!("cannot open the folder {}: {error}", given.display()))
+        })?;
         if !real.is_dir() {
             return Err(Error::new(format!("{} is not a folder", given.display())));
         }
@@ -77,12 +82,19 @@ impl Disk {
 
     fn folder_name(&mut self, real: &Path) -> String {
         // The anchor that shares the most with it, and then the one that needs the fewest `..`.
-        let shared = |anchor: &Path| anchor.components().zip(real.components()).take_while(|(a, b)| a == b).count();
+        let shared = |anchor: &Path| {
+            anchor.components().zip(real.components()).take_while(|(a, b)| a == b).count()
+        };
         let ups = |anchor: &Path| anchor.components().count() - shared(anchor);
-        let best = self.anchors.iter().min_by_key(|(anchor, _)| (ups(anchor) > 0, std::cmp::Reverse(shared(anchor)), ups(anchor)));
+        let best = self.anchors.iter().min_by_key(|(anchor, _)| {
+            (ups(anchor) > 0, std::cmp::Reverse(shared(anchor)), ups(anchor))
+        });
         let name = best.map_or_else(String::new, |(anchor, name)| {
             let mut path = PathBuf::from(name);
-            path.extend(std::iter::repeat_n(Component::ParentDir, ups(anchor)).chain(real.components().skip(shared(anchor))));
+            path.extend(
+                std::iter::repeat_n(Component::ParentDir, ups(anchor))
+                    .chain(real.components().skip(shared(anchor))),
+            );
             slashed(&path)
         });
         let name = self.unique(name, real);
@@ -93,8 +105,10 @@ impl Disk {
     /// The name of a file. A link keeps its own folder, which is where a compiler looks for
     /// what it includes.
     pub fn file_name(&mut self, path: &Path) -> Result<String, String> {
-        let folder = fs::canonicalize(path.parent().unwrap_or(path)).map_err(|error| error.to_string())?;
-        let last = path.file_name().and_then(|last| last.to_str()).ok_or("its name is not UTF-8")?;
+        let folder =
+            fs::canonicalize(path.parent().unwrap_or(path)).map_err(|error| error.to_string())?;
+        let last =
+            path.file_name().and_then(|last| last.to_str()).ok_or("its name is not UTF-8")?;
         let name = join(&self.folder_name(&folder), last);
         self.paths.insert(name.clone(), folder.join(last));
         Ok(name)
@@ -103,10 +117,13 @@ impl Disk {
     /// Adds a string from build.rs, and returns its name.
     pub fn add_string(&mut self, name: &str, content: &str) -> Result<String, Error> {
         let full = join(STRINGS, &Header::new(name, false).name);
-        let text = text::normalize(content.into()).map_err(|why| Error::new(format!("cannot use the string {name:?}: {why}")))?;
+        let text = text::normalize(content.into())
+            .map_err(|why| Error::new(format!("cannot use the string {name:?}: {why}")))?;
         let source = parse(text);
         match self.sources.insert(full.clone(), source.clone()) {
-            Some(other) if other.digest != source.digest => Err(Error::new(format!("two strings are named {name:?}"))),
+            Some(other) if other.digest != source.digest => {
+                Err(Error::new(format!("two strings are named {name:?}")))
+            }
             _ => Ok(full),
         }
     }
@@ -127,7 +144,9 @@ impl Disk {
         }
         let path = self.paths.get(name).ok_or_else(|| format!("{name} is unknown"))?;
         self.watch.add(path);
-        let source = parse(text::read(path).map_err(|why| format!("cannot read {}: {why}", self.shown(name)))?);
+        let source = parse(
+            text::read(path).map_err(|why| format!("cannot read {}: {why}", self.shown(name)))?,
+        );
         self.sources.insert(name.to_owned(), source.clone());
         Ok(source)
     }
@@ -135,7 +154,10 @@ impl Disk {
     /// The folders that an include in `folder` is looked up in, in order.
     pub fn places(&self, folder: &str, header: &Header) -> Vec<String> {
         let own = (!header.angled).then(|| folder.to_owned());
-        own.into_iter().chain([STRINGS.to_owned()]).chain(self.search_paths.iter().cloned()).collect()
+        own.into_iter()
+            .chain([STRINGS.to_owned()])
+            .chain(self.search_paths.iter().cloned())
+            .collect()
     }
 
     /// What `header` means in a file of `folder`.
@@ -144,7 +166,8 @@ impl Disk {
         if let Some(found) = self.found.get(&key) {
             return found.clone();
         }
-        let found = self.places(folder, header).iter().find_map(|place| self.find_in(place, &header.name));
+        let found =
+            self.places(folder, header).iter().find_map(|place| self.find_in(place, &header.name));
         self.found.insert(key, found.clone());
         found
     }

@@ -65,7 +65,9 @@ impl<'a> Jobs<'a> {
         let (mut done, mut todo) = (Vec::new(), Vec::new());
         for (order, task) in self.tasks(compilers)?.into_iter().enumerate() {
             match self.known(&task) {
-                Some((outcome, provenance)) => done.push((order, Done { task, outcome, provenance })),
+                Some((outcome, provenance)) => {
+                    done.push((order, Done { task, outcome, provenance }))
+                }
                 None => todo.push((order, task)),
             }
         }
@@ -81,7 +83,11 @@ impl<'a> Jobs<'a> {
         };
         let results = run_all(&todo, self.lanes, work, |(_, task), (_, took)| {
             finished += 1;
-            eprintln!("clkernel: [{finished}/{total}] {} took {:.1} s", task.title(), took.as_secs_f64());
+            eprintln!(
+                "clkernel: [{finished}/{total}] {} took {:.1} s",
+                task.title(),
+                took.as_secs_f64()
+            );
         });
         for ((order, task), (outcome, took)) in todo.into_iter().zip(results) {
             done.push((order, Done { task, outcome, provenance: Provenance::Compiled(took) }));
@@ -92,12 +98,18 @@ impl<'a> Jobs<'a> {
 
     fn tasks(&self, compilers: &[Compiler<'a>]) -> Result<Vec<Task<'a>>, String> {
         let mut tasks = Vec::new();
-        for (index, program) in self.programs.iter().enumerate().filter(|(_, program)| !program.config.source_only) {
+        for (index, program) in
+            self.programs.iter().enumerate().filter(|(_, program)| !program.config.source_only)
+        {
             for (variant, settings) in program.config.variants.iter().enumerate() {
                 for &compiler in compilers {
                     let recipe = match compiler {
-                        Compiler::Driver(device) => program.recipe_for(settings, &device.identity)?,
-                        Compiler::Offline(toolchain) => program.recipe(settings, toolchain.target())?,
+                        Compiler::Driver(device) => {
+                            program.recipe_for(settings, &device.identity)?
+                        }
+                        Compiler::Offline(toolchain) => {
+                            program.recipe(settings, toolchain.target())?
+                        }
                     };
                     tasks.push(Task { program: index, variant, compiler, recipe });
                 }
@@ -113,21 +125,39 @@ impl<'a> Jobs<'a> {
     /// The local sizes that this task's binary must hold.
     fn sizes(&self, task: &Task<'_>) -> Vec<[u32; 3]> {
         let has_shapes = matches!(task.compiler, Compiler::Driver(device) if device.identity.driver().has_launch_shapes);
-        if has_shapes { self.programs[task.program].config.work_group_sizes.clone() } else { Vec::new() }
+        if has_shapes {
+            self.programs[task.program].config.work_group_sizes.clone()
+        } else {
+            Vec::new()
+        }
     }
 
     /// Covers everything that the outcome depends on, which is more than the entry's key does.
     fn stored_name(&self, task: &Task<'_>) -> Digest {
-        let tools = if let Compiler::Offline(toolchain) = task.compiler { toolchain.fingerprint() } else { "" };
+        let tools = if let Compiler::Offline(toolchain) = task.compiler {
+            toolchain.fingerprint()
+        } else {
+            ""
+        };
         let seed = self.prebuilt(task).map(Entry::seal).unwrap_or_default();
-        let (label, sizes, version) = (task.recipe.label.encode(), self.sizes(task).encode(), env!("CARGO_PKG_VERSION"));
-        Digest::of_values("outcome", &[&label, &sizes, tools.as_bytes(), &record::id_of(&seed), version.as_bytes()])
+        let (label, sizes, version) =
+            (task.recipe.label.encode(), self.sizes(task).encode(), env!("CARGO_PKG_VERSION"));
+        Digest::of_values(
+            "outcome",
+            &[&label, &sizes, tools.as_bytes(), &record::id_of(&seed), version.as_bytes()],
+        )
     }
 
     fn known(&self, task: &Task<'_>) -> Option<(Outcome, Provenance)> {
-        let has_the_sizes = |entry: &&Entry<'_>| self.sizes(task).iter().all(|size| entry.label.work_group_sizes.contains(size));
+        let has_the_sizes = |entry: &&Entry<'_>| {
+            self.sizes(task).iter().all(|size| entry.label.work_group_sizes.contains(size))
+        };
         if let Some(entry) = self.prebuilt(task).filter(has_the_sizes) {
-            let outcome = Outcome::Compiled { entry: Some(Blob(entry.seal())), diagnostics: Vec::new(), remarks: Vec::new() };
+            let outcome = Outcome::Compiled {
+                entry: Some(Blob(entry.seal())),
+                diagnostics: Vec::new(),
+                remarks: Vec::new(),
+            };
             return Some((outcome, Provenance::Prebuilt));
         }
         let bytes = self.store.get(self.stored_name(task), |_| Ok(())).ok()?;
@@ -138,20 +168,28 @@ impl<'a> Jobs<'a> {
         let program = &self.programs[task.program];
         let outcome = match task.compiler {
             Compiler::Offline(toolchain) => toolchain.compile(program, &task.recipe, self.timeout),
-            Compiler::Driver(device) => {
-                runner.run(&Job { program, recipe: task.recipe.clone(), device, earlier: self.prebuilt(task), driver_cache: None })
-            }
+            Compiler::Driver(device) => runner.run(&Job {
+                program,
+                recipe: task.recipe.clone(),
+                device,
+                earlier: self.prebuilt(task),
+                driver_cache: None,
+            }),
         };
         // Only what the same input would give again. A crash or a full disk gets another try.
         let is_repeatable = match &outcome {
             Outcome::Compiled { remarks, .. } => remarks.is_empty(),
-            Outcome::Rejected { diagnostics } => diagnostics.iter().any(|diagnostic| diagnostic.location.is_some()),
+            Outcome::Rejected { diagnostics } => {
+                diagnostics.iter().any(|diagnostic| diagnostic.location.is_some())
+            }
             Outcome::LeftOut { .. } => true,
             Outcome::Failed { .. } => false,
         };
         if is_repeatable {
             // Without the store, the next build is only slower.
-            let _ = self.store.put(self.stored_name(task), &record::seal(Kind::Outcome, &outcome.encode()));
+            let _ = self
+                .store
+                .put(self.stored_name(task), &record::seal(Kind::Outcome, &outcome.encode()));
         }
         outcome
     }

@@ -41,6 +41,8 @@ mod codegen;
 mod discover;
 mod disk;
 mod error;
+#[cfg(test)]
+mod header_trees;
 mod jobs;
 mod offline;
 mod pack;

@@ -40,27 +40,45 @@ pub struct Bundle {
     pub records: HashMap<Id, Vec<u8>>,
 }
 
-pub fn pack(candidates: Vec<Candidate>, package: &str, disk: &mut Disk, store: &Store) -> Result<Bundle, Error> {
+pub fn pack(
+    candidates: Vec<Candidate>,
+    package: &str,
+    disk: &mut Disk,
+    store: &Store,
+) -> Result<Bundle, Error> {
     let mut memo = Memo::default();
-    let reaches: Vec<_> = candidates.iter().map(|candidate| reach::reach(candidate, disk, &mut memo)).collect();
+    let reaches: Vec<_> =
+        candidates.iter().map(|candidate| reach::reach(candidate, disk, &mut memo)).collect();
     let mut includers: HashMap<&str, &str> = HashMap::new();
     for (candidate, reach) in candidates.iter().zip(&reaches) {
         for file in reach.iter().flat_map(|reach| &reach.files) {
             includers.entry(file).or_insert(&candidate.name);
         }
     }
-    let mut packer = Packer { disk, store, bundle: Bundle::default(), texts: HashMap::new(), values: HashMap::new(), identities: HashMap::new() };
+    let mut packer = Packer {
+        disk,
+        store,
+        bundle: Bundle::default(),
+        texts: HashMap::new(),
+        values: HashMap::new(),
+        identities: HashMap::new(),
+    };
     for (candidate, reach) in candidates.iter().zip(&reaches) {
         let includer = includers.get(candidate.roots[0].as_str()).filter(|_| candidate.is_implied);
         let doubt = match (reach, includer) {
             (Err(error), None) => return Err(Error::rendered(show(error, packer.disk))),
             (Err(_) | Ok(Reach { has_kernel: false, .. }), Some(includer)) => {
-                let why = format!("{} is a fragment that {includer} includes, not a program", candidate.name);
+                let why = format!(
+                    "{} is a fragment that {includer} includes, not a program",
+                    candidate.name
+                );
                 packer.bundle.refused.insert(candidate.name.clone(), why);
                 continue;
             }
             (Ok(_), Some(includer)) => Some(format!("{includer} includes it")),
-            (Ok(reach), None) => (candidate.is_implied && !reach.has_kernel).then(|| "it has no kernel".to_owned()),
+            (Ok(reach), None) => {
+                (candidate.is_implied && !reach.has_kernel).then(|| "it has no kernel".to_owned())
+            }
         };
         if let Ok(reach) = reach {
             let packed = packer.program(candidate, reach, package, doubt).map_err(Error::new)?;
@@ -103,10 +121,17 @@ impl Packer<'_> {
         name.to_owned().put(digested);
         source.digest.put(digested);
         if !self.texts.contains_key(&source.digest) {
-            let (text, stored_as) = (&source.file.text, Digest::of_values("text", &[&source.digest.0]));
-            let is_sound = |bytes: &Vec<u8>| Record::of_kind(Kind::Text, bytes).is_ok_and(|record| record.verify().is_ok());
-            let stored = (text.len() >= WORTH_STORING).then(|| self.store.get(stored_as, |_| Ok(())).ok().filter(is_sound));
-            let record = stored.clone().flatten().unwrap_or_else(|| record::seal_compressed(Kind::Text, text));
+            let (text, stored_as) =
+                (&source.file.text, Digest::of_values("text", &[&source.digest.0]));
+            let is_sound = |bytes: &Vec<u8>| {
+                Record::of_kind(Kind::Text, bytes).is_ok_and(|record| record.verify().is_ok())
+            };
+            let stored = (text.len() >= WORTH_STORING)
+                .then(|| self.store.get(stored_as, |_| Ok(())).ok().filter(is_sound));
+            let record = stored
+                .clone()
+                .flatten()
+                .unwrap_or_else(|| record::seal_compressed(Kind::Text, text));
             if stored == Some(None) {
                 let _ = self.store.put(stored_as, &record);
             }
@@ -119,18 +144,35 @@ impl Packer<'_> {
     fn aliases<'n>(&mut self, names: impl Iterator<Item = &'n String>) -> Vec<Alias> {
         let mut first_names: HashMap<Digest, &String> = HashMap::new();
         let alias = |name: &'n String| {
-            let identity = *self.identities.entry(name.clone()).or_insert_with(|| reach::identity(self.disk, name));
+            let identity = *self
+                .identities
+                .entry(name.clone())
+                .or_insert_with(|| reach::identity(self.disk, name));
             let first = *first_names.entry(identity).or_insert(name);
             (first != name).then(|| Alias { name: name.clone(), same_as: first.clone() })
         };
         names.filter_map(alias).collect()
     }
 
-    fn program(&mut self, candidate: &Candidate, reach: &Reach, package: &str, doubt: Option<String>) -> Result<Packed, String> {
+    fn program(
+        &mut self,
+        candidate: &Candidate,
+        reach: &Reach,
+        package: &str,
+        doubt: Option<String>,
+    ) -> Result<Packed, String> {
         let (mut of_roots, mut of_headers) = (Vec::new(), Vec::new());
-        let roots: Vec<FileRef> = candidate.roots.iter().map(|name| self.file(name, &mut of_roots)).collect::<Result<_, _>>()?;
+        let roots: Vec<FileRef> = candidate
+            .roots
+            .iter()
+            .map(|name| self.file(name, &mut of_roots))
+            .collect::<Result<_, _>>()?;
         let headers = Headers {
-            files: reach.files.iter().map(|name| self.file(name, &mut of_headers)).collect::<Result<_, _>>()?,
+            files: reach
+                .files
+                .iter()
+                .map(|name| self.file(name, &mut of_headers))
+                .collect::<Result<_, _>>()?,
             links: reach.links.iter().cloned().collect(),
             aliases: self.aliases(candidate.roots.iter().chain(&reach.files)),
             search_paths: self.disk.search_paths.clone(),
@@ -138,7 +180,10 @@ impl Packer<'_> {
         let manifest = Manifest {
             name: candidate.name.clone(),
             package: package.to_owned(),
-            source: Digest::of_values("source", &[&of_roots, &of_headers, &headers.links.encode(), &headers.aliases.encode()]),
+            source: Digest::of_values(
+                "source",
+                &[&of_roots, &of_headers, &headers.links.encode(), &headers.aliases.encode()],
+            ),
             headers: self.value(Kind::Headers, &headers),
             config: self.value(Kind::Config, &candidate.config),
             asks_the_device: reach.asks_the_device,
@@ -148,8 +193,14 @@ impl Packer<'_> {
         Ok(Packed {
             name: candidate.name.clone(),
             manifest: record::seal(Kind::Manifest, &manifest.encode()),
-            own: [manifest.config].into_iter().chain(manifest.roots.iter().map(|root| root.text)).collect(),
-            shared: [manifest.headers].into_iter().chain(headers.files.iter().map(|file| file.text)).collect(),
+            own: [manifest.config]
+                .into_iter()
+                .chain(manifest.roots.iter().map(|root| root.text))
+                .collect(),
+            shared: [manifest.headers]
+                .into_iter()
+                .chain(headers.files.iter().map(|file| file.text))
+                .collect(),
             weight: candidate.roots.iter().map(size).sum(),
             doubt,
             errors: reach.errors.clone(),

@@ -36,7 +36,8 @@ impl Environment {
         let store = cargo.env("CLKERNEL_STORE_DIR").map(|dir| package.root.join(dir));
         Ok(Self {
             selection: Selection::new(cargo.env("CLKERNEL_DEVICES").as_deref()),
-            timeout: workers::parse_timeout(cargo.env("CLKERNEL_TIMEOUT").as_deref()).map_err(Error::new)?,
+            timeout: workers::parse_timeout(cargo.env("CLKERNEL_TIMEOUT").as_deref())
+                .map_err(Error::new)?,
             logs: cargo.switch("CLKERNEL_LOG")?,
             prunes: cargo.switch("CLKERNEL_PRUNE")?,
             is_docs_rs: cargo.env("DOCS_RS").is_some(),
@@ -55,18 +56,26 @@ pub fn run(build: &Build, cargo: &mut Cargo) -> Result<(), Error> {
     let mut disk = Disk::new(&package);
     let result = stages(build, &package, &environment, &mut disk, cargo);
     let _ = environment.store.trim(STORE_LIMIT, Some(started));
-    let links = package.out_dir.join(format!("clkernel-watch-{}", CALLS.fetch_add(1, Ordering::Relaxed)));
+    let links =
+        package.out_dir.join(format!("clkernel-watch-{}", CALLS.fetch_add(1, Ordering::Relaxed)));
     disk.watch.finish(&package, &links, cargo);
     result
 }
 
-fn stages(build: &Build, package: &Package, environment: &Environment, disk: &mut Disk, cargo: &mut Cargo) -> Result<(), Error> {
+fn stages(
+    build: &Build,
+    package: &Package,
+    environment: &Environment,
+    disk: &mut Disk,
+    cargo: &mut Cargo,
+) -> Result<(), Error> {
     let candidates = discover::discover(build, disk, &mut |warning| cargo.warn(warning))?;
     if candidates.is_empty() {
         cargo.warn(format!("found no .cl file in {}", disk.search_paths.join(", ")));
     }
     let bundle = pack::pack(candidates, &package.name, disk, &environment.store)?;
-    let programs = bundle.programs.iter().map(|packed| Program::open(&packed.manifest, &bundle.records));
+    let programs =
+        bundle.programs.iter().map(|packed| Program::open(&packed.manifest, &bundle.records));
     let programs: Vec<Program<'_>> = programs.collect::<Result<_, _>>().map_err(Error::new)?;
 
     let mut shelf = Shelf::default();
@@ -74,7 +83,8 @@ fn stages(build: &Build, package: &Package, environment: &Environment, disk: &mu
         disk.watch.add(disk.resolve(given));
         shelf.read(&disk.resolve(given), given, &programs, &package.name, environment.prunes);
     }
-    let compiles = !environment.is_docs_rs && programs.iter().any(|program| !program.config.source_only);
+    let compiles =
+        !environment.is_docs_rs && programs.iter().any(|program| !program.config.source_only);
     let uses_drivers = compiles && !environment.selection.is_none();
     if uses_drivers {
         disk.watch.add_drivers(cargo);
@@ -83,13 +93,26 @@ fn stages(build: &Build, package: &Package, environment: &Environment, disk: &mu
     let mut verdict = Verdict::new(build.strictness, disk);
     shelf.pruned.iter().for_each(|line| cargo.warn(line));
     shelf.complaints.iter().for_each(|complaint| verdict.failure(complaint.clone()));
-    let devices = if uses_drivers { devices(package, environment, &mut verdict) } else { Vec::new() };
-    let toolchains = Toolchain::find_all(if compiles { &build.targets } else { &[] }, cargo, &mut verdict)?;
-    let compilers: Vec<Compiler<'_>> = devices.iter().map(Compiler::Driver).chain(toolchains.iter().map(Compiler::Offline)).collect();
+    let devices =
+        if uses_drivers { devices(package, environment, &mut verdict) } else { Vec::new() };
+    let toolchains =
+        Toolchain::find_all(if compiles { &build.targets } else { &[] }, cargo, &mut verdict)?;
+    let compilers: Vec<Compiler<'_>> = devices
+        .iter()
+        .map(Compiler::Driver)
+        .chain(toolchains.iter().map(Compiler::Offline))
+        .collect();
 
     let started = Instant::now();
     let (store, timeout) = (&environment.store, environment.timeout);
-    let jobs = Jobs { programs: &programs, packed: &bundle.programs, shelf: &shelf, store, timeout, lanes: package.jobs };
+    let jobs = Jobs {
+        programs: &programs,
+        packed: &bundle.programs,
+        shelf: &shelf,
+        store,
+        timeout,
+        lanes: package.jobs,
+    };
     let done = jobs.run(&compilers).map_err(Error::new)?;
     verdict.judge(&bundle.programs, &done);
     verdict.warnings.extend(verdict::slowest(&done, started.elapsed()));
@@ -99,11 +122,19 @@ fn stages(build: &Build, package: &Package, environment: &Environment, disk: &mu
     verdict.warnings.iter().for_each(|warning| cargo.warn(warning));
 
     let entries = entries(&bundle, &done, &shelf);
-    let outputs = bundle.programs.iter().zip(&entries).filter(|(packed, _)| !verdict.refused.contains_key(&packed.name));
+    let outputs = bundle
+        .programs
+        .iter()
+        .zip(&entries)
+        .filter(|(packed, _)| !verdict.refused.contains_key(&packed.name));
     let outputs: Vec<Output<'_>> = outputs
         .map(|(packed, entries)| Output {
             name: &packed.name,
-            front: [&packed.manifest].into_iter().chain(entries.values()).map(Vec::as_slice).collect(),
+            front: [&packed.manifest]
+                .into_iter()
+                .chain(entries.values())
+                .map(Vec::as_slice)
+                .collect(),
             own: &packed.own,
             shared: &packed.shared,
         })
@@ -116,9 +147,15 @@ fn stages(build: &Build, package: &Package, environment: &Environment, disk: &mu
 fn devices(package: &Package, environment: &Environment, verdict: &mut Verdict<'_>) -> Vec<Found> {
     let mut survey = workers::survey(environment.timeout);
     survey.warnings.into_iter().for_each(|warning| verdict.driver_failure(warning));
-    environment.selection.apply(&mut survey.devices).into_iter().for_each(|complaint| verdict.failure(complaint));
+    environment
+        .selection
+        .apply(&mut survey.devices)
+        .into_iter()
+        .for_each(|complaint| verdict.failure(complaint));
     // A CPU's binary is code for this host, which a cross-compiled executable does not run on.
-    survey.devices.retain(|found| found.identity.is_complete() && !(package.is_cross && found.identity.is_cpu()));
+    survey.devices.retain(|found| {
+        found.identity.is_complete() && !(package.is_cross && found.identity.is_cpu())
+    });
     survey.devices
 }
 
@@ -138,13 +175,24 @@ fn entries(bundle: &Bundle, done: &[Done<'_>], shelf: &Shelf) -> Vec<BTreeMap<Di
 
 fn log(bundle: &Bundle, done: &[Done<'_>], shelf: &Shelf, cargo: &mut Cargo) {
     done.iter().for_each(|done| cargo.warn(verdict::log_line(done)));
-    let is_logged = |label: &Label| done.iter().any(|done| done.task.recipe.label.input == label.input && done.task.recipe.label.target == label.target);
+    let is_logged = |label: &Label| {
+        done.iter().any(|done| {
+            done.task.recipe.label.input == label.input
+                && done.task.recipe.label.target == label.target
+        })
+    };
     for (_, entry) in shelf.fitting.values().filter(|(_, entry)| !is_logged(&entry.label)) {
         let label = &entry.label;
-        cargo.warn(format!("clkernel: {} on {}: prebuilt", clkernel_core::settings::title(&label.program, &label.variant), label.target));
+        cargo.warn(format!(
+            "clkernel: {} on {}: prebuilt",
+            clkernel_core::settings::title(&label.program, &label.variant),
+            label.target
+        ));
     }
     for (index, packed) in bundle.programs.iter().enumerate() {
-        if !done.iter().any(|done| done.task.program == index) && !shelf.fitting.values().any(|(program, _)| *program == index) {
+        if !done.iter().any(|done| done.task.program == index)
+            && !shelf.fitting.values().any(|(program, _)| *program == index)
+        {
             cargo.warn(format!("clkernel: {}: source only", packed.name));
         }
     }

@@ -30,18 +30,41 @@ struct Reject {
 
 impl Shelf {
     /// Reads one folder. `given` is how build.rs spelled it.
-    pub fn read(&mut self, folder: &Path, given: &Path, programs: &[Program<'_>], package: &str, prune: bool) {
+    pub fn read(
+        &mut self,
+        folder: &Path,
+        given: &Path,
+        programs: &[Program<'_>],
+        package: &str,
+        prune: bool,
+    ) {
         let mut paths: Vec<PathBuf> = match std::fs::read_dir(folder) {
             Ok(listing) => listing.flatten().map(|found| found.path()).collect(),
             Err(error) if error.kind() == io::ErrorKind::NotFound => return,
-            Err(error) => return self.complaints.push(format!("cannot read the prebuilt folder {}: {error}", given.display())),
+            Err(error) => {
+                return self
+                    .complaints
+                    .push(format!("cannot read the prebuilt folder {}: {error}", given.display()));
+            }
         };
-        let is_hidden = |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION) && !is_hidden(path));
+        let is_hidden = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        paths.retain(|path| {
+            path.extension().is_some_and(|extension| extension == EXTENSION) && !is_hidden(path)
+        });
         paths.sort();
         let mut lines = Vec::new();
-        for reject in paths.into_iter().filter_map(|path| self.admit(path, programs, package).err()).collect::<Vec<_>>() {
-            let line = format!("{}: {}", given.join(reject.path.file_name().unwrap_or_default()).display(), reject.why);
+        for reject in paths
+            .into_iter()
+            .filter_map(|path| self.admit(path, programs, package).err())
+            .collect::<Vec<_>>()
+        {
+            let line = format!(
+                "{}: {}",
+                given.join(reject.path.file_name().unwrap_or_default()).display(),
+                reject.why
+            );
             if prune && reject.is_useless && std::fs::remove_file(&reject.path).is_ok() {
                 self.pruned.push(format!("pruned {line}"));
             } else {
@@ -61,19 +84,38 @@ impl Shelf {
         }
     }
 
-    fn admit(&mut self, path: PathBuf, programs: &[Program<'_>], package: &str) -> Result<(), Reject> {
+    fn admit(
+        &mut self,
+        path: PathBuf,
+        programs: &[Program<'_>],
+        package: &str,
+    ) -> Result<(), Reject> {
         let reject = |why, is_useless| Reject { path: path.clone(), why, is_useless };
-        let bytes = read(&path).map_err(|error| reject(format!("cannot be read: {error}"), false))?;
+        let bytes =
+            read(&path).map_err(|error| reject(format!("cannot be read: {error}"), false))?;
         let entry = Entry::open(&bytes).map_err(|flaw| {
             // A file that is not a record may be a Git LFS pointer to one.
             reject(format!("damaged: {flaw}"), !matches!(flaw, Flaw::Version(_) | Flaw::NotOurs))
         })?;
         let label = &entry.label;
         match fit(label, programs) {
-            Ok(index) => drop(self.fitting.entry(label.key()).or_insert_with(|| (index, entry.clone().into_owned()))),
+            Ok(index) => drop(
+                self.fitting
+                    .entry(label.key())
+                    .or_insert_with(|| (index, entry.clone().into_owned())),
+            ),
             // An executable holds several crates' programs, and one capture writes them all.
             Err(_) if label.package != package => {}
-            Err(why) => return Err(reject(format!("stale: {} for {}: {why}", title(&label.program, &label.variant), label.target), true)),
+            Err(why) => {
+                return Err(reject(
+                    format!(
+                        "stale: {} for {}: {why}",
+                        title(&label.program, &label.variant),
+                        label.target
+                    ),
+                    true,
+                ));
+            }
         }
         Ok(())
     }
@@ -88,8 +130,11 @@ fn fit(label: &Label, programs: &[Program<'_>]) -> Result<usize, &'static str> {
         return Err("its source or a header has changed");
     }
     let gives_it = |variant: &Vec<Setting>| {
-        program.recipe(variant, label.target.clone()).is_ok_and(|recipe| recipe.label.input == label.input)
+        program
+            .recipe(variant, label.target.clone())
+            .is_ok_and(|recipe| recipe.label.input == label.input)
     };
-    let mut variants = program.config.variants.iter().chain(label.recorded.then_some(&label.variant));
+    let mut variants =
+        program.config.variants.iter().chain(label.recorded.then_some(&label.variant));
     variants.any(gives_it).then_some(index).ok_or("its defines or options have changed")
 }

@@ -34,7 +34,11 @@ pub struct Memo {
 }
 
 /// Walks a candidate under each set of defines that build.rs gives it.
-pub fn reach(candidate: &Candidate, disk: &mut Disk, memo: &mut Memo) -> Result<Reach, Box<Diagnostic>> {
+pub fn reach(
+    candidate: &Candidate,
+    disk: &mut Disk,
+    memo: &mut Memo,
+) -> Result<Reach, Box<Diagnostic>> {
     let mut tracer = Tracer { disk, memo, candidate, reach: Reach::default() };
     for preamble in preambles(candidate) {
         let mut walk = source::walk(&mut tracer, &preamble, &candidate.roots, Mode::Reach);
@@ -50,7 +54,8 @@ pub fn reach(candidate: &Candidate, disk: &mut Disk, memo: &mut Memo) -> Result<
         };
         // The first file is the defines.
         tracer.reach.has_kernel = tracer.reach.has_kernel || walk.files().skip(1).any(has_kernel);
-        tracer.reach.asks_the_device |= candidate.config.share_nvidia && !source::device_macros(&walk).is_empty();
+        tracer.reach.asks_the_device |=
+            candidate.config.share_nvidia && !source::device_macros(&walk).is_empty();
         if tracer.reach.errors.is_empty() {
             tracer.reach.errors = walk.errors;
         }
@@ -69,7 +74,9 @@ fn preambles(candidate: &Candidate) -> BTreeSet<String> {
     let mut preambles = BTreeSet::new();
     for extra in scopes.chain([&Scope::All]) {
         for variant in &config.variants {
-            let flags = Flags::resolve(config.settings.iter().chain(variant), |scope| scope == extra || *scope == Scope::All);
+            let flags = Flags::resolve(config.settings.iter().chain(variant), |scope| {
+                scope == extra || *scope == Scope::All
+            });
             preambles.extend(flags.map(|flags| flags.preamble()));
         }
     }
@@ -87,7 +94,11 @@ struct Tracer<'a> {
 impl Files for Tracer<'_> {
     fn find(&mut self, folder: &str, header: &Header) -> Option<String> {
         let file = self.disk.find(folder, header)?;
-        self.reach.links.insert(Link { folder: folder.to_owned(), header: header.clone(), file: file.clone() });
+        self.reach.links.insert(Link {
+            folder: folder.to_owned(),
+            header: header.clone(),
+            file: file.clone(),
+        });
         Some(file)
     }
 
@@ -106,11 +117,16 @@ impl Files for Tracer<'_> {
     }
 
     fn guesses(&mut self, folder: &str, pattern: Option<&Header>) -> Vec<Header> {
-        let named = self.candidate.computed_headers.iter().flat_map(|name| [false, true].map(|angled| Header::new(name, angled)));
+        let named = self
+            .candidate
+            .computed_headers
+            .iter()
+            .flat_map(|name| [false, true].map(|angled| Header::new(name, angled)));
         let mut guesses: Vec<Header> = named.collect();
         if let Some(pattern) = pattern {
             let known = self.memo.guesses.entry((folder.to_owned(), pattern.clone()));
-            guesses.extend_from_slice(known.or_insert_with(|| matching(self.disk, folder, pattern)));
+            guesses
+                .extend_from_slice(known.or_insert_with(|| matching(self.disk, folder, pattern)));
         }
         guesses
     }
@@ -119,29 +135,40 @@ impl Files for Tracer<'_> {
 /// The same for all names of one file.
 pub fn identity(disk: &Disk, name: &str) -> Digest {
     let real = disk.path(name).and_then(|path| path.canonicalize().ok());
-    Digest::of_bytes(&[real.as_ref().map_or(name.as_bytes(), |real| real.as_os_str().as_encoded_bytes())])
+    Digest::of_bytes(&[real
+        .as_ref()
+        .map_or(name.as_bytes(), |real| real.as_os_str().as_encoded_bytes())])
 }
 
 /// The headers that fit a name such as `impl/ANY.h`. The source itself must spell a header's
 /// extension, so that no key or data file is ever swept in.
 fn matching(disk: &mut Disk, folder: &str, pattern: &Header) -> Vec<Header> {
-    let is_header = pattern.name.rsplit_once('.').is_some_and(|(_, extension)| HEADER_EXTENSIONS.contains(&extension));
-    let Some((fixed, _)) = pattern.name.split_once(ANY).filter(|_| is_header) else { return Vec::new() };
+    let is_header = pattern
+        .name
+        .rsplit_once('.')
+        .is_some_and(|(_, extension)| HEADER_EXTENSIONS.contains(&extension));
+    let Some((fixed, _)) = pattern.name.split_once(ANY).filter(|_| is_header) else {
+        return Vec::new();
+    };
     let mut names = BTreeSet::new();
     for place in disk.places(folder, pattern) {
         let Some(base) = disk.path(&place).map(ToOwned::to_owned) else { continue };
         disk.watch.add(base.join(source::folder_of(fixed)));
         let mut found = vec![String::new()];
         for part in pattern.name.split('/') {
-            let glob = glob::Pattern::new(&glob::Pattern::escape(part).replace(ANY, "*")).unwrap_or_default();
+            let glob = glob::Pattern::new(&glob::Pattern::escape(part).replace(ANY, "*"))
+                .unwrap_or_default();
             let children = |so_far: &String| -> Vec<String> {
                 let listing = std::fs::read_dir(base.join(so_far)).into_iter().flatten().flatten();
                 let children = listing.filter_map(|child| child.file_name().into_string().ok());
                 children.filter(|child| !child.starts_with('.') && glob.matches(child)).collect()
             };
             let step = |so_far: String| {
-                let parts = if part.contains(ANY) { children(&so_far) } else { vec![part.to_owned()] };
-                parts.into_iter().map(move |part| if so_far.is_empty() { part } else { format!("{so_far}/{part}") })
+                let parts =
+                    if part.contains(ANY) { children(&so_far) } else { vec![part.to_owned()] };
+                parts.into_iter().map(move |part| {
+                    if so_far.is_empty() { part } else { format!("{so_far}/{part}") }
+                })
             };
             found = found.into_iter().flat_map(step).collect();
         }

@@ -54,7 +54,11 @@ impl<'a> Verdict<'a> {
     }
 
     fn report(&mut self, stops: bool, message: String) {
-        if stops { self.errors.push(format!("error: {message}")) } else { self.warnings.push(message) }
+        if stops {
+            self.errors.push(format!("error: {message}"))
+        } else {
+            self.warnings.push(message)
+        }
     }
 
     pub fn driver_failure(&mut self, message: String) {
@@ -64,7 +68,9 @@ impl<'a> Verdict<'a> {
 
     /// Judges all outcomes, which are in the order of the programs and their variants.
     pub fn judge(&mut self, packed: &[Packed], done: &[Done<'_>]) {
-        for variant in done.chunk_by(|a, b| (a.task.program, a.task.variant) == (b.task.program, b.task.variant)) {
+        for variant in done
+            .chunk_by(|a, b| (a.task.program, a.task.variant) == (b.task.program, b.task.variant))
+        {
             self.judge_variant(&packed[variant[0].task.program], variant);
         }
         let mut troubles: BTreeMap<(bool, String, &str), Vec<String>> = BTreeMap::new();
@@ -77,12 +83,18 @@ impl<'a> Verdict<'a> {
                 Outcome::Rejected { .. } => continue,
             };
             for why in reasons {
-                troubles.entry((is_failure, label.target.to_string(), why)).or_default().push(title(&label.program, &label.variant));
+                troubles
+                    .entry((is_failure, label.target.to_string(), why))
+                    .or_default()
+                    .push(title(&label.program, &label.variant));
             }
         }
         for ((is_failure, target, why), programs) in troubles {
             match is_failure {
-                true => self.driver_failure(format!("no binary of {} for {target}: {why}", some_of(&programs))),
+                true => self.driver_failure(format!(
+                    "no binary of {} for {target}: {why}",
+                    some_of(&programs)
+                )),
                 false => self.warnings.push(format!("{} on {target}: {why}", some_of(&programs))),
             }
         }
@@ -90,7 +102,12 @@ impl<'a> Verdict<'a> {
             let was_compiled = done.binary_search_by_key(&index, |done| done.task.program).is_ok();
             if !was_compiled && program.doubt.is_none() {
                 let errors = program.errors.iter().map(|error| (error, vec![])).collect();
-                self.present(self.strictness == Strictness::Strict, errors, &format!("{} cannot compile", program.name), 0);
+                self.present(
+                    self.strictness == Strictness::Strict,
+                    errors,
+                    &format!("{} cannot compile", program.name),
+                    0,
+                );
             }
         }
     }
@@ -100,12 +117,16 @@ impl<'a> Verdict<'a> {
         let (mut accepted, mut rejected) = (0, 0);
         for Done { task, outcome, .. } in done {
             let (diagnostics, list, count) = match outcome {
-                Outcome::Compiled { diagnostics, .. } => (diagnostics, &mut cautions, &mut accepted),
+                Outcome::Compiled { diagnostics, .. } => {
+                    (diagnostics, &mut cautions, &mut accepted)
+                }
                 Outcome::Rejected { diagnostics } => (diagnostics, &mut faults, &mut rejected),
                 _ => continue,
             };
             *count += 1;
-            diagnostics.iter().for_each(|diagnostic| tally(list, diagnostic, task.recipe.label.target.to_string()));
+            diagnostics.iter().for_each(|diagnostic| {
+                tally(list, diagnostic, task.recipe.label.target.to_string())
+            });
         }
         let name = title(&program.name, &done[0].task.recipe.label.variant);
         cautions.retain(|(diagnostic, _)| diagnostic.severity == Severity::Warning);
@@ -116,11 +137,18 @@ impl<'a> Verdict<'a> {
             (Some(doubt), 0, _) if self.strictness != Strictness::Lenient => {
                 let first = faults.iter().find(|(fault, _)| fault.severity == Severity::Error);
                 let first = first.map(|(fault, _)| show(fault, self.disk)).unwrap_or_default();
-                let why = format!("{name} does not compile alone and {doubt}, so it is taken for a fragment");
+                let why = format!(
+                    "{name} does not compile alone and {doubt}, so it is taken for a fragment"
+                );
                 self.warnings.push(format!("{why}; `.exclude` it to say so"));
                 self.refused.insert(program.name.clone(), format!("{why}\n{first}"));
             }
-            (_, 0, _) => self.present(self.strictness != Strictness::Lenient, faults, &format!("no device compiles {name}"), compilers),
+            (_, 0, _) => self.present(
+                self.strictness != Strictness::Lenient,
+                faults,
+                &format!("no device compiles {name}"),
+                compilers,
+            ),
             _ => {
                 let summary = format!("only {accepted} of {compilers} devices compile {name}");
                 self.present(self.strictness == Strictness::Strict, faults, &summary, compilers);
@@ -179,7 +207,9 @@ fn tally<'a>(list: &mut Tally<'a>, diagnostic: &'a Diagnostic, device: String) {
 
 fn some_of(names: &[String]) -> String {
     match names.split_at_checked(5) {
-        Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
         _ => names.join(", "),
     }
 }
@@ -208,6 +238,17 @@ pub fn slowest(done: &[Done<'_>], took: Duration) -> Option<String> {
     });
     let mut timed: Vec<_> = timed.collect();
     timed.sort_by(|a, b| b.cmp(a));
-    let names: Vec<String> = timed.iter().take(3).map(|(took, title)| format!("{title}, {:.0} s", took.as_secs_f64())).collect();
-    (took > LONG).then(|| format!("{} OpenCL compiles took {:.0} s; the slowest: {}", timed.len(), took.as_secs_f64(), names.join("; ")))
+    let names: Vec<String> = timed
+        .iter()
+        .take(3)
+        .map(|(took, title)| format!("{title}, {:.0} s", took.as_secs_f64()))
+        .collect();
+    (took > LONG).then(|| {
+        format!(
+            "{} OpenCL compiles took {:.0} s; the slowest: {}",
+            timed.len(),
+            took.as_secs_f64(),
+            names.join("; ")
+        )
+    })
 }

@@ -18,8 +18,16 @@ impl Watch {
 
     /// Watches what can be seen of the installed drivers.
     pub fn add_drivers(&mut self, cargo: &mut Cargo) {
-        let loader = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "OPENCL_LAYERS", "OPENCL_DYLIB_PATH"];
-        let own = drivers::KNOWN.iter().flat_map(|driver| driver.compiler_variables.iter().chain(driver.device_variables));
+        let loader = [
+            "OCL_ICD_VENDORS",
+            "OCL_ICD_FILENAMES",
+            "OPENCL_VENDOR_PATH",
+            "OPENCL_LAYERS",
+            "OPENCL_DYLIB_PATH",
+        ];
+        let own = drivers::KNOWN
+            .iter()
+            .flat_map(|driver| driver.compiler_variables.iter().chain(driver.device_variables));
         for name in loader.iter().chain(own) {
             cargo.env(name);
         }
@@ -28,7 +36,8 @@ impl Watch {
         }
         self.0.extend(std::path::absolute(workers::icd_folder()));
         let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
-        let folders = [&multiarch, "/usr/lib64", "/usr/lib", "/usr/local/lib", "/usr/local/nvidia/lib64"];
+        let folders =
+            [&multiarch, "/usr/lib64", "/usr/lib", "/usr/local/lib", "/usr/local/nvidia/lib64"];
         let named = workers::icd_files().into_iter().filter_map(|icd| fs::read_to_string(icd).ok());
         for library in named.chain(["libOpenCL.so.1".to_owned()]) {
             // Joining keeps a name that is absolute already.
@@ -48,9 +57,14 @@ impl Watch {
             }
             if package.out_dir.starts_with(path) {
                 // It holds cargo's own output, which changes in every build.
-                let children = fs::read_dir(path).into_iter().flatten().flatten().map(|child| child.path());
-                let is_hidden = |child: &PathBuf| child.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-                for child in children.filter(|child| !package.out_dir.starts_with(child) && !is_hidden(child) && child.exists()) {
+                let children =
+                    fs::read_dir(path).into_iter().flatten().flatten().map(|child| child.path());
+                let is_hidden = |child: &PathBuf| {
+                    child.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+                };
+                for child in children.filter(|child| {
+                    !package.out_dir.starts_with(child) && !is_hidden(child) && child.exists()
+                }) {
                     cargo.watch(&child);
                 }
                 continue;
@@ -66,7 +80,9 @@ impl Watch {
         }
         for path in linked {
             let parent = path.ancestors().find(|ancestor| ancestor.exists());
-            parent.filter(|parent| !package.out_dir.starts_with(parent)).map(|parent| cargo.watch(parent));
+            parent
+                .filter(|parent| !package.out_dir.starts_with(parent))
+                .map(|parent| cargo.watch(parent));
         }
     }
 }
@@ -74,7 +90,9 @@ impl Watch {
 /// cargo reruns a script on every build if a watched path is absent, but skips a dangling link in
 /// a watched folder until its target appears. Links also reach paths that a directive cannot spell.
 fn link_all(paths: &BTreeSet<&Path>, links: &Path) -> io::Result<()> {
-    let link_for = |path: &Path| links.join(Digest::of_bytes(&[path.as_os_str().as_encoded_bytes()]).to_string());
+    let link_for = |path: &Path| {
+        links.join(Digest::of_bytes(&[path.as_os_str().as_encoded_bytes()]).to_string())
+    };
     let wanted: BTreeSet<PathBuf> = paths.iter().map(|path| link_for(path)).collect();
     fs::create_dir_all(links)?;
     for old in fs::read_dir(links)?.flatten().filter(|old| !wanted.contains(&old.path())) {

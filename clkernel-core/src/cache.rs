@@ -39,8 +39,12 @@ impl Wishes {
     /// The cache's folder.
     pub fn folder(&self) -> Result<PathBuf, String> {
         let chosen = var_os("CLKERNEL_CACHE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
-        let dir = chosen.or_else(|| self.dir.clone()).or_else(|| Some(user_cache_folder()?.join("clkernel")));
-        dir.ok_or_else(|| "there is no home folder for the cache; set CLKERNEL_CACHE_DIR".to_owned())
+        let dir = chosen
+            .or_else(|| self.dir.clone())
+            .or_else(|| Some(user_cache_folder()?.join("clkernel")));
+        dir.ok_or_else(|| {
+            "there is no home folder for the cache; set CLKERNEL_CACHE_DIR".to_owned()
+        })
     }
 }
 
@@ -78,7 +82,9 @@ impl Cache {
             Some("on") => Mode::On,
             Some("always") => Mode::Always,
             Some(other) => {
-                return Err(format!("CLKERNEL_CACHE={other:?} is not understood, so the cache is not used; use `on`, `off` or `always`"));
+                return Err(format!(
+                    "CLKERNEL_CACHE={other:?} is not understood, so the cache is not used; use `on`, `off` or `always`"
+                ));
             }
         };
         if mode == Mode::Off {
@@ -90,12 +96,20 @@ impl Cache {
                 format!("CLKERNEL_CACHE_SIZE={size:?} is not understood, so the cache is not used; use bytes, or a size such as `800K`, `200M` or `2G`")
             })?,
         };
-        Ok(Self { store: Store { dir: wishes.folder()? }, limit, always_writes: mode == Mode::Always })
+        Ok(Self {
+            store: Store { dir: wishes.folder()? },
+            limit,
+            always_writes: mode == Mode::Always,
+        })
     }
 
     fn check_folder(&self) -> io::Result<()> {
         let metadata = fs::metadata(&self.store.dir)?;
-        if metadata.is_dir() { is_private(&metadata) } else { Err(io::Error::other("it is not a folder")) }
+        if metadata.is_dir() {
+            is_private(&metadata)
+        } else {
+            Err(io::Error::other("it is not a folder"))
+        }
     }
 
     fn unusable(&self, error: io::Error) -> String {
@@ -113,9 +127,13 @@ impl Cache {
         let entry = match self.store.get(key, is_private) {
             Err(error) if absent(&error) => return Err("not in the cache".into()),
             Err(error) => return Err(format!("the cached entry is not usable: {error}")),
-            Ok(bytes) => Entry::open(&bytes).map(Entry::into_owned).map_err(|flaw| flaw.to_string()),
+            Ok(bytes) => {
+                Entry::open(&bytes).map(Entry::into_owned).map_err(|flaw| flaw.to_string())
+            }
         };
-        let fits = |entry: Entry<'static>| (entry.label.key() == key).then_some(entry).ok_or("it holds another key".to_owned());
+        let fits = |entry: Entry<'static>| {
+            (entry.label.key() == key).then_some(entry).ok_or("it holds another key".to_owned())
+        };
         entry.and_then(fits).map_err(|why| {
             self.forget(key);
             format!("the cached entry is damaged: {why}")
@@ -130,7 +148,9 @@ impl Cache {
     /// Makes sure of the folder, before any time is spent on an export.
     pub fn prepare(&self) -> Result<(), String> {
         let created = self.store.create();
-        self.check_folder().map_err(|error| self.unusable(created.err().filter(|_| !self.store.dir.exists()).unwrap_or(error)))
+        self.check_folder().map_err(|error| {
+            self.unusable(created.err().filter(|_| !self.store.dir.exists()).unwrap_or(error))
+        })
     }
 
     /// Stores an entry in a prepared folder, and evicts what no longer fits.
@@ -168,7 +188,9 @@ fn is_private(_: &Metadata) -> io::Result<()> {
 /// Reads `4096`, `800K`, `200M` or `2G`.
 pub fn parse_size(text: &str) -> Option<u64> {
     let units = [('K', 10), ('M', 20), ('G', 30)];
-    let with_unit = units.iter().find_map(|&(unit, shift)| Some((text.strip_suffix([unit, unit.to_ascii_lowercase()])?, shift)));
+    let with_unit = units.iter().find_map(|&(unit, shift)| {
+        Some((text.strip_suffix([unit, unit.to_ascii_lowercase()])?, shift))
+    });
     let (digits, shift) = with_unit.unwrap_or((text, 0));
     digits.parse::<u64>().ok()?.checked_mul(1 << shift)
 }

@@ -54,19 +54,31 @@ pub fn choose(input: Digest, device: &Identity, labels: &[Label], sharing: Shari
                 choice.exact.get_or_insert(index);
             }
             Target::Device { identity } => {
-                let (distance, why) = difference(identity, device).unwrap_or_else(|| (0, other_settings(label)));
+                let (distance, why) =
+                    difference(identity, device).unwrap_or_else(|| (0, other_settings(label)));
                 misses.push((distance, format!("embedded binary is for {why}")));
-                if same_input && sharing != Sharing::Off && nvidia::drives(identity) && nvidia::drives(device) {
+                if same_input
+                    && sharing != Sharing::Off
+                    && nvidia::drives(identity)
+                    && nvidia::drives(device)
+                {
                     match nvidia::may_share(identity, device, sharing == Sharing::SameFeatures) {
                         Ok(()) => portable.push((None, index)),
-                        Err(why) => choice.why_not_portable.push(format!("code from {identity} {why}")),
+                        Err(why) => {
+                            choice.why_not_portable.push(format!("code from {identity} {why}"))
+                        }
                     }
                 }
             }
             Target::Portable { format, level } => match takes(device, *format, level) {
                 Ok(()) if same_input => portable.push((Some(*format), index)),
-                Ok(()) => other_portable = Some(format!("{} is for {}", label.target, other_settings(label))),
-                Err(why) => choice.why_not_portable.push(format!("{} does not fit: {why}", label.target)),
+                Ok(()) => {
+                    other_portable =
+                        Some(format!("{} is for {}", label.target, other_settings(label)))
+                }
+                Err(why) => {
+                    choice.why_not_portable.push(format!("{} does not fit: {why}", label.target))
+                }
             },
         }
     }
@@ -104,7 +116,12 @@ fn difference(made_for: &Identity, here: &Identity) -> Option<(u8, String)> {
         let (theirs, ours) = (field(made_for), field(here));
         (theirs != ours).then(|| (distance, format!("{what} {theirs}, this is {ours}")))
     };
-    let lacking = |a: &str, b: &str| a.split(' ').filter(|name| !b.split(' ').any(|other| other == *name)).collect::<Vec<_>>().join(" ");
+    let lacking = |a: &str, b: &str| {
+        a.split(' ')
+            .filter(|name| !b.split(' ').any(|other| other == *name))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
     if made_for.platform != here.platform {
         return Some((4, format!("another platform: {made_for}")));
     }
@@ -117,12 +134,18 @@ fn difference(made_for: &Identity, here: &Identity) -> Option<(u8, String)> {
             let why = if !here.is_complete() {
                 "a known instruction set, and this host's is not".to_owned()
             } else if made_for.host != here.host {
-                let (theirs, ours) = (lacking(&made_for.host, &here.host), lacking(&here.host, &made_for.host));
+                let (theirs, ours) =
+                    (lacking(&made_for.host, &here.host), lacking(&here.host, &made_for.host));
                 format!("another instruction set (only there: [{theirs}], only here: [{ours}])")
             } else if made_for.environment != here.environment {
-                format!("driver settings [{}], these are [{}]", made_for.environment.join(" "), here.environment.join(" "))
+                format!(
+                    "driver settings [{}], these are [{}]",
+                    made_for.environment.join(" "),
+                    here.environment.join(" ")
+                )
             } else {
-                (made_for != here).then(|| "a device with other extensions or features".to_owned())?
+                (made_for != here)
+                    .then(|| "a device with other extensions or features".to_owned())?
             };
             Some((1, why))
         })
@@ -137,12 +160,21 @@ fn takes(device: &Identity, format: Format, level: &str) -> Result<(), String> {
         return Err(format!("{} changes what the driver compiles", device.environment.join(" ")));
     }
     let fits = match format {
-        Format::SpirV if device.il_versions.is_empty() => return Err("this device takes no IL".into()),
-        Format::SpirV => {
-            let taken = device.il_versions.split_whitespace().any(|il| il.strip_prefix("SPIR-V_") == Some(level));
-            return taken.then_some(()).ok_or_else(|| format!("this device takes {}", device.il_versions));
+        Format::SpirV if device.il_versions.is_empty() => {
+            return Err("this device takes no IL".into());
         }
-        Format::Ptx => nvidia::capability(level).zip(nvidia::capability(&device.architecture)).is_some_and(|(needs, has)| needs <= has),
+        Format::SpirV => {
+            let taken = device
+                .il_versions
+                .split_whitespace()
+                .any(|il| il.strip_prefix("SPIR-V_") == Some(level));
+            return taken
+                .then_some(())
+                .ok_or_else(|| format!("this device takes {}", device.il_versions));
+        }
+        Format::Ptx => nvidia::capability(level)
+            .zip(nvidia::capability(&device.architecture))
+            .is_some_and(|(needs, has)| needs <= has),
         Format::Cubin | Format::AmdElf => device.architecture == level,
         Format::Native => false,
     };

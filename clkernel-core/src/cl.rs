@@ -209,7 +209,8 @@ impl Context {
     pub fn program_from_source(self, source: &[u8]) -> Result<Program> {
         // Some drivers read up to a NUL whatever the length says.
         let terminated = [source, b"\0"].concat();
-        create!(clCreateProgramWithSource(self.0, 1, &terminated.as_ptr().cast(), &source.len())).map(Program)
+        create!(clCreateProgramWithSource(self.0, 1, &terminated.as_ptr().cast(), &source.len()))
+            .map(Program)
     }
 
     /// `clCreateProgramWithBinary`. Drivers trust these bytes: pass only checked ones.
@@ -219,7 +220,14 @@ impl Context {
         let starts: Vec<*const u8> = binaries.iter().map(|(_, bytes)| bytes.as_ptr()).collect();
         let (count, mut statuses) = (binaries.len() as u32, vec![0; binaries.len()]);
         let (devices, lengths, starts) = (devices.as_ptr(), lengths.as_ptr(), starts.as_ptr());
-        let program = create!(clCreateProgramWithBinary(self.0, count, devices, lengths, starts, statuses.as_mut_ptr()));
+        let program = create!(clCreateProgramWithBinary(
+            self.0,
+            count,
+            devices,
+            lengths,
+            starts,
+            statuses.as_mut_ptr()
+        ));
         let program = Program(program?);
         statuses.into_iter().try_for_each(|status| check("clCreateProgramWithBinary", status))?;
         Ok(program)
@@ -251,12 +259,21 @@ impl Program {
     pub fn build(&self, devices: &[Device], options: &str) -> Result<()> {
         let options = c_string("clBuildProgram", options)?;
         let list = if devices.is_empty() { null() } else { devices.as_ptr().cast() };
-        call!(clBuildProgram(self.0, devices.len() as u32, list, options.as_ptr(), None, null_mut()))
+        call!(clBuildProgram(
+            self.0,
+            devices.len() as u32,
+            list,
+            options.as_ptr(),
+            None,
+            null_mut()
+        ))
     }
 
     /// The build log; empty if the driver gives none.
     pub fn log(&self, device: Device) -> String {
-        info!(clGetProgramBuildInfo(self.0, device.0, p::CL_PROGRAM_BUILD_LOG)).map(text).unwrap_or_default()
+        info!(clGetProgramBuildInfo(self.0, device.0, p::CL_PROGRAM_BUILD_LOG))
+            .map(text)
+            .unwrap_or_default()
     }
 
     /// The names of its kernels.
@@ -280,9 +297,16 @@ impl Program {
         let devices = info!(clGetProgramInfo(self.0, p::CL_PROGRAM_DEVICES)).map(devices)?;
         let sizes = info!(clGetProgramInfo(self.0, p::CL_PROGRAM_BINARY_SIZES)).map(words)?;
         let mut buffers: Vec<Vec<u8>> = sizes.into_iter().map(|size| vec![0; size]).collect();
-        let mut starts: Vec<*mut u8> = buffers.iter_mut().map(|buffer| buffer.as_mut_ptr()).collect();
+        let mut starts: Vec<*mut u8> =
+            buffers.iter_mut().map(|buffer| buffer.as_mut_ptr()).collect();
         let size = size_of_val(&starts[..]);
-        call!(clGetProgramInfo(self.0, p::CL_PROGRAM_BINARIES, size, starts.as_mut_ptr().cast(), null_mut()))?;
+        call!(clGetProgramInfo(
+            self.0,
+            p::CL_PROGRAM_BINARIES,
+            size,
+            starts.as_mut_ptr().cast(),
+            null_mut()
+        ))?;
         Ok(devices.into_iter().zip(buffers).collect())
     }
 }
@@ -310,7 +334,8 @@ impl Kernel {
 
     /// Its `reqd_work_group_size`, if it has one.
     pub fn required_size(&self, device: Device) -> Result<Option<[usize; 3]>> {
-        let size = info!(clGetKernelWorkGroupInfo(self.0, device.0, k::CL_KERNEL_COMPILE_WORK_GROUP_SIZE));
+        let size =
+            info!(clGetKernelWorkGroupInfo(self.0, device.0, k::CL_KERNEL_COMPILE_WORK_GROUP_SIZE));
         Ok(<[usize; 3]>::try_from(words(size?)).ok().filter(|size| !size.contains(&0)))
     }
 }

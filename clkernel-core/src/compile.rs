@@ -24,8 +24,14 @@ impl Failure {
 }
 
 /// Builds one self-contained text for `devices`.
-pub fn from_source(context: Context, devices: &[Device], text: &[u8], options: &str) -> Result<Program, Failure> {
-    let program = context.program_from_source(text).map_err(|error| Failure { error, log: String::new() })?;
+pub fn from_source(
+    context: Context,
+    devices: &[Device],
+    text: &[u8],
+    options: &str,
+) -> Result<Program, Failure> {
+    let program =
+        context.program_from_source(text).map_err(|error| Failure { error, log: String::new() })?;
     // Without this option, drivers do not keep the kernels' signatures.
     match program.build(devices, format!("{options} -cl-kernel-arg-info").trim_start()) {
         Ok(()) => Ok(program),
@@ -50,7 +56,8 @@ pub fn from_code(
     kernels: &[Signature],
 ) -> Result<Program, String> {
     let devices: Vec<Device> = codes.iter().map(|(device, _)| *device).collect();
-    let binaries: Vec<(Device, &[u8])> = codes.iter().map(|(device, code)| (*device, &*code.bytes)).collect();
+    let binaries: Vec<(Device, &[u8])> =
+        codes.iter().map(|(device, code)| (*device, &*code.bytes)).collect();
     let created = match codes.first() {
         Some((_, code)) if code.format == Format::SpirV => context.program_from_il(&code.bytes),
         _ => context.program_from_binaries(&binaries),
@@ -74,7 +81,10 @@ fn signature(program: &Program, device: Device, name: String) -> Result<Signatur
     let kernel = program.kernel(&name)?;
     let arguments = (0..kernel.argument_count()?).map(|index| {
         let text = |name| kernel.argument_text(index, name).unwrap_or_default();
-        let space = match kernel.argument_number(index, k::CL_KERNEL_ARG_ADDRESS_QUALIFIER).map(|n| n as u32) {
+        let space = match kernel
+            .argument_number(index, k::CL_KERNEL_ARG_ADDRESS_QUALIFIER)
+            .map(|n| n as u32)
+        {
             Ok(k::CL_KERNEL_ARG_ADDRESS_GLOBAL) => AddressSpace::Global,
             Ok(k::CL_KERNEL_ARG_ADDRESS_LOCAL) => AddressSpace::Local,
             Ok(k::CL_KERNEL_ARG_ADDRESS_CONSTANT) => AddressSpace::Constant,

@@ -53,12 +53,23 @@ impl Location {
         let offset = column.checked_sub(1).map_or(indent, |offset| offset as usize);
         let (before, after) = text.split_at(offset.min(text.len()));
         let before: Vec<char> = String::from_utf8_lossy(before).chars().collect();
-        let shown = |c: char| if c == '\t' { "    ".to_owned() } else { c.to_string().replace(char::is_control, " ") };
+        let shown = |c: char| {
+            if c == '\t' { "    ".to_owned() } else { c.to_string().replace(char::is_control, " ") }
+        };
         Self {
             place,
             column: before.len() as u32 + 1,
-            before: before[before.len().saturating_sub(MAX_SHOWN)..].iter().copied().map(shown).collect(),
-            after: String::from_utf8_lossy(after).trim_end().chars().take(MAX_SHOWN).map(shown).collect(),
+            before: before[before.len().saturating_sub(MAX_SHOWN)..]
+                .iter()
+                .copied()
+                .map(shown)
+                .collect(),
+            after: String::from_utf8_lossy(after)
+                .trim_end()
+                .chars()
+                .take(MAX_SHOWN)
+                .map(shown)
+                .collect(),
             whole_line: column == 0,
             chain,
         }
@@ -108,7 +119,11 @@ impl fmt::Display for Diagnostic {
         write!(f, "{severity}: {}", self.message)?;
         let Some(at) = &self.location else { return Ok(()) };
         let (Place { file, line }, margin) = (&at.place, self.margin());
-        let width = at.after.chars().take_while(|&c| at.whole_line || c.is_alphanumeric() || c == '_').count();
+        let width = at
+            .after
+            .chars()
+            .take_while(|&c| at.whole_line || c.is_alphanumeric() || c == '_')
+            .count();
         let (indent, carets) = (" ".repeat(at.before.chars().count()), "^".repeat(width.max(1)));
         write!(f, "\n{margin}--> {file}:{line}:{}\n{margin} |", at.column)?;
         write!(f, "\n{line} | {}{}\n{margin} | {indent}{carets}", at.before, at.after)?;
@@ -131,7 +146,9 @@ pub fn read_log(log: &str, unit: &Unit, failed: bool) -> Vec<Diagnostic> {
     found.retain(|found| found.location.is_some() || found.severity == Severity::Error);
     if failed && !found.iter().any(|found| found.severity == Severity::Error) {
         let log = log.trim();
-        found.push(Diagnostic::error(if log.is_empty() { "the compiler failed and gave no reason" } else { log }.into()));
+        found.push(Diagnostic::error(
+            if log.is_empty() { "the compiler failed and gave no reason" } else { log }.into(),
+        ));
     }
     found
 }
@@ -145,7 +162,10 @@ fn read_line(line: &str, unit: &Unit) -> Option<Diagnostic> {
             ("warning: ", Severity::Warning),
             ("note: ", Severity::Note),
         ];
-        names.iter().find(|(name, _)| text.starts_with(name)).map(|&(name, severity)| (severity, name.len()))
+        names
+            .iter()
+            .find(|(name, _)| text.starts_with(name))
+            .map(|&(name, severity)| (severity, name.len()))
     };
     let leading = severity(line);
     let (file, number, column, rest) = split_position(&line[leading.map_or(0, |(_, len)| len)..])?;
@@ -155,7 +175,8 @@ fn read_line(line: &str, unit: &Unit) -> Option<Diagnostic> {
     };
     // Our `#error` lines are string literals.
     let literal = message.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    let mut message = literal.map_or(message.to_owned(), |text| text.replace("\\\"", "\"").replace("\\\\", "\\"));
+    let mut message =
+        literal.map_or(message.to_owned(), |text| text.replace("\\\"", "\"").replace("\\\\", "\\"));
     let location = unit.locate(file, number, column);
     if location.is_none() {
         message = format!("{message} (at {file}:{number}:{column})");

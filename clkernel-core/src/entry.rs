@@ -97,7 +97,16 @@ pub struct Label {
     /// The local sizes that were asked for when it was made.
     pub work_group_sizes: Vec<[u32; 3]>,
 }
-crate::wire_struct!(Label { input, target, source, package, program, variant, recorded, work_group_sizes });
+crate::wire_struct!(Label {
+    input,
+    target,
+    source,
+    package,
+    program,
+    variant,
+    recorded,
+    work_group_sizes
+});
 
 impl Label {
     /// The entry's key.
@@ -187,7 +196,8 @@ impl<'a> Entry<'a> {
 
     /// The same entry, no longer tied to the bytes that it was read from.
     pub fn into_owned(self) -> Entry<'static> {
-        let codes = self.codes.into_iter().map(|code| Code::new(code.format, code.bytes.into_owned()));
+        let codes =
+            self.codes.into_iter().map(|code| Code::new(code.format, code.bytes.into_owned()));
         Entry { label: self.label, kernels: self.kernels, codes: codes.collect() }
     }
 }

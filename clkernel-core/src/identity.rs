@@ -131,6 +131,7 @@ impl fmt::Display for Identity {
             "" => &self.platform,
             name => name,
         };
-        write!(f, "{} ({driver} {})", self.device, self.driver_version)
+        let version = self.driver_version.trim_start_matches(driver).trim_start();
+        write!(f, "{} ({driver} {version})", self.device)
     }
 }

@@ -32,7 +32,8 @@ pub fn get(dir: &Path, key: Digest) -> Option<Entry<'static>> {
 /// Writes an entry, creating the folder if need be.
 pub fn put(dir: &Path, entry: &Entry<'_>) -> Result<PathBuf, String> {
     let path = path(dir, entry.label.key());
-    let written = fs::create_dir_all(dir).and_then(|()| write_by_rename(&path, &entry.seal(), 0o666));
+    let written =
+        fs::create_dir_all(dir).and_then(|()| write_by_rename(&path, &entry.seal(), 0o666));
     written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     Ok(path)
 }

@@ -105,7 +105,8 @@ impl<'a> Program<'a> {
     /// Checks and reads a manifest and its settings. No source is touched.
     pub fn open(manifest: &[u8], records: &'a dyn Records) -> Result<Self, Flaw> {
         let manifest: Manifest = record::open(Kind::Manifest, manifest)?;
-        let config = record::open(Kind::Config, records.get(manifest.config).ok_or(Flaw::Missing)?)?;
+        let config =
+            record::open(Kind::Config, records.get(manifest.config).ok_or(Flaw::Missing)?)?;
         Ok(Self { manifest, config, records })
     }
 
@@ -147,7 +148,11 @@ impl<'a> Program<'a> {
     /// The text that a driver gets for these flags.
     pub fn unit(&self, flags: &Flags) -> Result<Unit, Box<Diagnostic>> {
         let damaged = |flaw| Diagnostic::error(format!("the embedded headers are damaged: {flaw}"));
-        let mut files = Embedded { program: self, headers: self.headers().map_err(damaged)?, open: HashMap::new() };
+        let mut files = Embedded {
+            program: self,
+            headers: self.headers().map_err(damaged)?,
+            open: HashMap::new(),
+        };
         let roots: Vec<String> = self.manifest.roots.iter().map(|root| root.name.clone()).collect();
         source::walk(&mut files, &flags.preamble(), &roots, Mode::Exact).map(Unit::new)
     }
@@ -171,7 +176,8 @@ struct Embedded<'a> {
 impl Files for Embedded<'_> {
     fn find(&mut self, folder: &str, header: &Header) -> Option<String> {
         let links = &self.headers.links;
-        let at = links.binary_search_by(|link| (link.folder.as_str(), &link.header).cmp(&(folder, header)));
+        let at = links
+            .binary_search_by(|link| (link.folder.as_str(), &link.header).cmp(&(folder, header)));
         Some(links.get(at.ok()?)?.file.clone())
     }
 
@@ -180,10 +186,14 @@ impl Files for Embedded<'_> {
             return Ok(file.clone());
         }
         let mut files = self.program.manifest.roots.iter().chain(&self.headers.files);
-        let text = files.find(|file| file.name == name).ok_or_else(|| format!("{name} was not embedded"))?.text;
+        let text = files
+            .find(|file| file.name == name)
+            .ok_or_else(|| format!("{name} was not embedded"))?
+            .text;
         let record = self.program.records.get(text).ok_or(Flaw::Missing);
         let text = record.and_then(|bytes| Record::of_kind(Kind::Text, bytes)?.body());
-        let text = text.map_err(|flaw| format!("the embedded copy of {name} is damaged: {flaw}"))?;
+        let text =
+            text.map_err(|flaw| format!("the embedded copy of {name} is damaged: {flaw}"))?;
         let file = Arc::new(File::parse(text.into_owned()));
         self.open.insert(name.to_owned(), file.clone());
         Ok(file)

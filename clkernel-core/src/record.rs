@@ -65,7 +65,9 @@ impl fmt::Display for Flaw {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotOurs => f.write_str("it does not start like clkernel's data"),
-            Self::Version(n) => write!(f, "it has format version {n}; this clkernel reads {VERSION}"),
+            Self::Version(n) => {
+                write!(f, "it has format version {n}; this clkernel reads {VERSION}")
+            }
             Self::Short => f.write_str("it is cut short"),
             Self::Checksum => f.write_str("its checksum does not match"),
             Self::Malformed => f.write_str("its contents are malformed"),

@@ -139,9 +139,9 @@ impl Flags {
         for setting in settings {
             match setting {
                 Setting::Define { name, value } => resolved.define(name, value)?,
-                Setting::Option { flags, scope } if applies(scope) => resolved
-                    .add_options(flags)
-                    .map_err(|why| format!("option {flags:?}: {why}"))?,
+                Setting::Option { flags, scope } if applies(scope) => {
+                    resolved.add_options(flags).map_err(|why| format!("option {flags:?}: {why}"))?
+                }
                 Setting::Option { .. } => {}
             }
         }

@@ -43,7 +43,11 @@ pub enum AddressSpace {
 }
 
 /// Makes a signature. A function, so that the re-exported type gains no public constructor.
-pub fn signature(name: String, arguments: Vec<Argument>, required: Option<[usize; 3]>) -> Signature {
+pub fn signature(
+    name: String,
+    arguments: Vec<Argument>,
+    required: Option<[usize; 3]>,
+) -> Signature {
     Signature { name, arguments, required_work_group_size: required }
 }
 

@@ -43,7 +43,11 @@ impl Store {
     }
 
     /// Reads a file and marks it used. `admit` sees the opened file's metadata and may refuse it.
-    pub fn get(&self, name: Digest, admit: impl Fn(&fs::Metadata) -> io::Result<()>) -> io::Result<Vec<u8>> {
+    pub fn get(
+        &self,
+        name: Digest,
+        admit: impl Fn(&fs::Metadata) -> io::Result<()>,
+    ) -> io::Result<Vec<u8>> {
         let path = self.path(name);
         // Opening a pipe would block, and a link could lead anywhere.
         if !fs::symlink_metadata(&path)?.is_file() {
@@ -90,7 +94,12 @@ impl Store {
             let is_temporary = rest.ends_with(TEMPORARY);
             (Digest::is_spelled(digest) && (rest == EXTENSION || is_temporary)).then_some(())?;
             let metadata = found.metadata().ok().filter(fs::Metadata::is_file)?;
-            Some(Item { path: found.path(), len: metadata.len(), used: metadata.modified().ok()?, is_temporary })
+            Some(Item {
+                path: found.path(),
+                len: metadata.len(),
+                used: metadata.modified().ok()?,
+                is_temporary,
+            })
         };
         let mut items: Vec<Item> = listing.flatten().filter_map(item).collect();
         items.sort_by_key(|item| item.used);
@@ -104,8 +113,10 @@ impl Store {
         let mut total: u64 = items.iter().map(|item| item.len).sum();
         let mut deleted = 0;
         for item in items {
-            let is_abandoned = item.is_temporary && item.used.elapsed().is_ok_and(|age| age > ABANDONED);
-            let is_surplus = (total > limit || limit == 0) && keep_from.is_none_or(|from| item.used < from);
+            let is_abandoned =
+                item.is_temporary && item.used.elapsed().is_ok_and(|age| age > ABANDONED);
+            let is_surplus =
+                (total > limit || limit == 0) && keep_from.is_none_or(|from| item.used < from);
             if !is_abandoned && !is_surplus {
                 continue;
             }
@@ -154,5 +165,7 @@ pub fn write_by_rename(path: &Path, bytes: &[u8], unix_mode: u32) -> io::Result<
     #[cfg(not(unix))]
     let _ = unix_mode;
     let written = options.write(true).create_new(true).open(&temporary)?.write_all(bytes);
-    written.and_then(|()| fs::rename(&temporary, path)).inspect_err(|_| drop(fs::remove_file(&temporary)))
+    written
+        .and_then(|()| fs::rename(&temporary, path))
+        .inspect_err(|_| drop(fs::remove_file(&temporary)))
 }

@@ -30,12 +30,20 @@ enum Step {
 impl Group {
     /// A group with no candidate but the source.
     pub fn new(identity: Identity, device: Device, recipe: Recipe) -> Self {
-        Self { identity, devices: vec![device], recipe, reasons: Vec::new(), pending: VecDeque::new(), current: None }
+        Self {
+            identity,
+            devices: vec![device],
+            recipe,
+            reasons: Vec::new(),
+            pending: VecDeque::new(),
+            current: None,
+        }
     }
 
     /// Lines up the candidates. `choice` has indices into `entries`.
     pub fn offer(&mut self, choice: Choice, entries: &[&'static [u8]]) {
-        let embedded = |kind| move |index: usize| entries.get(index).map(|bytes| Step::Embedded(kind, bytes));
+        let embedded =
+            |kind| move |index: usize| entries.get(index).map(|bytes| Step::Embedded(kind, bytes));
         self.pending.extend(choice.exact.and_then(embedded(OriginKind::Embedded)));
         self.pending.extend([Step::Reasons(choice.why_not_exact), Step::Cache]);
         self.pending.extend(choice.portable.into_iter().filter_map(embedded(OriginKind::Portable)));
@@ -59,14 +67,18 @@ impl Group {
                     continue;
                 }
                 Some(Step::Embedded(kind, bytes)) => match Entry::open(bytes) {
-                    Ok(entry) if !is_alone && entry.codes.iter().any(|code| code.format == Format::SpirV) => {
+                    Ok(entry)
+                        if !is_alone
+                            && entry.codes.iter().any(|code| code.format == Format::SpirV) =>
+                    {
                         Err("SPIR-V is not used in a context of unequal devices".to_owned())
                     }
                     Ok(entry) => Ok((kind, entry)),
                     Err(flaw) => Err(format!("embedded entry is damaged: {flaw}")),
                 },
                 Some(Step::Cache) => {
-                    let entry = self.usable(cache).and_then(|cache| cache.get(self.recipe.label.key()));
+                    let entry =
+                        self.usable(cache).and_then(|cache| cache.get(self.recipe.label.key()));
                     entry.map(|entry| (OriginKind::Cache, entry))
                 }
             };
@@ -80,14 +92,20 @@ impl Group {
     /// The cache, if this device may use it.
     pub fn usable<'a>(&self, cache: &'a Result<Cache, String>) -> Result<&'a Cache, String> {
         if !self.identity.is_complete() {
-            return Err("the cache is not used, because this host's instruction set is unknown".into());
+            return Err(
+                "the cache is not used, because this host's instruction set is unknown".into()
+            );
         }
         cache.as_ref().map_err(String::clone)
     }
 
     /// Drops the candidate, which the driver refused. A cached entry with no code left is deleted.
     pub fn refuse(&mut self, why: &str, cache: &Result<Cache, String>) {
-        let Some((kind, entry)) = self.current.as_mut().filter(|(_, entry)| !entry.codes.is_empty()) else { return };
+        let Some((kind, entry)) =
+            self.current.as_mut().filter(|(_, entry)| !entry.codes.is_empty())
+        else {
+            return;
+        };
         let name = candidate_name(*kind, entry.codes.remove(0).format);
         if let (OriginKind::Cache, true, Ok(cache)) = (*kind, entry.codes.is_empty(), cache) {
             cache.forget(entry.label.key());

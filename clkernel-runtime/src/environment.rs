@@ -18,7 +18,9 @@ pub fn force() -> Result<Force, String> {
         None => Ok(Force::Nothing),
         Some("source") => Ok(Force::Source),
         Some("binary") => Ok(Force::Binary),
-        Some(other) => Err(format!("CLKERNEL_FORCE={other:?} is not understood; use `source` or `binary`, or unset it")),
+        Some(other) => Err(format!(
+            "CLKERNEL_FORCE={other:?} is not understood; use `source` or `binary`, or unset it"
+        )),
     }
 }
 
@@ -38,7 +40,11 @@ pub fn report(level: log::Level, message: std::fmt::Arguments<'_>) {
         Some("1") => print(format!("clkernel: {message}\n")),
         Some(other) => {
             static COMPLAINT: Once = Once::new();
-            COMPLAINT.call_once(|| print(format!("clkernel: CLKERNEL_LOG={other:?} is not understood; use `1` or `0`\n")));
+            COMPLAINT.call_once(|| {
+                print(format!(
+                    "clkernel: CLKERNEL_LOG={other:?} is not understood; use `1` or `0`\n"
+                ))
+            });
         }
     }
 }

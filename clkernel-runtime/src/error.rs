@@ -84,5 +84,9 @@ impl std::error::Error for Error {}
 
 /// "there are: a, b"
 pub(crate) fn there_are(names: &[&str]) -> String {
-    if names.is_empty() { "there are none".to_owned() } else { format!("there are: {}", names.join(", ")) }
+    if names.is_empty() {
+        "there are none".to_owned()
+    } else {
+        format!("there are: {}", names.join(", "))
+    }
 }

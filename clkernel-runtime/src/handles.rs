@@ -38,7 +38,11 @@ impl Program {
     /// # Safety
     /// `context` and `devices` must be valid handles of the system's OpenCL library
     /// for the length of the call.
-    pub unsafe fn load_raw(&self, context: cl_context, devices: &[cl_device_id]) -> Result<Loaded, Error> {
+    pub unsafe fn load_raw(
+        &self,
+        context: cl_context,
+        devices: &[cl_device_id],
+    ) -> Result<Loaded, Error> {
         // SAFETY: the caller's promise.
         crate::load::load(self, unsafe { Handles::from_raw(context, devices) })
     }

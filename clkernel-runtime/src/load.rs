@@ -24,7 +24,11 @@ pub fn load(program: &Program, handles: Handles) -> Result<Loaded, Error> {
 }
 
 /// Loads and reports. `setback` is why an earlier load's binary failed; it means source only.
-pub fn build(program: &Program, handles: &Handles, setback: Option<String>) -> Result<Built, Error> {
+pub fn build(
+    program: &Program,
+    handles: &Handles,
+    setback: Option<String>,
+) -> Result<Built, Error> {
     let table = program.table();
     let built = Load::new(program, &table, handles).and_then(|load| load.run(setback));
     if let Err(error) = &built {
@@ -65,7 +69,8 @@ impl<'a> Load<'a> {
             match groups.iter_mut().find(|group| group.identity == identity) {
                 Some(group) => group.devices.push(device),
                 None => {
-                    let recipe = embedded.recipe_for(&program.settings, &identity).map_err(invalid)?;
+                    let recipe =
+                        embedded.recipe_for(&program.settings, &identity).map_err(invalid)?;
                     groups.push(Group::new(identity, device, recipe));
                 }
             }
@@ -91,66 +96,103 @@ impl<'a> Load<'a> {
     fn run(mut self, setback: Option<String>) -> Result<Built, Error> {
         let force = environment::force().map_err(|why| self.error(ErrorKind::InvalidInput, why))?;
         let _exclusive = self.exclusive();
-        let source_only = setback.or_else(|| (force == Force::Source).then(|| "CLKERNEL_FORCE=source".to_owned()));
+        let source_only = setback
+            .or_else(|| (force == Force::Source).then(|| "CLKERNEL_FORCE=source".to_owned()));
         let loaded = match &source_only {
             Some(why) => {
                 self.groups.iter_mut().for_each(|group| group.note(why.clone()));
                 None
             }
-            None => self.try_binaries(),
+            None => self.try_binaries().or_else(|| {
+                self.note_damage();
+                None
+            }),
         };
         let is_from_source = loaded.is_none();
         let (program, mut kernels) = match loaded {
             Some(program) => (program, Some(self.candidate_kernels())),
             None if force == Force::Binary => {
-                let reasons = self.groups.iter().map(|group| format!("{}: {}", group.identity, group.reasons.join("; ")));
+                let reasons = self
+                    .groups
+                    .iter()
+                    .map(|group| format!("{}: {}", group.identity, group.reasons.join("; ")));
                 let reasons = reasons.collect::<Vec<_>>().join("; ");
-                return Err(self.error(ErrorKind::NoBinary, format!("CLKERNEL_FORCE=binary, and no binary is usable on {reasons}")));
+                return Err(self.error(
+                    ErrorKind::NoBinary,
+                    format!("CLKERNEL_FORCE=binary, and no binary is usable on {reasons}"),
+                ));
             }
             None => source_build::build(&self)?,
         };
 
         let mut origins = Vec::new();
         for index in 0..self.groups.len() {
-            let candidate = self.groups[index].candidate().map(|(kind, _, code)| (kind, code.format));
-            let has_binary = matches!(candidate, Some((OriginKind::Embedded | OriginKind::Cache, _)));
-            if !has_binary && force != Force::Source && let Err(why) = self.store(index, &program, &mut kernels) {
+            let candidate =
+                self.groups[index].candidate().map(|(kind, _, code)| (kind, code.format));
+            let has_binary =
+                matches!(candidate, Some((OriginKind::Embedded | OriginKind::Cache, _)));
+            if !has_binary
+                && force != Force::Source
+                && let Err(why) = self.store(index, &program, &mut kernels)
+            {
                 self.groups[index].note(why);
             }
             if is_from_source && candidate.is_some() {
-                self.groups[index].note("its binary is not used, because the context's devices do not all have one".into());
+                self.groups[index].note(
+                    "its binary is not used, because the context's devices do not all have one"
+                        .into(),
+                );
             }
             let used = candidate.filter(|_| !is_from_source);
-            let (kind, format) = (used.map_or(OriginKind::Source, |(kind, _)| kind), used.map(|(_, format)| format));
+            let (kind, format) =
+                (used.map_or(OriginKind::Source, |(kind, _)| kind), used.map(|(_, format)| format));
             let group = &self.groups[index];
-            let origin = Origin { kind, format, reasons: group.reasons.clone(), elapsed: self.started.elapsed() };
+            let origin = Origin {
+                kind,
+                format,
+                reasons: group.reasons.clone(),
+                elapsed: self.started.elapsed(),
+            };
             for &device in &group.devices {
                 let (name, device_name) = (self.program.name(), &group.identity.device);
-                environment::report(log::Level::Info, format_args!("{name} on {device_name}: {origin}"));
+                environment::report(
+                    log::Level::Info,
+                    format_args!("{name} on {device_name}: {origin}"),
+                );
                 origins.push((device, origin.clone()));
             }
         }
         Ok(Built::new(program, origins, kernels))
     }
 
+    fn entries(&self) -> impl Iterator<Item = &'static [u8]> + use<> {
+        self.program.table().entries_after(self.program.at)
+    }
+
+    /// An entry whose label is damaged merely seems not to fit. Telling takes every checksum,
+    /// which is cheap only beside a source build.
+    fn note_damage(&mut self) {
+        for flaw in self.entries().filter_map(|bytes| Entry::open(bytes).err()) {
+            self.groups
+                .iter_mut()
+                .for_each(|group| group.note(format!("embedded entry is damaged: {flaw}")));
+        }
+    }
+
     /// Loads the best candidates that the driver accepts, if every group has one.
     fn try_binaries(&mut self) -> Option<cl::Program> {
-        let (mut labels, mut entries, mut damage) = (Vec::new(), Vec::new(), Vec::new());
-        for bytes in self.program.table().entries_after(self.program.at) {
-            match Label::peek(bytes) {
-                Ok(label) => {
-                    labels.push(label);
-                    entries.push(bytes);
-                }
-                Err(flaw) => damage.push(format!("embedded entry is damaged: {flaw}")),
-            }
-        }
+        let labelled = self.entries().filter_map(|bytes| Some((Label::peek(bytes).ok()?, bytes)));
+        let (labels, entries): (Vec<Label>, Vec<&[u8]>) = labelled.unzip();
         for group in &mut self.groups {
-            let mut choice = choose(group.recipe.label.input, &group.identity, &labels, Sharing::of(&self.embedded));
-            if choice.exact.is_none() {
-                choice.why_not_exact.extend(damage.iter().cloned());
-            }
-            group.offer(choice, &entries);
+            group.offer(
+                choose(
+                    group.recipe.label.input,
+                    &group.identity,
+                    &labels,
+                    Sharing::of(&self.embedded),
+                ),
+                &entries,
+            );
         }
         let is_alone = self.groups.len() == 1;
         loop {
@@ -159,13 +201,20 @@ impl<'a> Load<'a> {
                 Ok(program) => return Some(program),
                 Err(why) => why,
             };
-            let alone = |group| if is_alone { Some(why.clone()) } else { self.load_candidates(std::slice::from_ref(group))?.err() };
+            let alone = |group| {
+                if is_alone {
+                    Some(why.clone())
+                } else {
+                    self.load_candidates(std::slice::from_ref(group))?.err()
+                }
+            };
             let refusals: Vec<Option<String>> = self.groups.iter().map(alone).collect();
             for (group, refusal) in self.groups.iter_mut().zip(&refusals) {
                 refusal.iter().for_each(|why| group.refuse(why, &self.cache));
             }
             if refusals.iter().all(Option::is_none) {
-                let why = format!("the driver takes each device's binary, but not all together: {why}");
+                let why =
+                    format!("the driver takes each device's binary, but not all together: {why}");
                 self.groups.iter_mut().for_each(|group| group.note(why.clone()));
                 return None;
             }
@@ -180,7 +229,12 @@ impl<'a> Load<'a> {
                 codes.push((*device, group.candidate()?.2));
             }
         }
-        Some(compile::from_code(self.context, &codes, &common_options(groups), &groups.first()?.candidate()?.1.kernels))
+        Some(compile::from_code(
+            self.context,
+            &codes,
+            &common_options(groups),
+            &groups.first()?.candidate()?.1.kernels,
+        ))
     }
 
     fn candidate_kernels(&self) -> Vec<Signature> {
@@ -189,10 +243,17 @@ impl<'a> Load<'a> {
     }
 
     /// Writes a group's code to the cache. `kernels` is filled in if it was not known.
-    fn store(&self, index: usize, program: &cl::Program, kernels: &mut Option<Vec<Signature>>) -> Result<(), String> {
+    fn store(
+        &self,
+        index: usize,
+        program: &cl::Program,
+        kernels: &mut Option<Vec<Signature>>,
+    ) -> Result<(), String> {
         let group = &self.groups[index];
         let cache = group.usable(&self.cache)?;
-        if let Some(why) = group.identity.driver().cache_is_wasteful.filter(|_| !cache.always_writes) {
+        if let Some(why) =
+            group.identity.driver().cache_is_wasteful.filter(|_| !cache.always_writes)
+        {
             return Err(format!("not cached: {why}"));
         }
         cache.prepare()?;
@@ -205,7 +266,13 @@ impl<'a> Load<'a> {
                 Some(_) => read()?,
                 None => kernels.insert(read()?).clone(),
             };
-            let codes = compile::export(program, &self.devices, device, &group.identity, &group.recipe.flags.options())?;
+            let codes = compile::export(
+                program,
+                &self.devices,
+                device,
+                &group.identity,
+                &group.recipe.flags.options(),
+            )?;
             cache.put(&Entry { label: group.recipe.label.clone(), kernels, codes })
         };
         write().map_err(|why| format!("not cached: {why}"))

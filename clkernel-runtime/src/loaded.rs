@@ -36,7 +36,11 @@ pub(crate) struct Built {
 }
 
 impl Built {
-    pub fn new(program: cl::Program, origins: Vec<(Device, Origin)>, kernels: Option<Vec<Signature>>) -> Self {
+    pub fn new(
+        program: cl::Program,
+        origins: Vec<(Device, Origin)>,
+        kernels: Option<Vec<Signature>>,
+    ) -> Self {
         Self { program, origins, kernels: kernels.map_or_else(OnceCell::new, OnceCell::with_value) }
     }
 }
@@ -64,7 +68,8 @@ impl Loaded {
             Ok(kernel) => return Ok(Kernel::new(kernel.into_raw())),
             Err(refusal) => refusal,
         };
-        let names = built.program.kernel_names().map_err(|_| Error::driver(self.name(), refusal))?;
+        let names =
+            built.program.kernel_names().map_err(|_| Error::driver(self.name(), refusal))?;
         if !names.iter().any(|known| known == name) {
             let names: Vec<&str> = names.iter().map(String::as_str).collect();
             let message = format!("no kernel is named `{name}`; {}", there_are(&names));
@@ -74,13 +79,19 @@ impl Loaded {
             return Err(Error::driver(self.name(), refusal));
         }
         let setback = format!("the driver refused the kernel `{name}` of the binary: {refusal}");
-        self.0.rescue.get_or_try_init(|| load::build(&self.0.program, &self.0.handles, Some(setback)))?;
+        self.0
+            .rescue
+            .get_or_try_init(|| load::build(&self.0.program, &self.0.handles, Some(setback)))?;
         self.kernel(name)
     }
 
     /// Where this device's code came from; `None` for a device that it was not loaded on.
     pub fn origin(&self, device: cl_device_id) -> Option<&Origin> {
-        self.built().origins.iter().find(|(known, _)| known.raw() == device).map(|(_, origin)| origin)
+        self.built()
+            .origins
+            .iter()
+            .find(|(known, _)| known.raw() == device)
+            .map(|(_, origin)| origin)
     }
 
     /// Every kernel's signature. Unlike `clGetKernelArgInfo`, this works after a binary load too.
@@ -90,7 +101,10 @@ impl Loaded {
     pub fn signatures(&self) -> &[Signature] {
         let built = self.built();
         built.kernels.get_or_init(|| {
-            let read = built.origins.first().map(|(device, _)| compile::signatures(&built.program, *device));
+            let read = built
+                .origins
+                .first()
+                .map(|(device, _)| compile::signatures(&built.program, *device));
             read.and_then(Result::ok).unwrap_or_default()
         })
     }

@@ -49,17 +49,25 @@ pub fn load_all(
     let mut results = Vec::new();
     std::thread::scope(|scope| {
         let (sender, finished) = mpsc::channel();
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(programs.len()) {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(programs.len())
+        {
             let sender = sender.clone();
             // Drivers' compilers expect the stack of a main thread.
             let thread = std::thread::Builder::new().name("clkernel".into()).stack_size(8 << 20);
-            let _ = thread.spawn_scoped(scope, move || std::iter::from_fn(load_next).try_for_each(|done| sender.send(done).ok()));
+            let _ = thread.spawn_scoped(scope, move || {
+                std::iter::from_fn(load_next).try_for_each(|done| sender.send(done).ok())
+            });
         }
         drop(sender);
         // If no thread could be started, this one does the work.
         for (index, result) in finished.into_iter().chain(std::iter::from_fn(load_next)) {
             let name = programs.get(index).map_or("", Program::name);
-            on_progress(Progress { done: results.len() + 1, total: programs.len(), name, result: &result });
+            on_progress(Progress {
+                done: results.len() + 1,
+                total: programs.len(),
+                name,
+                result: &result,
+            });
             results.push((index, result));
         }
     });

@@ -75,17 +75,28 @@ impl Program {
     }
 
     /// Checks and reads its manifest and settings.
-    pub(crate) fn open<'a>(&self, table: &'a Table) -> Result<clkernel_core::program::Program<'a>, Error> {
+    pub(crate) fn open<'a>(
+        &self,
+        table: &'a Table,
+    ) -> Result<clkernel_core::program::Program<'a>, Error> {
         let manifest = table.front().get(self.at).copied().unwrap_or_default();
-        clkernel_core::program::Program::open(manifest, table)
-            .map_err(|flaw| Error::new(ErrorKind::Damaged, self.name, format!("the embedded program is damaged: {flaw}")))
+        clkernel_core::program::Program::open(manifest, table).map_err(|flaw| {
+            Error::new(
+                ErrorKind::Damaged,
+                self.name,
+                format!("the embedded program is damaged: {flaw}"),
+            )
+        })
     }
 }
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let settings = clkernel_core::settings::describe(&self.settings);
-        f.debug_struct("Program").field("name", &self.name).field("settings", &settings).finish_non_exhaustive()
+        f.debug_struct("Program")
+            .field("name", &self.name)
+            .field("settings", &settings)
+            .finish_non_exhaustive()
     }
 }
 
@@ -104,7 +115,8 @@ impl Programs {
     /// The programs, sorted by name.
     pub fn iter(&self) -> impl Iterator<Item = Program> + use<> {
         let fetch = self.fetch;
-        let manifests = Table(fetch()).front().iter().enumerate().filter(|(_, bytes)| is_manifest(bytes));
+        let manifests =
+            Table(fetch()).front().iter().enumerate().filter(|(_, bytes)| is_manifest(bytes));
         manifests.filter_map(move |(at, bytes)| {
             // The name is a manifest's first field. The load checks the checksum.
             let body = Record::of_kind(Kind::Manifest, bytes).ok()?.unchecked_body().ok()?;
@@ -117,7 +129,11 @@ impl Programs {
     pub fn get(&self, name: &str) -> Result<Program, Error> {
         self.iter().find(|program| program.name == name).ok_or_else(|| {
             let names: Vec<&str> = self.iter().map(|program| program.name).collect();
-            Error::new(ErrorKind::UnknownProgram, name, format!("no such program; {}", crate::error::there_are(&names)))
+            Error::new(
+                ErrorKind::UnknownProgram,
+                name,
+                format!("no such program; {}", crate::error::there_are(&names)),
+            )
         })
     }
 }

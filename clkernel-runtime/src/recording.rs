@@ -28,18 +28,29 @@ pub fn record(program: &Program, handles: &Handles, folder: &Path, moment: Momen
             continue;
         }
         // Loading the earlier binary puts its shapes back into the folder that PoCL exports from.
-        let seed = earlier.as_ref().and_then(|entry| entry.codes.first()).zip(group.devices.first());
-        let _seed = seed.map(|(code, &device)| compile::from_code(load.context, &[(device, code)], &group.recipe.flags.options(), &[]));
-        // A new program, because PoCL exports each program only once.
-        let written = source_build::entry_for(&load, group).map_err(|error| error.to_string()).and_then(|mut entry| {
-            entry.label.recorded = true;
-            entry.label.work_group_sizes = earlier.map(|entry| entry.label.work_group_sizes).unwrap_or_default();
-            prebuilt::put(folder, &entry)
+        let seed =
+            earlier.as_ref().and_then(|entry| entry.codes.first()).zip(group.devices.first());
+        let _seed = seed.map(|(code, &device)| {
+            compile::from_code(load.context, &[(device, code)], &group.recipe.flags.options(), &[])
         });
+        // A new program, because PoCL exports each program only once.
+        let written = source_build::entry_for(&load, group)
+            .map_err(|error| error.to_string())
+            .and_then(|mut entry| {
+                entry.label.recorded = true;
+                entry.label.work_group_sizes =
+                    earlier.map(|entry| entry.label.work_group_sizes).unwrap_or_default();
+                prebuilt::put(folder, &entry)
+            });
         let (name, device) = (program.name(), &group.identity.device);
         match written {
-            Ok(path) => report(log::Level::Info, format_args!("{name} on {device}: recorded in {}", path.display())),
-            Err(why) => report(log::Level::Warn, format_args!("{name} on {device}: not recorded: {why}")),
+            Ok(path) => report(
+                log::Level::Info,
+                format_args!("{name} on {device}: recorded in {}", path.display()),
+            ),
+            Err(why) => {
+                report(log::Level::Warn, format_args!("{name} on {device}: not recorded: {why}"))
+            }
         }
     }
 }

@@ -18,15 +18,19 @@ pub fn build(load: &Load<'_>) -> Result<(cl::Program, Option<Vec<Signature>>), E
     }
     // A program has one text and one set of options. So devices with options of their own are
     // compiled apart, and their binaries joined.
-    let entries = load.groups.iter().map(|group| entry_for(load, group)).collect::<Result<Vec<_>, _>>()?;
+    let entries =
+        load.groups.iter().map(|group| entry_for(load, group)).collect::<Result<Vec<_>, _>>()?;
     let code_of = |device: &Device| {
-        let (_, entry) = load.groups.iter().zip(&entries).find(|(group, _)| group.devices.contains(device))?;
+        let (_, entry) =
+            load.groups.iter().zip(&entries).find(|(group, _)| group.devices.contains(device))?;
         Some((*device, entry.codes.last()?))
     };
     let codes: Vec<_> = load.devices.iter().filter_map(code_of).collect();
     let kernels = entries.first().map(|entry| entry.kernels.clone()).unwrap_or_default();
     let joined = compile::from_code(load.context, &codes, &common_options(&load.groups), &kernels);
-    let why = |why| format!("cannot join devices that have different options: {why}; load each with `load_raw`");
+    let why = |why| {
+        format!("cannot join devices that have different options: {why}; load each with `load_raw`")
+    };
     Ok((joined.map_err(|error| load.error(ErrorKind::Driver, why(error)))?, Some(kernels)))
 }
 
@@ -36,18 +40,30 @@ pub fn entry_for(load: &Load<'_>, group: &Group) -> Result<Entry<'static>, Error
     let program = build_for(load, std::slice::from_ref(group), devices)?;
     let export = |&device: &Device| {
         let kernels = compile::signatures(&program, device).map_err(|error| error.to_string())?;
-        let codes = compile::export(&program, devices, device, &group.identity, &group.recipe.flags.options())?;
+        let codes = compile::export(
+            &program,
+            devices,
+            device,
+            &group.identity,
+            &group.recipe.flags.options(),
+        )?;
         Ok(Entry { label: group.recipe.label.clone(), kernels, codes })
     };
     let entry = devices.first().map_or_else(|| Err("no device".to_owned()), export);
-    entry.map_err(|why| load.error(ErrorKind::Driver, format!("cannot export for {}: {why}", group.identity)))
+    entry.map_err(|why| {
+        load.error(ErrorKind::Driver, format!("cannot export for {}: {why}", group.identity))
+    })
 }
 
 /// `groups` all have the same flags.
 fn build_for(load: &Load<'_>, groups: &[Group], devices: &[Device]) -> Result<cl::Program, Error> {
     let flags = groups.first().map(|group| group.recipe.flags.clone()).unwrap_or_default();
     let unit = load.embedded.unit(&flags).map_err(|diagnostic| {
-        let kind = if diagnostic.message.contains("damaged") { ErrorKind::Damaged } else { ErrorKind::Build };
+        let kind = if diagnostic.message.contains("damaged") {
+            ErrorKind::Damaged
+        } else {
+            ErrorKind::Build
+        };
         load.error(kind, format!("cannot put the source together\n{diagnostic}"))
     })?;
     compile::from_source(load.context, devices, &unit.text, &flags.options()).map_err(|failure| {

@@ -6,19 +6,37 @@ use clkernel_tests::{Fixture, Run, scratch};
 #[test]
 fn a_kernel_error_reads_like_rustcs_and_is_said_once() {
     let fixture = Fixture::new("building-error", "");
-    fixture.write("kernels/blur.cl", "kernel void k(global int *out, int width) {\n    int at = 1 + 2 * widht;\n}\n");
+    fixture.write(
+        "kernels/blur.cl",
+        "kernel void k(global int *out, int width) {\n    int at = 1 + 2 * widht;\n}\n",
+    );
     let expected = "   --> kernels/blur.cl:2:22\n    |\n  2 |     int at = 1 + 2 * widht;\n    |                      ^^^^^\n    = on every device: ";
     for driver in Driver::FIVE {
-        fixture.cargo("build", &[driver]).fails().times(1, "error: use of undeclared identifier 'widht'").has(expected);
+        fixture
+            .cargo("build", &[driver])
+            .fails()
+            .times(1, "error: use of undeclared identifier 'widht'")
+            .has(expected);
     }
     let all = fixture.cargo("build", &[Pocl3, Intel, Oclgrind]).fails();
-    all.times(1, "undeclared identifier").has("(PoCL 3").has("(Intel 20").has("no device compiles blur.cl").has("CLKERNEL_DEVICES=none");
+    all.times(1, "undeclared identifier")
+        .has("(PoCL 3")
+        .has("(Intel 20")
+        .has("no device compiles blur.cl")
+        .has("CLKERNEL_DEVICES=none");
 
     fixture.cargo("build", &[Pocl3]).env("CLKERNEL_DEVICES", "none").ok().gave(0, 0);
     let at_run_time = fixture.executable().on(Oclgrind, "run").fails();
-    at_run_time.has("blur.cl: the source does not build").has("--> kernels/blur.cl:2:22").has("kind=Build code=Some(-11) log=Some(");
+    at_run_time
+        .has("blur.cl: the source does not build")
+        .has("--> kernels/blur.cl:2:22")
+        .has("kind=Build code=Some(-11) log=Some(");
 
-    fixture.calls(".strictness(Strictness::Lenient)").build(&[Oclgrind]).has("warning").has("kernels/blur.cl:2:22");
+    fixture
+        .calls(".strictness(Strictness::Lenient)")
+        .build(&[Oclgrind])
+        .has("warning")
+        .has("kernels/blur.cl:2:22");
     fixture.write("build.rs", r#"fn main() { println!("cargo:warning=got {:?}", clkernel_build::Build::new().try_compile().unwrap_err().to_string()) }"#);
     fixture.build(&[Oclgrind]).has("got \"error: use of undeclared");
 }
@@ -29,7 +47,12 @@ fn a_program_that_only_some_devices_compile_is_a_warning() {
     fixture.write("kernels/a.cl", "kernel void k(global uint *out) {\n#ifndef cl_khr_fp64\n#error needs double\n#endif\n*out = 42; }");
     fixture.build(&[Pocl3, Rusticl]).has("only 1 of 2 devices compile a.cl").has("kernels/a.cl:3");
     fixture.executable().on(Pocl3, "run").ok().has("= 42 Embedded");
-    fixture.calls(".strictness(Strictness::Strict)").cargo("build", &[Pocl3, Rusticl]).fails().has("only 1 of 2").gave(0, 0);
+    fixture
+        .calls(".strictness(Strictness::Strict)")
+        .cargo("build", &[Pocl3, Rusticl])
+        .fails()
+        .has("only 1 of 2")
+        .gave(0, 0);
 }
 
 #[test]
@@ -46,7 +69,13 @@ fn a_broken_driver_costs_a_warning_and_its_own_binaries() {
     for (fault, warning) in faults {
         let fixture = Fixture::new("building-faults", "");
         fixture.kernel("a.cl", "", "42");
-        let build = || fixture.cargo("build", &[Pocl3, Oclgrind]).faults(fault).env("LAYER_ONLY", "Portable").env("CLKERNEL_TIMEOUT", "8");
+        let build = || {
+            fixture
+                .cargo("build", &[Pocl3, Oclgrind])
+                .faults(fault)
+                .env("LAYER_ONLY", "Portable")
+                .env("CLKERNEL_TIMEOUT", "8")
+        };
         build().ok().has(warning);
         fixture.executable().on(Pocl3, "run").ok().has("= 42 Source");
         fixture.executable().on(Oclgrind, "run").ok().has("= 42 Embedded");
@@ -83,7 +112,12 @@ fn equal_devices_compile_once_and_kernels_are_created_before_the_export() {
     let fixture = Fixture::new("building-equal", "");
     fixture.kernel("a.cl", "", "42");
     let build = fixture.cargo("build", &[Pocl3]).env("POCL_DEVICES", "pthread pthread").ok();
-    let kinds: Vec<&str> = build.calls.iter().filter_map(|call| call.split(' ').next()).filter(|kind| *kind != "alive").collect();
+    let kinds: Vec<&str> = build
+        .calls
+        .iter()
+        .filter_map(|call| call.split(' ').next())
+        .filter(|kind| *kind != "alive")
+        .collect();
     assert_eq!(kinds, ["source", "build", "kernel", "export", "binary", "build", "kernel"]);
 }
 
@@ -93,7 +127,12 @@ fn with_no_opencl_the_crate_builds_with_source_only() {
     fixture.kernel("a.cl", "", "42");
     let source_only = |build: Run| {
         build.ok().gave(0, 0).lacks("warning");
-        fixture.executable().on(Oclgrind, "run").ok().has("= 42 Source").has("no binary is embedded");
+        fixture
+            .executable()
+            .on(Oclgrind, "run")
+            .ok()
+            .has("= 42 Source")
+            .has("no binary is embedded");
     };
     source_only(fixture.cargo("build", &[]));
     source_only(fixture.cargo("build", &[Rusticl]).without("RUSTICL_ENABLE").without("LP_CL"));
@@ -107,7 +146,11 @@ fn with_no_opencl_the_crate_builds_with_source_only() {
     // No second target need be installed: cargo tells a script of a cross-compile by TARGET alone.
     for (target, sources) in [("aarch64-unknown-linux-gnu", 0), ("x86_64-unknown-linux-gnu", 1)] {
         let run = fixture.script(folder.path(), &[Pocl3]);
-        run.env("HOST", "x86_64-unknown-linux-gnu").env("TARGET", target).ok().has("CLKERNEL_GENERATED").gave(sources, sources);
+        run.env("HOST", "x86_64-unknown-linux-gnu")
+            .env("TARGET", target)
+            .ok()
+            .has("CLKERNEL_GENERATED")
+            .gave(sources, sources);
     }
 }
 
@@ -116,7 +159,10 @@ fn settings_that_are_not_understood_are_reported_with_those_that_are() {
     let fixture = Fixture::new("building-settings", "");
     fixture.kernel("a.cl", "", "42");
     let build = |name, value| fixture.cargo("build", &[Pocl3, Oclgrind]).env(name, value);
-    build("CLKERNEL_DEVICES", "gpus").ok().has("matches no device; use `all`, `none`, `gpu`, `cpu`").has("Oclgrind Simulator");
+    build("CLKERNEL_DEVICES", "gpus")
+        .ok()
+        .has("matches no device; use `all`, `none`, `gpu`, `cpu`")
+        .has("Oclgrind Simulator");
     build("CLKERNEL_TIMEOUT", "soon").fails().has("use a number of seconds");
     build("CLKERNEL_LOG", "on").fails().has("use `1` or `0`");
     let chosen = build("CLKERNEL_DEVICES", "OCLGRIND").env("CLKERNEL_LOG", "1").ok();

@@ -12,11 +12,19 @@ fn compiles(build: Run) -> Option<usize> {
 
 #[test]
 fn content_decides_what_is_compiled() {
-    let fixture = Fixture::new("incremental-content", r#".include("first").include("second").prebuilt("absent")"#);
-    fixture.kernel("a.cl", "#include \"outer.h\"", "V").kernel("b.cl", "", "2").write("first/readme", "");
+    let fixture = Fixture::new(
+        "incremental-content",
+        r#".include("first").include("second").prebuilt("absent")"#,
+    );
+    fixture
+        .kernel("a.cl", "#include \"outer.h\"", "V")
+        .kernel("b.cl", "", "2")
+        .write("first/readme", "");
     fixture.write("second/outer.h", "#include <inner.h>").write("second/inner.h", "#define V 1");
     let build = || compiles(fixture.cargo("build", &[Oclgrind]));
-    let gives = |result: &str| { fixture.executable().on(Oclgrind, "run").ok().has(result); };
+    let gives = |result: &str| {
+        fixture.executable().on(Oclgrind, "run").ok().has(result);
+    };
     assert_eq!(build(), Some(2));
     assert_eq!(build(), None, "nothing changed, though a watched folder is absent");
     fixture.edit("src/main.rs", "fn main", "// an edit\nfn main");
@@ -42,7 +50,10 @@ fn content_decides_what_is_compiled() {
     assert_eq!(build(), Some(0));
     fixture.executable().on(Oclgrind, "list").ok().lacks("c.cl");
 
-    assert_eq!(compiles(fixture.cargo("build", &[Oclgrind]).env("CLKERNEL_TIMEOUT", "500")), Some(0));
+    assert_eq!(
+        compiles(fixture.cargo("build", &[Oclgrind]).env("CLKERNEL_TIMEOUT", "500")),
+        Some(0)
+    );
     assert_eq!(build(), Some(0));
     fs::create_dir(fixture.root.join("absent")).unwrap();
     assert_eq!(build(), Some(0), "the folder appeared");
@@ -58,7 +69,9 @@ fn content_decides_what_is_compiled() {
 #[test]
 fn a_kernel_at_the_crates_root_does_not_rerun_every_build() {
     let fixture = Fixture::new("incremental-root", r#".file("a.cl").include("inc")"#);
-    fixture.write("a.cl", "#include \"v.h\"\nkernel void k(global uint *out) { *out = V; }").write("inc/v.h", "#define V 1");
+    fixture
+        .write("a.cl", "#include \"v.h\"\nkernel void k(global uint *out) { *out = V; }")
+        .write("inc/v.h", "#define V 1");
     let build = || compiles(fixture.cargo("build", &[Oclgrind]));
     assert_eq!((build(), build()), (Some(1), None));
     fixture.write("notes.txt", "");
@@ -72,7 +85,9 @@ fn a_kernel_at_the_crates_root_does_not_rerun_every_build() {
 fn an_installed_driver_is_seen() {
     let (fixture, vendors) = (Fixture::new("incremental-driver", ""), scratch());
     fixture.kernel("a.cl", "", "42");
-    let build = || compiles(fixture.cargo("build", &[]).env("OCL_ICD_VENDORS", vendors.path().join("vendors")));
+    let build = || {
+        compiles(fixture.cargo("build", &[]).env("OCL_ICD_VENDORS", vendors.path().join("vendors")))
+    };
     assert_eq!((build(), build()), (Some(0), None));
     fs::create_dir(vendors.path().join("vendors")).unwrap();
     fs::copy("/etc/OpenCL/vendors/pocl.icd", vendors.path().join("vendors/pocl.icd")).unwrap();
@@ -91,7 +106,10 @@ fn check_clippy_debug_and_release_share_the_work() {
         assert_eq!(compiles(build).unwrap_or(0), 0);
     }
     let fixture = fixture.release();
-    assert_eq!(compiles(fixture.cargo("build", &[Oclgrind]).without("CLKERNEL_STORE_DIR")), Some(0));
+    assert_eq!(
+        compiles(fixture.cargo("build", &[Oclgrind]).without("CLKERNEL_STORE_DIR")),
+        Some(0)
+    );
     fixture.executable().on(Oclgrind, "run").ok().has("= 42 Embedded");
 }
 
@@ -99,13 +117,17 @@ fn check_clippy_debug_and_release_share_the_work() {
 fn concurrent_builds_share_one_store_safely() {
     let fixture = Fixture::new("incremental-concurrent", "");
     for index in 0..4 {
- fixture.kernel(&format!("{index}.cl"), "", "42");
-}
+        fixture.kernel(&format!("{index}.cl"), "", "42");
+    }
     fixture.build(&[]);
     // cargo would make builds in one target folder wait for each other, so run the script itself.
     let outs = [scratch(), scratch(), scratch(), scratch()];
-    let script = |out: &tempfile::TempDir| fixture.script(out.path(), &[Oclgrind]).env("CLKERNEL_STORE_DIR", fixture.store());
-    std::thread::scope(|scope| outs.iter().for_each(|out| drop(scope.spawn(|| script(out).ok().lacks("warning").code))));
+    let script = |out: &tempfile::TempDir| {
+        fixture.script(out.path(), &[Oclgrind]).env("CLKERNEL_STORE_DIR", fixture.store())
+    };
+    std::thread::scope(|scope| {
+        outs.iter().for_each(|out| drop(scope.spawn(|| script(out).ok().lacks("warning").code)))
+    });
     fixture.build(&[Oclgrind]).gave(0, 0);
     fixture.executable().on(Oclgrind, "run").ok().times(4, "= 42 Embedded");
 }

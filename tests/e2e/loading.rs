@@ -32,7 +32,10 @@ fn on_one_driver(driver: Driver) {
     updated.has("= 42 Source").has("is for driver").has("this is 99.1").gave(1, 0);
 
     let refused = app.on(driver, "run").faults("refuse-create").ok();
-    refused.has("= 42 Source").has("clCreateProgramWithBinary failed with CL_INVALID_VALUE (-30)").gave(1, 1);
+    refused
+        .has("= 42 Source")
+        .has("clCreateProgramWithBinary failed with CL_INVALID_VALUE (-30)")
+        .gave(1, 1);
     let unbuilt = app.on(driver, "run").faults("refuse-build").ok();
     unbuilt.has("= 42 Source").has("refused the embedded binary: clBuildProgram").gave(1, 1);
     let no_kernel = app.on(driver, "run").faults("refuse-kernel").ok();
@@ -83,7 +86,12 @@ fn a_damaged_binary_never_reaches_the_driver() {
     }
     let text = find_record(&app.bytes(), Kind::Text);
     let no_source = app.altered(|bytes| bytes[text.end - 3] ^= 1);
-    no_source.on(Oclgrind, "run").fails().has("kernels/a.cl is damaged").has("kind=Damaged").gave(0, 0);
+    no_source
+        .on(Oclgrind, "run")
+        .fails()
+        .has("kernels/a.cl is damaged")
+        .has("kind=Damaged")
+        .gave(0, 0);
 }
 
 #[test]
@@ -100,53 +108,102 @@ fn variables_force_and_explain_the_choice() {
     let app = answer("loading-variables", &[Oclgrind]);
     let quiet = app.on(Oclgrind, "run").ok();
     assert_eq!(quiet.text, quiet.stdout, "nothing is printed unless asked");
-    app.on(Oclgrind, "run").env("CLKERNEL_LOG", "1").ok().times(1, "clkernel: a.cl on Oclgrind Simulator: loaded embedded binary in");
-    app.on(Oclgrind, "run").env("CLKERNEL_LOG", "yes").ok().has("\"yes\" is not understood; use `1` or `0`");
-    app.on(Oclgrind, "run --log").ok().has("log INFO clkernel: a.cl on Oclgrind Simulator: loaded embedded");
+    app.on(Oclgrind, "run")
+        .env("CLKERNEL_LOG", "1")
+        .ok()
+        .times(1, "clkernel: a.cl on Oclgrind Simulator: loaded embedded binary in");
+    app.on(Oclgrind, "run")
+        .env("CLKERNEL_LOG", "yes")
+        .ok()
+        .has("\"yes\" is not understood; use `1` or `0`");
+    app.on(Oclgrind, "run --log")
+        .ok()
+        .has("log INFO clkernel: a.cl on Oclgrind Simulator: loaded embedded");
 
-    app.on(Oclgrind, "run").env("CLKERNEL_FORCE", "source").ok().has("= 42 Source").has("CLKERNEL_FORCE=source").gave(1, 0);
+    app.on(Oclgrind, "run")
+        .env("CLKERNEL_FORCE", "source")
+        .ok()
+        .has("= 42 Source")
+        .has("CLKERNEL_FORCE=source")
+        .gave(1, 0);
     app.on(Oclgrind, "run").env("CLKERNEL_FORCE", "binary").ok().has("= 42 Embedded");
-    app.on(Pocl3, "run").env("CLKERNEL_FORCE", "binary").fails().has("another platform").has("kind=NoBinary").gave(0, 0);
+    app.on(Pocl3, "run")
+        .env("CLKERNEL_FORCE", "binary")
+        .fails()
+        .has("another platform")
+        .has("kind=NoBinary")
+        .gave(0, 0);
     app.on(Oclgrind, "run").env("CLKERNEL_FORCE", "fast").fails().has("use `source` or `binary`");
 
-    app.on(Oclgrind, "run --kernel=nope").fails().has("a.cl: no kernel is named `nope`; there are: k_more, k");
+    app.on(Oclgrind, "run --kernel=nope")
+        .fails()
+        .has("a.cl: no kernel is named `nope`; there are: k_more, k");
     app.on(Oclgrind, "run b.cl").fails().has("b.cl: no such program; there are: a.cl");
     app.on(Oclgrind, "run --define=1x=2").fails().has("must be a C identifier").gave(0, 0);
     app.on(Oclgrind, "run --option=-I/tmp").fails().has("`.include(path)`").gave(0, 0);
-    app.on(Pocl3, "run --option=-no-such-option").fails().has("does not accept the options `-no-such-option`");
+    app.on(Pocl3, "run --option=-no-such-option")
+        .fails()
+        .has("does not accept the options `-no-such-option`");
 
     // A name and a log that are padded with NULs still match and print.
     app.on(Oclgrind, "run").faults("pad").ok().has("= 42 Embedded").lacks("\0");
-    app.on(Oclgrind, "run --define=uint=nope").faults("pad").fails().has("kernels/a.cl:1").lacks("\0").lacks("\\0");
+    app.on(Oclgrind, "run --define=uint=nope")
+        .faults("pad")
+        .fails()
+        .has("kernels/a.cl:1")
+        .lacks("\0")
+        .lacks("\\0");
 }
 
 /// How many kernels PoCL has compiled to machine code in its cache.
 pub fn compiled_shapes(app: &Executable, driver: Driver, arguments: &str) -> usize {
     let cache = scratch();
     app.on(driver, arguments).env("POCL_CACHE_DIR", cache.path()).ok().has("Embedded");
-    files_in(cache.path()).iter().filter(|file| file.extension().is_some_and(|extension| extension == "so")).count()
+    files_in(cache.path())
+        .iter()
+        .filter(|file| file.extension().is_some_and(|extension| extension == "so"))
+        .count()
 }
 
 #[test]
 fn pocl_compiles_nothing_at_a_launch_of_a_known_shape() {
     for driver in [Pocl3, Pocl7] {
-        let fixture = Fixture::new("loading-shapes", ".work_group_size([4, 1, 1]).work_group_size([1 << 20, 1, 1])");
-        fixture.kernel("hinted.cl", "", "42").kernel("required.cl", "__attribute__((reqd_work_group_size(2, 1, 1)))", "42");
+        let fixture = Fixture::new(
+            "loading-shapes",
+            ".work_group_size([4, 1, 1]).work_group_size([1 << 20, 1, 1])",
+        );
+        fixture.kernel("hinted.cl", "", "42").kernel(
+            "required.cl",
+            "__attribute__((reqd_work_group_size(2, 1, 1)))",
+            "42",
+        );
         let app = fixture.ship(&[driver]);
         for (program, size) in [("hinted.cl", 4), ("required.cl", 2)] {
             let unpacked = compiled_shapes(&app, driver, &format!("load {program}"));
             for global in [size, 1 << 20] {
-                assert_eq!(compiled_shapes(&app, driver, &format!("run {program} --local={size} --global={global}")), unpacked);
+                assert_eq!(
+                    compiled_shapes(
+                        &app,
+                        driver,
+                        &format!("run {program} --local={size} --global={global}")
+                    ),
+                    unpacked
+                );
             }
         }
         let other = compiled_shapes(&app, driver, "run hinted.cl --local=8");
-        assert_eq!(other, compiled_shapes(&app, driver, "load hinted.cl") + 1, "another shape compiles, and works");
+        assert_eq!(
+            other,
+            compiled_shapes(&app, driver, "load hinted.cl") + 1,
+            "another shape compiles, and works"
+        );
     }
 }
 
 #[test]
 fn signatures_survive_every_way_of_loading() {
-    const EXPECTED: &str = "k(global uint* out, constant float* weights, local int* scratch, uint n) Some([2, 1, 1])";
+    const EXPECTED: &str =
+        "k(global uint* out, constant float* weights, local int* scratch, uint n) Some([2, 1, 1])";
     for driver in Driver::FIVE {
         let fixture = Fixture::new("loading-signatures", "");
         let head = "__attribute__((reqd_work_group_size(2, 1, 1))) kernel void k";
@@ -154,7 +211,11 @@ fn signatures_survive_every_way_of_loading() {
         let (app, cache) = (fixture.ship(&[driver]), scratch());
         app.on(driver, "signatures").ok().has(EXPECTED).gave(0, 1);
         for (sources, binaries) in [(1, 0), (0, 1)] {
-            app.on(driver, "signatures --define=X=1 --cache-always").cache(cache.path()).ok().has(EXPECTED).gave(sources, binaries);
+            app.on(driver, "signatures --define=X=1 --cache-always")
+                .cache(cache.path())
+                .ok()
+                .has(EXPECTED)
+                .gave(sources, binaries);
         }
     }
 }

@@ -10,7 +10,11 @@ fn count(app: &Executable, text: &str) -> usize {
 #[test]
 fn it_works_in_every_kind_of_target_and_in_two_crates_at_once() {
     let fixture = Fixture::new("naming-targets", "");
-    fixture.edit("Cargo.toml", "[dependencies]\n", "[dependencies]\nnaming-member = { path = \"member\" }\n");
+    fixture.edit(
+        "Cargo.toml",
+        "[dependencies]\n",
+        "[dependencies]\nnaming-member = { path = \"member\" }\n",
+    );
     fixture.kernel("a.cl", "", "1").kernel("sub/deep/a.cl", "", "2");
     fixture.write("member/Cargo.toml", fixture.manifest("naming-member"));
     fixture.write("member/build.rs", "fn main() { clkernel_build::compile() }");
@@ -25,9 +29,24 @@ fn it_works_in_every_kind_of_target_and_in_two_crates_at_once() {
         owned::<clkernel_runtime::Loaded>(); error::<clkernel_runtime::Error>();";
     fixture.write("tests/naming-test.rs", format!("#[test] fn it() {{ {uses} {traits} }}"));
 
-    fixture.cargo("run", &[Oclgrind]).ok().has("a.cl = 1 Embedded").has("sub/deep/a.cl = 2 Embedded").has("a.cl = 3 Embedded").lacks("warning");
-    fixture.cargo("run", &[Oclgrind]).args(["--example", "naming-example"]).ok().has("a.cl = 1 Embedded");
-    fixture.cargo("test", &[Oclgrind]).args(["--", "--nocapture"]).ok().times(2, "1 passed").has("a.cl = 1 Embedded");
+    fixture
+        .cargo("run", &[Oclgrind])
+        .ok()
+        .has("a.cl = 1 Embedded")
+        .has("sub/deep/a.cl = 2 Embedded")
+        .has("a.cl = 3 Embedded")
+        .lacks("warning");
+    fixture
+        .cargo("run", &[Oclgrind])
+        .args(["--example", "naming-example"])
+        .ok()
+        .has("a.cl = 1 Embedded");
+    fixture
+        .cargo("test", &[Oclgrind])
+        .args(["--", "--nocapture"])
+        .ok()
+        .times(2, "1 passed")
+        .has("a.cl = 1 Embedded");
     fixture.cargo("clippy", &[Oclgrind]).args(["--no-deps", "--", "-D", "warnings"]).ok();
 }
 
@@ -35,12 +54,23 @@ fn it_works_in_every_kind_of_target_and_in_two_crates_at_once() {
 fn only_named_programs_are_embedded_and_a_header_only_once() {
     // Files this short are stored as they are, so their text can be counted.
     let fixture = Fixture::new("naming-once", "");
-    fixture.write("kernels/common.h", "// COMMON_MARK\n#define V 42\n").write("kernels/unused.h", "// UNUSED_HEADER_MARK\n");
+    fixture
+        .write("kernels/common.h", "// COMMON_MARK\n#define V 42\n")
+        .write("kernels/unused.h", "// UNUSED_HEADER_MARK\n");
     for name in ["a", "b", "c"] {
-        fixture.kernel(&format!("{name}.cl"), &format!("#include \"common.h\" // {name}_MARK"), "V");
+        fixture.kernel(
+            &format!("{name}.cl"),
+            &format!("#include \"common.h\" // {name}_MARK"),
+            "V",
+        );
     }
-    let module = |name: &str, program: &str| format!("mod {name} {{ #[inline(never)] pub fn f() {{ probe::run(clkernel_runtime::program!({program:?})) }} }}");
-    let modules = [module("one", "a.cl"), module("two", "b.cl"), module("three", "a.cl")].join("\n");
+    let module = |name: &str, program: &str| {
+        format!(
+            "mod {name} {{ #[inline(never)] pub fn f() {{ probe::run(clkernel_runtime::program!({program:?})) }} }}"
+        )
+    };
+    let modules =
+        [module("one", "a.cl"), module("two", "b.cl"), module("three", "a.cl")].join("\n");
     fixture.write("src/main.rs", modules + "fn main() { one::f(); two::f(); three::f() }");
     // An incremental build gives each module a codegen unit of its own.
     for incremental in [false, true] {
@@ -48,15 +78,29 @@ fn only_named_programs_are_embedded_and_a_header_only_once() {
         fixture.cargo("build", &[]).args(["--config", &setting]).ok();
         let app = fixture.executable();
         app.on(Oclgrind, "").ok().times(3, "= 42 Source");
-        assert_eq!(["COMMON_MARK", "a_MARK", "b_MARK", "c_MARK", "UNUSED_HEADER_MARK"].map(|mark| count(&app, mark)), [1, 1, 1, 0, 0]);
+        assert_eq!(
+            ["COMMON_MARK", "a_MARK", "b_MARK", "c_MARK", "UNUSED_HEADER_MARK"]
+                .map(|mark| count(&app, mark)),
+            [1, 1, 1, 0, 0]
+        );
     }
 }
 
 #[test]
 fn a_wrong_name_or_a_missing_build_script_says_what_to_do() {
     let fixture = Fixture::new("naming-errors", "");
-    fixture.kernel("a.cl", "#include \"part.cl\"", "42").kernel("sub/b.cl", "", "42").write("kernels/part.cl", "");
-    let naming = |name: &str| fixture.write("src/main.rs", format!("fn main() {{ let _ = clkernel_runtime::program!({name:?}); }}")).cargo("check", &[]);
+    fixture
+        .kernel("a.cl", "#include \"part.cl\"", "42")
+        .kernel("sub/b.cl", "", "42")
+        .write("kernels/part.cl", "");
+    let naming = |name: &str| {
+        fixture
+            .write(
+                "src/main.rs",
+                format!("fn main() {{ let _ = clkernel_runtime::program!({name:?}); }}"),
+            )
+            .cargo("check", &[])
+    };
     let wrong = naming("b.cl").fails();
     wrong.has("error: no OpenCL program is named \"b.cl\"; write one of these, as a plain string literal: \"a.cl\", \"sub/b.cl\"").has("1 previous error");
     naming("part.cl").fails().has("error: part.cl is a fragment that a.cl includes, not a program");
@@ -64,12 +108,26 @@ fn a_wrong_name_or_a_missing_build_script_says_what_to_do() {
     fixture.write("build.rs", "fn main() {}");
     naming("a.cl").fails().has("call `clkernel_build::compile()` in build.rs");
     std::fs::remove_file(fixture.root.join("build.rs")).unwrap();
-    naming("a.cl").fails().has("this crate has no build.rs; add one that calls `clkernel_build::compile()`");
+    naming("a.cl")
+        .fails()
+        .has("this crate has no build.rs; add one that calls `clkernel_build::compile()`");
 }
 
 #[test]
 fn a_build_script_may_compile_twice() {
-    let fixture = Fixture::new("naming-twice", r#".source("a.cl", K).define("V", 1).compile(); Build::new().source("b.cl", K).define("V", 2)"#);
-    fixture.edit("build.rs", "fn main", "const K: &str = \"kernel void k(global uint *out) { *out = V; }\";\nfn main");
-    fixture.ship(&[Oclgrind]).on(Oclgrind, "run").ok().has("a.cl = 1 Embedded").has("b.cl = 2 Embedded");
+    let fixture = Fixture::new(
+        "naming-twice",
+        r#".source("a.cl", K).define("V", 1).compile(); Build::new().source("b.cl", K).define("V", 2)"#,
+    );
+    fixture.edit(
+        "build.rs",
+        "fn main",
+        "const K: &str = \"kernel void k(global uint *out) { *out = V; }\";\nfn main",
+    );
+    fixture
+        .ship(&[Oclgrind])
+        .on(Oclgrind, "run")
+        .ok()
+        .has("a.cl = 1 Embedded")
+        .has("b.cl = 2 Embedded");
 }

@@ -17,7 +17,8 @@ fn defines_reach_the_kernel_with_their_types() {
         "LATER == 2 && (SPACED) == 7",
     ];
     let fixture = Fixture::new("settings-defines", calls);
-    let bits: Vec<String> = checks.iter().enumerate().map(|(bit, check)| format!("({check}) << {bit}")).collect();
+    let bits: Vec<String> =
+        checks.iter().enumerate().map(|(bit, check)| format!("({check}) << {bit}")).collect();
     fixture.kernel("a.cl", "", &bits.join(" | "));
     fixture.cargo("build", &[Pocl3]).env("LC_ALL", "de_DE.UTF-8").ok();
     let app = fixture.executable();
@@ -34,13 +35,20 @@ fn run_time_defines_pick_a_variant_in_any_order() {
         .program("tuned.cl", |p| p.define("TILE", 1).variant([("TILE", 2)]))
         .program("late.cl", |p| p.source_only())"#;
     let fixture = Fixture::new("settings-variants", calls);
-    fixture.kernel("sum.cl", "", "BASE + 100 * sizeof(T) + TILE").kernel("tuned.cl", "", "TILE").kernel("late.cl", "", "LATE");
+    fixture
+        .kernel("sum.cl", "", "BASE + 100 * sizeof(T) + TILE")
+        .kernel("tuned.cl", "", "TILE")
+        .kernel("late.cl", "", "LATE");
     fixture.build(&[Oclgrind]).gave(4, 4);
     let app = fixture.executable();
     let run = |arguments: &str| app.on(Oclgrind, &format!("run {arguments}"));
     run("sum.cl --define=T=char --define=TILE=8").ok().has("= 1108 Embedded").gave(0, 1);
     run("sum.cl --define=TILE=8 --define=T=int --define=TILE=16").ok().has("= 1416 Embedded");
-    run("sum.cl --define=T=int --define=TILE=8").ok().has("= 1408 Source").has("T=int TILE=16").gave(1, 0);
+    run("sum.cl --define=T=int --define=TILE=8")
+        .ok()
+        .has("= 1408 Source")
+        .has("T=int TILE=16")
+        .gave(1, 0);
     run("sum.cl --define=T=int --define=TILE=16 --define=BASE=0").ok().has("= 416 Source");
     run("sum.cl --define=T=int --define=TILE=16 --option=-cl-mad-enable").ok().has("= 1416 Source");
     run("tuned.cl").ok().has("= 1 Embedded");
@@ -53,9 +61,18 @@ fn options_can_be_for_one_vendor_or_device() {
     let calls = r#".define("V", 1).vendor_option("pocl", "-DV=2 -cl-fast-relaxed-math").device_option("simulator", "-DV=3")
         .vendor_option("nvidia", "-cl-nv-verbose")"#;
     let fixture = Fixture::new("settings-vendors", calls);
-    fixture.kernel("a.cl", "#ifndef __FAST_RELAXED_MATH__\n#define __FAST_RELAXED_MATH__ 0\n#endif", "V + 10 * __FAST_RELAXED_MATH__");
+    fixture.kernel(
+        "a.cl",
+        "#ifndef __FAST_RELAXED_MATH__\n#define __FAST_RELAXED_MATH__ 0\n#endif",
+        "V + 10 * __FAST_RELAXED_MATH__",
+    );
     let app = fixture.ship(&[Pocl3, Oclgrind]);
-    for (driver, result) in [(Pocl3, "= 12 Embedded"), (Oclgrind, "= 3 Embedded"), (Pocl7, "= 12 Source"), (Intel, "= 1 Source")] {
+    for (driver, result) in [
+        (Pocl3, "= 12 Embedded"),
+        (Oclgrind, "= 3 Embedded"),
+        (Pocl7, "= 12 Source"),
+        (Intel, "= 1 Source"),
+    ] {
         app.on(driver, "run").ok().has(result);
     }
 }
@@ -68,8 +85,21 @@ fn programs_come_from_strings_files_and_joined_files() {
         .joined("whole.cl", ["kernels/2_head.cl", "kernels/1_body.cl"])"##;
     let fixture = Fixture::new("settings-inputs", calls);
     fixture.write("first/disk.h", "#define DISK 2").write("second/disk.h", "#define DISK 0");
-    fixture.write("loose/one.cl", "#include \"b.h\"\nkernel void k(global uint *out) { *out = B + 2; }").write("loose/other.cl", "broken");
-    fixture.write("kernels/2_head.cl", "#define HEAD 42 // no final newline").kernel("1_body.cl", "", "HEAD");
+    fixture
+        .write(
+            "loose/one.cl",
+            "#include \"b.h\"\nkernel void k(global uint *out) { *out = B + 2; }",
+        )
+        .write("loose/other.cl", "broken");
+    fixture.write("kernels/2_head.cl", "#define HEAD 42 // no final newline").kernel(
+        "1_body.cl",
+        "",
+        "HEAD",
+    );
     let output = fixture.ship(&[Oclgrind]).on(Oclgrind, "run").ok();
-    output.has("made.cl = 42 Embedded").has("one.cl = 42 Embedded").has("whole.cl = 42 Embedded").times(3, "= 42");
+    output
+        .has("made.cl = 42 Embedded")
+        .has("one.cl = 42 Embedded")
+        .has("whole.cl = 42 Embedded")
+        .times(3, "= 42");
 }

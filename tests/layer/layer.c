@@ -124,6 +124,16 @@ static cl_program from_binary(cl_context context, cl_uint count, const cl_device
     for (cl_uint i = 0; i < count; i++) note("binary %zu", lengths[i]);
     if (fault(context, "refuse-create")) return refuse(status, CL_INVALID_VALUE);
     if (fault(context, "crash-load")) crash();
+    int is_elf = !memcmp(binaries[0], "\177ELF", 4);
+    if (is_elf && fault(context, "refuse-elf")) return refuse(status, CL_INVALID_BINARY);
+    const unsigned char *newer;
+    if (!is_elf && count == 1 && fault(context, "newer-ptx")) {
+        /* The real driver gets PTX that claims a version from its future. */
+        char *text = strndup((const char *)binaries[0], lengths[0]);
+        memcpy(strstr(text, ".version "), ".version 9.9", 12);
+        newer = (unsigned char *)text;
+        binaries = &newer;
+    }
     return counted(next->clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, status), 1);
 }
 

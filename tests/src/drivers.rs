@@ -24,13 +24,18 @@ pub enum Driver {
 
 impl Driver {
     /// The five that every feature is tested on.
-    pub const FIVE: [Self; 5] = [Self::Pocl3, Self::Pocl7, Self::Intel, Self::Rusticl, Self::Oclgrind];
+    pub const FIVE: [Self; 5] =
+        [Self::Pocl3, Self::Pocl7, Self::Intel, Self::Rusticl, Self::Oclgrind];
 
     /// Where `scripts/setup` puts conda-forge's packages.
     pub fn prefix(name: &str) -> PathBuf {
         let variable = |name| std::env::var_os(name).map(PathBuf::from);
-        let cache = || variable("XDG_CACHE_HOME").unwrap_or_else(|| variable("HOME").unwrap().join(".cache"));
-        variable("CLKERNEL_TEST_DRIVERS").unwrap_or_else(|| cache().join("clkernel-test-drivers")).join(name)
+        let cache = || {
+            variable("XDG_CACHE_HOME").unwrap_or_else(|| variable("HOME").unwrap().join(".cache"))
+        };
+        variable("CLKERNEL_TEST_DRIVERS")
+            .unwrap_or_else(|| cache().join("clkernel-test-drivers"))
+            .join(name)
     }
 
     /// The contents of its `.icd` file. It panics if the driver is not installed.
@@ -45,8 +50,16 @@ impl Driver {
             Self::Oclgrind => "/usr/lib/oclgrind/liboclgrind-rt-icd.so".into(),
             Self::Nvidia => return "libnvidia-opencl.so.1".into(),
         };
-        assert!(file.exists(), "{self:?} is not installed: {} is absent; run scripts/setup all", file.display());
-        if self == Self::Oclgrind { file.display().to_string() } else { std::fs::read_to_string(file).unwrap() }
+        assert!(
+            file.exists(),
+            "{self:?} is not installed: {} is absent; run scripts/setup all",
+            file.display()
+        );
+        if self == Self::Oclgrind {
+            file.display().to_string()
+        } else {
+            std::fs::read_to_string(file).unwrap()
+        }
     }
 }
 
@@ -55,11 +68,22 @@ pub(crate) fn layer() -> &'static Path {
     static LAYER: Lazy<PathBuf> = Lazy::new(|| {
         let folder = crate::fixture_target();
         std::fs::create_dir_all(&folder).unwrap();
-        let (library, fresh) = (folder.join("layer.so"), folder.join(format!("layer-{}.so", std::process::id())));
+        let (library, fresh) =
+            (folder.join("layer.so"), folder.join(format!("layer-{}.so", std::process::id())));
         let host = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
-        let compiler = cc::Build::new().host(&host).target(&host).opt_level(1).debug(false).cargo_metadata(false).get_compiler();
+        let compiler = cc::Build::new()
+            .host(&host)
+            .target(&host)
+            .opt_level(1)
+            .debug(false)
+            .cargo_metadata(false)
+            .get_compiler();
         let source = crate::workspace().join("tests/layer/layer.c");
-        let status = compiler.to_command().args(["-shared", "-Werror", "-o"]).args([&fresh, &source]).status();
+        let status = compiler
+            .to_command()
+            .args(["-shared", "-Werror", "-o"])
+            .args([&fresh, &source])
+            .status();
         assert!(status.unwrap().success(), "the layer does not compile; run scripts/setup all");
         std::fs::rename(fresh, &library).unwrap();
         library

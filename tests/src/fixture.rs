@@ -22,8 +22,12 @@ pub struct Executable {
     _folder: TempDir,
 }
 
-fn cargo(drivers: &[Driver]) -> Run {
-    Run::new(env!("CARGO"), drivers).env("CARGO_TARGET_DIR", fixture_target()).without("CARGO_INCREMENTAL")
+/// cargo, building in the fixtures' target folder. Debug information is most of a link's time.
+pub fn cargo(drivers: &[Driver]) -> Run {
+    let run = Run::new(env!("CARGO"), drivers)
+        .env("CARGO_TARGET_DIR", fixture_target())
+        .without("CARGO_INCREMENTAL");
+    run.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_PROFILE_DEV_INCREMENTAL", "false")
 }
 
 impl Fixture {
@@ -35,8 +39,13 @@ impl Fixture {
     /// The same, in a folder of this name.
     pub fn in_folder(name: &str, folder_name: &str, calls: &str) -> Self {
         let folder = scratch();
-        let fixture = Self { name: name.to_owned(), root: folder.path().join(folder_name), is_release: false, folder };
-        fixture.write("Cargo.toml", fixture.manifest(name) + PROFILES);
+        let fixture = Self {
+            name: name.to_owned(),
+            root: folder.path().join(folder_name),
+            is_release: false,
+            folder,
+        };
+        fixture.write("Cargo.toml", fixture.manifest(name) + PROFILE);
         fixture.write("Cargo.lock", fs::read(workspace().join("Cargo.lock")).unwrap());
         fixture.write("src/main.rs", "fn main() { probe::main(clkernel_runtime::programs!()) }\n");
         fixture.calls(calls);
@@ -62,10 +71,18 @@ impl Fixture {
         self
     }
 
+    /// Chooses between debug and release builds.
+    pub fn set_release(&mut self, is_release: bool) {
+        self.is_release = is_release;
+    }
+
     /// Replaces the calls in build.rs.
     pub fn calls(&self, calls: &str) -> &Self {
         let imports = "#[allow(unused_imports)]\nuse clkernel_build::{Build, Strictness, Target};";
-        self.write("build.rs", format!("{imports}\nfn main() {{ Build::new(){calls}.compile() }}\n"))
+        self.write(
+            "build.rs",
+            format!("{imports}\nfn main() {{ Build::new(){calls}.compile() }}\n"),
+        )
     }
 
     /// Writes a file.
@@ -85,7 +102,10 @@ impl Fixture {
 
     /// Writes `kernels/NAME`, whose kernel `k` writes `value`. `before` comes ahead of it.
     pub fn kernel(&self, name: &str, before: &str, value: &str) -> &Self {
-        self.write(Path::new("kernels").join(name), format!("{before}\nkernel void k(global uint *out) {{ out[0] = {value}; }}\n"))
+        self.write(
+            Path::new("kernels").join(name),
+            format!("{before}\nkernel void k(global uint *out) {{ out[0] = {value}; }}\n"),
+        )
     }
 
     /// A cargo command in the crate, with a store of the crate's own.
@@ -124,18 +144,24 @@ impl Fixture {
 
     /// The `OUT_DIR`s of its builds.
     pub fn out_dirs(&self) -> Vec<PathBuf> {
-        self.artifacts("build").into_iter().map(|folder| folder.join("out")).filter(|out| out.exists()).collect()
+        self.artifacts("build")
+            .into_iter()
+            .map(|folder| folder.join("out"))
+            .filter(|out| out.exists())
+            .collect()
     }
 
     /// Its compiled build script.
     pub fn script_path(&self) -> PathBuf {
-        let mut scripts = self.artifacts("build").into_iter().map(|folder| folder.join("build-script-build"));
+        let mut scripts =
+            self.artifacts("build").into_iter().map(|folder| folder.join("build-script-build"));
         scripts.find(|path| path.exists()).unwrap()
     }
 
     /// A run of its build script without cargo.
     pub fn script(&self, out_dir: &Path, drivers: &[Driver]) -> Run {
-        Run::new(self.script_path(), drivers).env("CARGO_MANIFEST_DIR", &self.root).env("OUT_DIR", out_dir)
+        let run = Run::new(self.script_path(), drivers).env("CARGO_PKG_NAME", &self.name);
+        run.env("CARGO_MANIFEST_DIR", &self.root).env("OUT_DIR", out_dir)
     }
 
     /// What cargo keeps of this crate in one of a profile's folders.
@@ -153,15 +179,17 @@ impl Fixture {
 /// So that the next fixture of this name starts clean.
 impl Drop for Fixture {
     fn drop(&mut self) {
-        for path in ["build", "deps", ".fingerprint"].into_iter().flat_map(|kind| self.artifacts(kind)) {
+        for path in
+            ["build", "deps", ".fingerprint"].into_iter().flat_map(|kind| self.artifacts(kind))
+        {
             let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
         }
         let _ = fs::remove_file(self.profile_folder().join(&self.name));
     }
 }
 
-/// No debug information, which is most of a link's time; and what users ship.
-const PROFILES: &str = "\n[workspace]\n[profile.dev]\ndebug = false\nincremental = false\n[profile.release]\nlto = true\nstrip = true\n";
+/// A release build is as users ship it.
+const PROFILE: &str = "\n[workspace]\n[profile.release]\nlto = true\nstrip = true\n";
 
 impl Executable {
     /// Copies an executable.
@@ -172,7 +200,9 @@ impl Executable {
         let path = folder.path().join("app");
         // By another process: a file that this one had open for writing while another thread
         // forked could not be run ("text file busy").
-        assert!(std::process::Command::new("cp").args([original, &path]).status().unwrap().success());
+        assert!(
+            std::process::Command::new("cp").args([original, &path]).status().unwrap().success()
+        );
         Self { path, _folder: folder }
     }
 
@@ -198,8 +228,7 @@ impl Executable {
 /// A run of `cargo-clkernel`, which is built on first use.
 pub fn command(drivers: &[Driver]) -> Run {
     static BUILT: Lazy<PathBuf> = Lazy::new(|| {
-        let build = cargo(&[]).in_folder(workspace()).args(["build", "--package", "cargo-clkernel"]);
-        build.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0").ok();
+        cargo(&[]).in_folder(workspace()).args(["build", "--package", "cargo-clkernel"]).ok();
         fixture_target().join("debug/cargo-clkernel")
     });
     Run::new(&*BUILT, drivers)

@@ -3,11 +3,12 @@
 
 mod drivers;
 mod fixture;
+pub mod gpu_kit;
 mod run;
 pub mod suites;
 
 pub use drivers::Driver;
-pub use fixture::{Executable, Fixture, command};
+pub use fixture::{Executable, Fixture, cargo, command};
 pub use run::{Output, Run};
 
 use std::path::{Path, PathBuf};

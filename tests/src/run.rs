@@ -35,13 +35,34 @@ impl Run {
         let (mut command, folder) = (Command::new(program), crate::scratch());
         for (name, _) in std::env::vars_os() {
             let is_ours = |start| name.to_string_lossy().starts_with(start);
-            if ["CLKERNEL_", "POCL_", "OCL_", "CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_TARGET_", "OUT_DIR", "LD_LIBRARY_PATH"].into_iter().any(is_ours) {
+            if [
+                "CLKERNEL_",
+                "POCL_",
+                "OCL_",
+                "CARGO_PKG_",
+                "CARGO_MANIFEST_",
+                "CARGO_TARGET_",
+                "OUT_DIR",
+                "LD_LIBRARY_PATH",
+            ]
+            .into_iter()
+            .any(is_ours)
+            {
                 command.env_remove(name);
             }
         }
-        command.env("OCL_ICD_VENDORS", vendors(drivers)).env("RUSTICL_ENABLE", "llvmpipe").env("LP_CL", "1");
-        command.env("XDG_CACHE_HOME", folder.path()).env("CUDA_CACHE_PATH", folder.path()).env("CLKERNEL_CACHE", "off");
-        command.env("OPENCL_LAYERS", layer()).env("LAYER_LOG", folder.path().join("calls")).env("CARGO_TERM_COLOR", "never");
+        command
+            .env("OCL_ICD_VENDORS", vendors(drivers))
+            .env("RUSTICL_ENABLE", "llvmpipe")
+            .env("LP_CL", "1");
+        command
+            .env("XDG_CACHE_HOME", folder.path())
+            .env("CUDA_CACHE_PATH", folder.path())
+            .env("CLKERNEL_CACHE", "off");
+        command
+            .env("OPENCL_LAYERS", layer())
+            .env("LAYER_LOG", folder.path().join("calls"))
+            .env("CARGO_TERM_COLOR", "never");
         command.current_dir(folder.path());
         Self { command, folder }
     }
@@ -93,16 +114,28 @@ impl Run {
             chown(self.folder.path(), Some(NOBODY), None).unwrap();
             // The checkout may be closed to that user.
             let own_vendors = self.folder.path().join("vendors");
-            let vendors = self.command.get_envs().find(|(name, _)| *name == "OCL_ICD_VENDORS").and_then(|(_, value)| value);
+            let vendors = self
+                .command
+                .get_envs()
+                .find(|(name, _)| *name == "OCL_ICD_VENDORS")
+                .and_then(|(_, value)| value);
             crate::copy_tree(Path::new(vendors.unwrap()), &own_vendors);
-            self.command.uid(NOBODY).env("OCL_ICD_VENDORS", own_vendors).env_remove("OPENCL_LAYERS");
+            self.command
+                .uid(NOBODY)
+                .env("OCL_ICD_VENDORS", own_vendors)
+                .env_remove("OPENCL_LAYERS");
         }
         self
     }
 
     /// Starts it, with its output piped. Keep this value while it runs.
     pub fn spawn(&mut self) -> Child {
-        self.command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        self.command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 
     /// Runs it to its end.
@@ -132,7 +165,12 @@ impl Run {
     #[track_caller]
     pub fn fails(self) -> Output {
         let output = self.output();
-        assert!(output.code.is_some_and(|code| code != 0), "exit {:?}: {}", output.code, output.text);
+        assert!(
+            output.code.is_some_and(|code| code != 0),
+            "exit {:?}: {}",
+            output.code,
+            output.text
+        );
         output.lacks("panicked");
         output
     }
@@ -141,7 +179,8 @@ impl Run {
 /// A vendors folder for these drivers. It never changes, so cargo sees no change in it.
 fn vendors(drivers: &[Driver]) -> PathBuf {
     let libraries: Vec<String> = drivers.iter().map(|driver| driver.library()).collect();
-    let name = clkernel_core::digest::Digest::of_bytes(&[libraries.join("\n").as_bytes()]).to_string();
+    let name =
+        clkernel_core::digest::Digest::of_bytes(&[libraries.join("\n").as_bytes()]).to_string();
     let link = crate::fixture_target().join("vendors").join(&name[..16]);
     if !link.exists() {
         fs::create_dir_all(link.parent().unwrap()).unwrap();
@@ -187,7 +226,13 @@ impl Output {
     /// Asserts how many sources and how many binaries the drivers were given.
     #[track_caller]
     pub fn gave(&self, sources: usize, binaries: usize) -> &Self {
-        assert_eq!((self.count("source"), self.count("binary")), (sources, binaries), "{:?}\n{}", self.calls, self.text);
+        assert_eq!(
+            (self.count("source"), self.count("binary")),
+            (sources, binaries),
+            "{:?}\n{}",
+            self.calls,
+            self.text
+        );
         self
     }
 }

@@ -10,7 +10,8 @@ pub fn cases(name: &str, calls: &str) -> (Fixture, Vec<String>) {
     let (fixture, folder) = (Fixture::new(name, calls), workspace().join("tests/cases"));
     copy_tree(&folder, &fixture.root.join("kernels"));
     let cases = fs::read_dir(folder).unwrap().flatten().filter(|case| case.path().is_dir());
-    let mut programs: Vec<String> = cases.map(|case| format!("{}/main.cl", case.file_name().display())).collect();
+    let mut programs: Vec<String> =
+        cases.map(|case| format!("{}/main.cl", case.file_name().display())).collect();
     programs.sort();
     (fixture, programs)
 }
@@ -36,8 +37,16 @@ fn debian(package: &str, folder: &str) -> PathBuf {
         fs::create_dir_all(unpacked.parent().unwrap()).unwrap();
         let work = tempfile::tempdir_in(unpacked.parent().unwrap()).unwrap();
         let script = "apt-get download \"$1\" && dpkg -x ./*.deb unpacked";
-        let output = Command::new("sh").args(["-c", script, "sh", package]).current_dir(&work).output().unwrap();
-        assert!(output.status.success(), "cannot download {package}: {}", String::from_utf8_lossy(&output.stderr));
+        let output = Command::new("sh")
+            .args(["-c", script, "sh", package])
+            .current_dir(&work)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "cannot download {package}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         // Another test may have been quicker.
         let _ = fs::rename(work.path().join("unpacked"), &unpacked);
     }
@@ -59,7 +68,10 @@ pub fn hashcat(name: &str, calls: &str) -> Fixture {
     let absent = "ADD ADDC SUB SUBC VADD VADDC VADD_CO VADDC_CO VSUB VSUBB VSUB_CO VSUBB_CO VPERM VADD3 VBFE BFE LOP3 MOV64 PRMT";
     let absent = absent.split(' ').map(|name| format!(".define(\"HAS_{name}\", 0)"));
     let defines = defines.split_whitespace().map(|define| define.split_once('=').unwrap());
-    let defines: String = defines.map(|(name, value)| format!(".define({name:?}, {value:?})")).chain(absent).collect();
+    let defines: String = defines
+        .map(|(name, value)| format!(".define({name:?}, {value:?})"))
+        .chain(absent)
+        .collect();
     let fixture = Fixture::new(name, &(defines + calls)).release();
     copy_tree(&debian("hashcat-data", "usr/share/hashcat/OpenCL"), &fixture.root.join("kernels"));
     fixture

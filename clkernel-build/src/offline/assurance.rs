@@ -33,7 +33,11 @@ pub fn check_source(unit: &Unit, options: &str) -> Result<(), String> {
         return Err(format!("the effect of `{option}` is up to each driver"));
     }
     let macros: Vec<String> = device_macros(unit.walk()).into_iter().collect();
-    if macros.is_empty() { Ok(()) } else { Err(format!("the source uses the device's own macros: {}", macros.join(", "))) }
+    if macros.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("the source uses the device's own macros: {}", macros.join(", ")))
+    }
 }
 
 fn check_no_assembly(module: &str) -> Result<(), String> {
@@ -48,7 +52,9 @@ pub fn check_for_spirv(module: &str) -> Result<(), String> {
 pub fn check_for_ptx(module: &str) -> Result<(), String> {
     check_no_assembly(module)?;
     let has = |name| ir::instructions(module, name).next().is_some();
-    if ir::externals(module).any(|name| name.starts_with("llvm.fmuladd")) || has("fmul") && (has("fadd") || has("fsub")) {
+    if ir::externals(module).any(|name| name.starts_with("llvm.fmuladd"))
+        || has("fmul") && (has("fadd") || has("fsub"))
+    {
         return Err("NVIDIA's compiler and clang may fuse its floating-point multiplies and adds differently".into());
     }
     if ir::instructions(module, "fdiv").any(|line| !line.contains("double")) {
@@ -58,15 +64,31 @@ pub fn check_for_ptx(module: &str) -> Result<(), String> {
         return Err(format!("libclc's `{name}` may not give the results of NVIDIA's"));
     }
     let kernels = ir::kernels(module);
-    let mut types = kernels.iter().flat_map(|kernel| &kernel.arguments).map(|argument| &argument.type_name);
-    match types.find(|name| name.starts_with("image") && name.ends_with("_t") || *name == "sampler_t") {
+    let mut types =
+        kernels.iter().flat_map(|kernel| &kernel.arguments).map(|argument| &argument.type_name);
+    match types
+        .find(|name| name.starts_with("image") && name.ends_with("_t") || *name == "sampler_t")
+    {
         Some(name) => Err(format!("libclc has no `{name}` for NVIDIA")),
         None => Ok(()),
     }
 }
 
 fn is_exact(name: &str) -> bool {
-    const FAMILIES: [&str; 8] = ["llvm.lifetime.", "llvm.memcpy.", "llvm.memset.", "atomic_", "atom_", "convert_", "vload", "vstore"];
-    let has_a_catch = name.contains("_half") || name.contains("_rt") || name.contains("fetch") || name.contains("explicit");
-    EXACT_BUILTINS.contains(&name) || FAMILIES.iter().any(|family| name.starts_with(family)) && !has_a_catch
+    const FAMILIES: [&str; 8] = [
+        "llvm.lifetime.",
+        "llvm.memcpy.",
+        "llvm.memset.",
+        "atomic_",
+        "atom_",
+        "convert_",
+        "vload",
+        "vstore",
+    ];
+    let has_a_catch = name.contains("_half")
+        || name.contains("_rt")
+        || name.contains("fetch")
+        || name.contains("explicit");
+    EXACT_BUILTINS.contains(&name)
+        || FAMILIES.iter().any(|family| name.starts_with(family)) && !has_a_catch
 }

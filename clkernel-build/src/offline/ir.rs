@@ -5,26 +5,40 @@ use std::collections::HashMap;
 
 /// The kernels, from the metadata that `-cl-kernel-arg-info` attaches.
 pub fn kernels(module: &str) -> Vec<Signature> {
-    let nodes: HashMap<&str, &str> = module.lines().filter_map(|line| line.strip_suffix('}')?.split_once(" = !{")).collect();
+    let nodes: HashMap<&str, &str> =
+        module.lines().filter_map(|line| line.strip_suffix('}')?.split_once(" = !{")).collect();
     let kernel = |line: &str| {
-        let node = |name: &str| nodes.get(line.split_once(&format!("!{name} "))?.1.split(' ').next()?).copied();
-        let numbers = |node: &str| -> Vec<usize> { node.split(',').filter_map(|item| item.trim().strip_prefix("i32 ")?.parse().ok()).collect() };
-        let strings = |name| -> Vec<String> { node(name).unwrap_or("").split('"').skip(1).step_by(2).map(str::to_owned).collect() };
-        let spaces = numbers(node("kernel_arg_addr_space")?).into_iter().map(|number| match number {
-            0 => AddressSpace::Private,
-            1 => AddressSpace::Global,
-            2 => AddressSpace::Constant,
-            3 => AddressSpace::Local,
-            _ => AddressSpace::Unknown,
-        });
+        let node = |name: &str| {
+            nodes.get(line.split_once(&format!("!{name} "))?.1.split(' ').next()?).copied()
+        };
+        let numbers = |node: &str| -> Vec<usize> {
+            node.split(',')
+                .filter_map(|item| item.trim().strip_prefix("i32 ")?.parse().ok())
+                .collect()
+        };
+        let strings = |name| -> Vec<String> {
+            node(name).unwrap_or("").split('"').skip(1).step_by(2).map(str::to_owned).collect()
+        };
+        let spaces =
+            numbers(node("kernel_arg_addr_space")?).into_iter().map(|number| match number {
+                0 => AddressSpace::Private,
+                1 => AddressSpace::Global,
+                2 => AddressSpace::Constant,
+                3 => AddressSpace::Local,
+                _ => AddressSpace::Unknown,
+            });
         let named = strings("kernel_arg_name").into_iter().zip(strings("kernel_arg_type"));
-        let arguments = named.zip(spaces).map(|((name, type_name), space)| argument(name, type_name, space));
+        let arguments =
+            named.zip(spaces).map(|((name, type_name), space)| argument(name, type_name, space));
         let required = node("reqd_work_group_size").and_then(|node| numbers(node).try_into().ok());
         Some(signature(function_name(line)?.to_owned(), arguments.collect(), required))
     };
     let definitions = module.lines().filter(|line| line.starts_with("define "));
     // From version 21 on, clang gives each kernel a twin that other kernels call.
-    definitions.filter_map(kernel).filter(|kernel| !kernel.name.starts_with("__clang_ocl_kern_imp_")).collect()
+    definitions
+        .filter_map(kernel)
+        .filter(|kernel| !kernel.name.starts_with("__clang_ocl_kern_imp_"))
+        .collect()
 }
 
 fn function_name(line: &str) -> Option<&str> {
@@ -33,7 +47,11 @@ fn function_name(line: &str) -> Option<&str> {
 
 /// The names of the functions that the module calls and does not define, as the source spells them.
 pub fn externals(module: &str) -> impl Iterator<Item = &str> {
-    module.lines().filter(|line| line.starts_with("declare ")).filter_map(function_name).map(demangle)
+    module
+        .lines()
+        .filter(|line| line.starts_with("declare "))
+        .filter_map(function_name)
+        .map(demangle)
 }
 
 /// `_Z3maxii` is `max`.
@@ -47,7 +65,9 @@ fn demangle(name: &str) -> &str {
 
 /// The lines with an instruction of this name.
 pub fn instructions<'a>(module: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
-    module.lines().filter(move |line| line.split_once(" = ").is_some_and(|(_, rest)| rest.split(' ').next() == Some(name)))
+    module.lines().filter(move |line| {
+        line.split_once(" = ").is_some_and(|(_, rest)| rest.split(' ').next() == Some(name))
+    })
 }
 
 #[cfg(test)]
@@ -73,7 +93,10 @@ declare spir_func i32 @printf(i8*, ...)
         assert_eq!(kernel.to_string(), "scale(global float* data, uint n)");
         assert_eq!(kernel.required_work_group_size, Some([8, 2, 1]));
         assert_eq!(externals(MODULE).collect::<Vec<_>>(), ["get_global_id", "printf"]);
-        assert_eq!((instructions(MODULE, "fdiv").count(), instructions(MODULE, "fmul").count()), (1, 0));
+        assert_eq!(
+            (instructions(MODULE, "fdiv").count(), instructions(MODULE, "fmul").count()),
+            (1, 0)
+        );
     }
 
     #[test]

@@ -53,7 +53,11 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// Finds the tools for each target, and reports those that are missing.
-    pub(crate) fn find_all(targets: &[Target], cargo: &mut Cargo, verdict: &mut Verdict<'_>) -> Result<Vec<Self>, Error> {
+    pub(crate) fn find_all(
+        targets: &[Target],
+        cargo: &mut Cargo,
+        verdict: &mut Verdict<'_>,
+    ) -> Result<Vec<Self>, Error> {
         let mut targets = targets.to_vec();
         if targets.iter().any(|target| matches!(target, Target::Nvidia(_))) {
             targets.push(Target::Ptx);
@@ -72,16 +76,32 @@ impl Toolchain {
             };
             match toolchain {
                 Ok(toolchain) => found.push(toolchain),
-                Err(why) if matches!(target, Target::Nvidia(_)) => verdict.failure(format!("no machine code for Target::{target:?}: {why}")),
+                Err(why) if matches!(target, Target::Nvidia(_)) => {
+                    verdict.failure(format!("no machine code for Target::{target:?}: {why}"))
+                }
                 Err(why) => verdict.error(format!("cannot make Target::{target:?}: {why}")),
             }
         }
         Ok(found)
     }
 
-    fn new(format: Format, level: &str, clang: &Clang, finisher: PathBuf, library: PathBuf) -> Self {
-        let fingerprint = [&clang.path, &finisher, &library].map(|path| tools::stamp(path)).join(" ");
-        Self { format, level: level.to_owned(), clang: clang.clone(), finisher, library, fingerprint }
+    fn new(
+        format: Format,
+        level: &str,
+        clang: &Clang,
+        finisher: PathBuf,
+        library: PathBuf,
+    ) -> Self {
+        let fingerprint =
+            [&clang.path, &finisher, &library].map(|path| tools::stamp(path)).join(" ");
+        Self {
+            format,
+            level: level.to_owned(),
+            clang: clang.clone(),
+            finisher,
+            library,
+            fingerprint,
+        }
     }
 
     pub(crate) fn target(&self) -> entry::Target {
@@ -93,19 +113,32 @@ impl Toolchain {
         &self.fingerprint
     }
 
-    pub(crate) fn compile(&self, program: &Program<'_>, recipe: &Recipe, timeout: Duration) -> Outcome {
+    pub(crate) fn compile(
+        &self,
+        program: &Program<'_>,
+        recipe: &Recipe,
+        timeout: Duration,
+    ) -> Outcome {
         self.attempt(program, recipe, timeout).unwrap_or_else(|outcome| outcome)
     }
 
-    fn attempt(&self, program: &Program<'_>, recipe: &Recipe, timeout: Duration) -> Result<Outcome, Outcome> {
+    fn attempt(
+        &self,
+        program: &Program<'_>,
+        recipe: &Recipe,
+        timeout: Duration,
+    ) -> Result<Outcome, Outcome> {
         let failed = |why| Outcome::Failed { why };
         let left_out = |why| Outcome::LeftOut { why: format!("left out, because {why}") };
-        let unit = program.unit(&recipe.flags).map_err(|error| Outcome::Rejected { diagnostics: vec![*error] })?;
+        let unit = program
+            .unit(&recipe.flags)
+            .map_err(|error| Outcome::Rejected { diagnostics: vec![*error] })?;
         let options = recipe.flags.options();
         assurance::check_source(&unit, &options).map_err(left_out)?;
 
         let folder = scratch_folder().map_err(failed)?;
-        let bench = Workbench { toolchain: self, folder: folder.path(), options: &options, timeout };
+        let bench =
+            Workbench { toolchain: self, folder: folder.path(), options: &options, timeout };
         bench.write(tools::SOURCE, &unit.text).map_err(failed)?;
         let flags = match self.format {
             Format::SpirV => spirv::flags(self),
@@ -132,12 +165,20 @@ impl Toolchain {
 }
 
 fn check_name(target: &Target) -> Result<(), Error> {
-    let is_gfx = |name: &str| name.strip_prefix("gfx").is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|b| b.is_ascii_hexdigit()));
+    let is_gfx = |name: &str| {
+        name.strip_prefix("gfx")
+            .is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|b| b.is_ascii_hexdigit()))
+    };
     match target {
-        Target::Nvidia(name) if drivers::nvidia::capability(name).is_none_or(|number| *name != format!("sm_{number}")) => {
+        Target::Nvidia(name)
+            if drivers::nvidia::capability(name)
+                .is_none_or(|number| *name != format!("sm_{number}")) =>
+        {
             Err(Error::new(format!("{name:?} is no NVIDIA architecture; write it like \"sm_90\"")))
         }
-        Target::Amd(name) if !is_gfx(name) => Err(Error::new(format!("{name:?} is no AMD architecture; write it like \"gfx1030\""))),
+        Target::Amd(name) if !is_gfx(name) => {
+            Err(Error::new(format!("{name:?} is no AMD architecture; write it like \"gfx1030\"")))
+        }
         _ => Ok(()),
     }
 }

@@ -15,22 +15,42 @@ const LIBCLC: &str = "nvptx64--nvidiacl.bc";
 const PRELUDE: &str = include_str!("nvidia_prelude.h");
 
 /// The tools for PTX, or for machine code of `architecture`.
-pub fn find(clangs: &[Clang], cargo: &mut Cargo, architecture: Option<&str>) -> Result<Toolchain, String> {
+pub fn find(
+    clangs: &[Clang],
+    cargo: &mut Cargo,
+    architecture: Option<&str>,
+) -> Result<Toolchain, String> {
     let named = cargo.env("CLKERNEL_LIBCLC").map(PathBuf::from);
     let library = |clang: &Clang| {
-        let usual = [clang.prefix().join("share/clc"), "/usr/lib/clc".into(), "/usr/lib64/clc".into(), "/usr/share/clc".into()];
+        let usual = [
+            clang.prefix().join("share/clc"),
+            "/usr/lib/clc".into(),
+            "/usr/lib64/clc".into(),
+            "/usr/share/clc".into(),
+        ];
         let folders = named.clone().map_or(usual.to_vec(), |folder| vec![folder]);
         folders.into_iter().map(|folder| folder.join(LIBCLC)).find(|file| file.is_file())
     };
     // A clang reads the bitcode of older versions only, so the newest is the best bet.
-    let found = clangs.iter().filter_map(|clang| Some((clang, library(clang)?))).max_by_key(|(clang, _)| clang.major);
-    let needs = || missing("clang and libclc (CLKERNEL_LIBCLC names its folder)", "clang-15 libclc-15", "clang libclc");
+    let found = clangs
+        .iter()
+        .filter_map(|clang| Some((clang, library(clang)?)))
+        .max_by_key(|(clang, _)| clang.major);
+    let needs = || {
+        missing(
+            "clang and libclc (CLKERNEL_LIBCLC names its folder)",
+            "clang-15 libclc-15",
+            "clang libclc",
+        )
+    };
     let (clang, library) = found.ok_or_else(needs)?;
     let Some(architecture) = architecture else {
         return Ok(Toolchain::new(Format::Ptx, OLDEST, clang, PathBuf::new(), library));
     };
     let toolkits = [cargo.env("CUDA_PATH"), Some("/usr/local/cuda".into())].into_iter().flatten();
-    let ptxas = on_path("ptxas").or_else(|| toolkits.filter_map(|toolkit| on_path(Path::new(&toolkit).join("bin/ptxas"))).next());
+    let ptxas = on_path("ptxas").or_else(|| {
+        toolkits.filter_map(|toolkit| on_path(Path::new(&toolkit).join("bin/ptxas"))).next()
+    });
     let ptxas = ptxas.ok_or("ptxas is not installed; it comes with NVIDIA's CUDA toolkit, and with conda-forge's cuda-nvcc-tools")?;
     Ok(Toolchain::new(Format::Cubin, architecture, clang, ptxas, library))
 }
@@ -44,7 +64,17 @@ pub fn make(bench: &Workbench<'_>, kernels: &[Signature]) -> Result<Vec<u8>, Str
     let toolchain = bench.toolchain;
     bench.write("prelude.h", PRELUDE.as_bytes())?;
     let mut clang = bench.clang(&flags());
-    clang.args(["-Wno-linker-warnings", "-include", "prelude.h", "-S", "-o", "clang.ptx", "-Xclang", "-mlink-builtin-bitcode", "-Xclang"]);
+    clang.args([
+        "-Wno-linker-warnings",
+        "-include",
+        "prelude.h",
+        "-S",
+        "-o",
+        "clang.ptx",
+        "-Xclang",
+        "-mlink-builtin-bitcode",
+        "-Xclang",
+    ]);
     bench.step(clang.arg(&toolchain.library))?;
     let ptx = with_required_sizes(&String::from_utf8_lossy(&bench.read("clang.ptx")?), kernels)?;
     if ptx.contains(".extern .func") {
@@ -55,7 +85,12 @@ pub fn make(bench: &Workbench<'_>, kernels: &[Signature]) -> Result<Vec<u8>, Str
     }
     bench.write("module.ptx", ptx.as_bytes())?;
     let architecture = format!("-arch={}", toolchain.level);
-    bench.step(Command::new(&toolchain.finisher).args([&architecture, "module.ptx", "-o", "module.cubin"]))?;
+    bench.step(Command::new(&toolchain.finisher).args([
+        &architecture,
+        "module.ptx",
+        "-o",
+        "module.cubin",
+    ]))?;
     bench.read("module.cubin")
 }
 
@@ -66,7 +101,8 @@ fn with_required_sizes(ptx: &str, kernels: &[Signature]) -> Result<String, Strin
         let Some([x, y, z]) = kernel.required_work_group_size else { continue };
         let start = ptx.find(&format!(".entry {}(", kernel.name));
         let head = start.and_then(|start| Some(start..start + ptx[start..].find('{')?));
-        let head = head.ok_or_else(|| format!("the kernel `{}` is missing from the PTX", kernel.name))?;
+        let head =
+            head.ok_or_else(|| format!("the kernel `{}` is missing from the PTX", kernel.name))?;
         if !ptx[head.clone()].contains(".reqntid") {
             ptx.insert_str(head.end, &format!(".reqntid {x}, {y}, {z}\n"));
         }

@@ -12,21 +12,43 @@ const VERSION: &str = "1.0";
 
 pub fn find(clangs: &[Clang]) -> Result<Toolchain, String> {
     let found = clangs.iter().find_map(|clang| Some((clang, clang.companion("llvm-spirv")?)));
-    let needs = || missing("clang and llvm-spirv of the same version", "clang-15 llvm-spirv-15", "clang spirv-llvm-translator-tools");
+    let needs = || {
+        missing(
+            "clang and llvm-spirv of the same version",
+            "clang-15 llvm-spirv-15",
+            "clang spirv-llvm-translator-tools",
+        )
+    };
     let (clang, translator) = found.ok_or_else(needs)?;
     Ok(Toolchain::new(Format::SpirV, VERSION, clang, translator, Default::default()))
 }
 
 pub fn flags(toolchain: &Toolchain) -> Vec<OsString> {
     // The translators of these versions cannot read opaque pointers.
-    let typed = if (15..=16).contains(&toolchain.clang.major) { &["-Xclang", "-no-opaque-pointers"][..] } else { &[] };
+    let typed = if (15..=16).contains(&toolchain.clang.major) {
+        &["-Xclang", "-no-opaque-pointers"][..]
+    } else {
+        &[]
+    };
     ["-target", "spir64"].iter().chain(typed).map(OsString::from).collect()
 }
 
 pub fn make(bench: &Workbench<'_>) -> Result<Vec<u8>, String> {
     let mut clang = bench.clang(&flags(bench.toolchain));
-    bench.step(clang.args(["-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", "-o", "module.bc"]))?;
+    bench.step(clang.args([
+        "-Xclang",
+        "-disable-llvm-passes",
+        "-c",
+        "-emit-llvm",
+        "-o",
+        "module.bc",
+    ]))?;
     let version = format!("--spirv-max-version={VERSION}");
-    bench.step(Command::new(&bench.toolchain.finisher).args([&version, "module.bc", "-o", "module.spv"]))?;
+    bench.step(Command::new(&bench.toolchain.finisher).args([
+        &version,
+        "module.bc",
+        "-o",
+        "module.spv",
+    ]))?;
     bench.read("module.spv")
 }

@@ -24,22 +24,34 @@ impl Clang {
     /// The one that `CLKERNEL_CLANG` names; else `CC` if it is clang, then those on the `PATH`.
     pub fn find_all(cargo: &mut Cargo) -> Vec<Self> {
         if let Some(named) = cargo.env("CLKERNEL_CLANG") {
-            return Self::examine(Some(&on_path(&named).unwrap_or_else(|| named.into()))).into_iter().collect();
+            return Self::examine(Some(&on_path(&named).unwrap_or_else(|| named.into())))
+                .into_iter()
+                .collect();
         }
-        let names = ["clang".to_owned()].into_iter().chain((OLDEST_CLANG..40).rev().map(|major| format!("clang-{major}")));
+        let names = ["clang".to_owned()]
+            .into_iter()
+            .chain((OLDEST_CLANG..40).rev().map(|major| format!("clang-{major}")));
         let installed = names.filter_map(|name| Self::examine(Some(&on_path(&name)?)));
         Self::examine(None).into_iter().chain(installed).collect()
     }
 
     fn examine(path: Option<&Path>) -> Option<Self> {
         let mut build = cc::Build::new();
-        build.cargo_metadata(false).cargo_warnings(false).emit_rerun_if_env_changed(false).no_default_flags(true);
+        build
+            .cargo_metadata(false)
+            .cargo_warnings(false)
+            .emit_rerun_if_env_changed(false)
+            .no_default_flags(true);
         path.map(|path| build.compiler(path));
         let tool = build.try_get_compiler().ok().filter(cc::Tool::is_like_clang)?;
         // The tool's own arguments are left behind: they hold the host's CFLAGS, and
         // `-march=native` breaks a compile for a GPU.
         let path = on_path(tool.path()).unwrap_or_else(|| tool.path().to_owned());
-        let mut clang = Self { path, major: 0, environment: tool.get_envs().map(|(name, value)| (name.into(), value.into())).collect() };
+        let mut clang = Self {
+            path,
+            major: 0,
+            environment: tool.get_envs().map(|(name, value)| (name.into(), value.into())).collect(),
+        };
         let version = clang.command().arg("-dumpversion").output().ok()?.stdout;
         clang.major = String::from_utf8(version).ok()?.split('.').next()?.trim().parse().ok()?;
         (clang.major >= OLDEST_CLANG).then_some(clang)
@@ -53,8 +65,12 @@ impl Clang {
 
     /// An LLVM tool of this clang's version: `name-15`, or `name` beside it.
     pub fn companion(&self, name: &str) -> Option<PathBuf> {
-        let beside = |clang: PathBuf| Some(clang.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX))).filter(|path| path.is_file());
-        let is_versioned = self.path.file_name().is_some_and(|file| file.to_string_lossy().contains('-'));
+        let beside = |clang: PathBuf| {
+            Some(clang.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
+                .filter(|path| path.is_file())
+        };
+        let is_versioned =
+            self.path.file_name().is_some_and(|file| file.to_string_lossy().contains('-'));
         on_path(format!("{name}-{}", self.major))
             .or_else(|| beside(self.path.canonicalize().ok()?))
             .or_else(|| on_path(name).filter(|_| !is_versioned))
@@ -62,14 +78,20 @@ impl Clang {
 
     /// The folder above its `bin`.
     pub fn prefix(&self) -> PathBuf {
-        self.path.canonicalize().ok().and_then(|real| Some(real.parent()?.parent()?.to_owned())).unwrap_or_default()
+        self.path
+            .canonicalize()
+            .ok()
+            .and_then(|real| Some(real.parent()?.parent()?.to_owned()))
+            .unwrap_or_default()
     }
 }
 
 pub fn on_path(name: impl AsRef<OsStr>) -> Option<PathBuf> {
     let mut file = name.as_ref().to_owned();
     file.push(std::env::consts::EXE_SUFFIX);
-    let found = std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(&file)).find(|path| path.is_file());
+    let found = std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(&file))
+        .find(|path| path.is_file());
     std::path::absolute(found?).ok()
 }
 
@@ -84,7 +106,11 @@ pub fn missing(what: &str, debian: &str, fedora: &str) -> String {
 /// A file's size and time, to notice an update.
 pub fn stamp(path: &Path) -> String {
     let metadata = fs::metadata(path).ok();
-    format!("{}:{:?}", path.display(), metadata.map(|metadata| (metadata.len(), metadata.modified().ok())))
+    format!(
+        "{}:{:?}",
+        path.display(),
+        metadata.map(|metadata| (metadata.len(), metadata.modified().ok()))
+    )
 }
 
 /// A scratch folder in which one program is compiled. All file names are ours.
@@ -97,11 +123,13 @@ pub struct Workbench<'a> {
 
 impl Workbench<'_> {
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<(), String> {
-        fs::write(self.folder.join(name), bytes).map_err(|error| format!("cannot write a temporary file: {error}"))
+        fs::write(self.folder.join(name), bytes)
+            .map_err(|error| format!("cannot write a temporary file: {error}"))
     }
 
     pub fn read(&self, name: &str) -> Result<Vec<u8>, String> {
-        let bytes = fs::read(self.folder.join(name)).map_err(|error| format!("cannot read the tool's output: {error}"))?;
+        let bytes = fs::read(self.folder.join(name))
+            .map_err(|error| format!("cannot read the tool's output: {error}"))?;
         if bytes.is_empty() { Err("the tool's output is empty".into()) } else { Ok(bytes) }
     }
 
@@ -109,18 +137,37 @@ impl Workbench<'_> {
     pub fn clang(&self, flags: &[OsString]) -> Command {
         let mut command = self.toolchain.clang.command();
         // Drivers compile OpenCL C 1.2 unless an option says otherwise.
-        command.args(["-x", "cl", "-cl-std=CL1.2", "-cl-kernel-arg-info", "-O2", "-fno-color-diagnostics"]);
+        command.args([
+            "-x",
+            "cl",
+            "-cl-std=CL1.2",
+            "-cl-kernel-arg-info",
+            "-O2",
+            "-fno-color-diagnostics",
+        ]);
         command.args(flags).args(self.options.split_whitespace()).arg(SOURCE);
         command
     }
 
     /// The unoptimised IR and the log, or the log of a rejection.
-    pub fn front_end(&self, flags: &[OsString]) -> Result<Result<(String, String), String>, String> {
+    pub fn front_end(
+        &self,
+        flags: &[OsString],
+    ) -> Result<Result<(String, String), String>, String> {
         let mut command = self.clang(flags);
-        let (code, log) = self.run(command.args(["-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "front.ll"]))?;
+        let (code, log) = self.run(command.args([
+            "-Xclang",
+            "-disable-llvm-passes",
+            "-S",
+            "-emit-llvm",
+            "-o",
+            "front.ll",
+        ]))?;
         match code {
             Some(0) => Ok(Ok((String::from_utf8_lossy(&self.read("front.ll")?).into_owned(), log))),
-            Some(1) if log.contains(&format!("{SOURCE}:")) || log.contains(" generated.") => Ok(Err(log)),
+            Some(1) if log.contains(&format!("{SOURCE}:")) || log.contains(" generated.") => {
+                Ok(Err(log))
+            }
             _ => Err(complaint(&command, &log)),
         }
     }
@@ -135,15 +182,25 @@ impl Workbench<'_> {
         let name = Path::new(command.get_program()).display().to_string();
         let cannot = |error| format!("cannot run {name}: {error}");
         let log = self.folder.join("log");
-        command.current_dir(self.folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log).map_err(cannot)?);
+        command
+            .current_dir(self.folder)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(File::create(&log).map_err(cannot)?);
         let (mut child, started) = (command.spawn().map_err(cannot)?, Instant::now());
         loop {
             if let Some(status) = child.try_wait().map_err(cannot)? {
-                return Ok((status.code(), String::from_utf8_lossy(&fs::read(&log).map_err(cannot)?).into_owned()));
+                return Ok((
+                    status.code(),
+                    String::from_utf8_lossy(&fs::read(&log).map_err(cannot)?).into_owned(),
+                ));
             }
             if started.elapsed() > self.timeout {
                 let _ = child.kill().and_then(|()| child.wait());
-                return Err(format!("{name} ran for over {} s (CLKERNEL_TIMEOUT)", self.timeout.as_secs_f64()));
+                return Err(format!(
+                    "{name} ran for over {} s (CLKERNEL_TIMEOUT)",
+                    self.timeout.as_secs_f64()
+                ));
             }
             std::thread::sleep(Duration::from_millis(5));
         }

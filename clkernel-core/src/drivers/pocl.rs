@@ -11,7 +11,8 @@ pub const CACHE_VARIABLE: &str = "POCL_CACHE_DIR";
 /// Names one shape to compile during an export. PoCL 3.1 reads it once for each process.
 pub const SHAPE_VARIABLE: &str = "POCL_BINARY_SPECIALIZE_WG";
 /// Settings that would keep shapes out of a binary.
-pub const HARMFUL_VARIABLES: [&str; 3] = [SHAPE_VARIABLE, "POCL_KERNEL_CACHE", "POCL_WORK_GROUP_SPECIALIZATION"];
+pub const HARMFUL_VARIABLES: [&str; 3] =
+    [SHAPE_VARIABLE, "POCL_KERNEL_CACHE", "POCL_WORK_GROUP_SPECIALIZATION"];
 
 pub(super) const DRIVER: Driver = Driver {
     name: "PoCL",
@@ -24,7 +25,9 @@ pub(super) const DRIVER: Driver = Driver {
         "POCL_WORK_GROUP_METHOD",
     ],
     device_variables: &["POCL_DEVICES"],
-    cache_is_wasteful: Some("PoCL keeps its own cache, and an export can cost twenty source builds"),
+    cache_is_wasteful: Some(
+        "PoCL keeps its own cache, and an export can cost twenty source builds",
+    ),
     has_launch_shapes: true,
     ..PLAIN
 };
@@ -35,8 +38,11 @@ pub fn shapes(sizes: &[[u32; 3]], kernels: &[Signature], max_work_group_size: u6
     let required = kernels.iter().filter_map(|kernel| kernel.required_work_group_size);
     let has_a_free_kernel = kernels.iter().any(|kernel| kernel.required_work_group_size.is_none());
     let hinted = sizes.iter().filter(|_| has_a_free_kernel).map(|size| size.map(|n| n as usize));
-    let fits = |size: &[usize; 3]| size.iter().map(|&n| n as u128).product::<u128>() <= max_work_group_size.into();
+    let fits = |size: &[usize; 3]| {
+        size.iter().map(|&n| n as u128).product::<u128>() <= max_work_group_size.into()
+    };
     let sizes: BTreeSet<[usize; 3]> = required.chain(hinted).filter(fits).collect();
-    let both = |[x, y, z]: [usize; 3]| ["-smallgrid", ""].map(|grid| format!("{x}-{y}-{z}-goffs0{grid}"));
+    let both =
+        |[x, y, z]: [usize; 3]| ["-smallgrid", ""].map(|grid| format!("{x}-{y}-{z}-goffs0{grid}"));
     sizes.into_iter().flat_map(both).collect()
 }

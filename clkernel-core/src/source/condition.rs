@@ -20,7 +20,8 @@ pub fn evaluate(condition: &str, macros: &Macros, level: usize) -> Option<bool> 
             name = words.next()?.0;
             words.next()?;
         }
-        let value = macros.get(name).is_defined().map_or("''", |defined| if defined { "1" } else { "0" });
+        let value =
+            macros.get(name).is_defined().map_or("''", |defined| if defined { "1" } else { "0" });
         tokens.push(Token::new(value, true));
     }
     let tokens = substitute(tokens, &mut |name| match name {
@@ -99,7 +100,9 @@ impl Parser<'_> {
             "-" => self.nested(Self::unary)?.and_then(i64::checked_neg),
             "~" => self.nested(Self::unary)?.map(|n| !n),
             "!" => self.nested(Self::unary)?.map(|n| i64::from(n == 0)),
-            name if token.is_identifier() => (self.macros.get(name).is_defined() == Some(false)).then_some(0),
+            name if token.is_identifier() => {
+                (self.macros.get(name).is_defined() == Some(false)).then_some(0)
+            }
             text if text.starts_with('\'') => None,
             text => Some(integer(text)?),
         };

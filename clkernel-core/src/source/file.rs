@@ -58,13 +58,22 @@ impl File {
                 && let Some(kind) = classify(&String::from_utf8_lossy(&lines.content[1..]))
             {
                 let (range, next_line) = (start..line.end, line.next_number);
-                directives.push(Directive { range, line: line.number, next_line, kind, next: 0, matters: false });
+                directives.push(Directive {
+                    range,
+                    line: line.number,
+                    next_line,
+                    kind,
+                    next: 0,
+                    matters: false,
+                });
             }
         }
         let open_comment = lines.open_comment.map(|line| (line, "unterminated /* comment"));
         let defect = open_comment.or_else(|| link_arms(&mut directives).err());
-        let guard = extent.filter(|_| defect.is_none()).and_then(|extent| guard(&directives, extent));
-        let has_pragma_once = directives.iter().any(|directive| matches!(directive.kind, Kind::Once));
+        let guard =
+            extent.filter(|_| defect.is_none()).and_then(|extent| guard(&directives, extent));
+        let has_pragma_once =
+            directives.iter().any(|directive| matches!(directive.kind, Kind::Once));
         Self { text, directives, defect, guard, has_pragma_once }
     }
 
@@ -80,7 +89,9 @@ impl File {
     pub(super) fn guard_at(&self, index: usize) -> Option<&str> {
         let opening = self.directives.get(index)?;
         let inside = self.directives.get(index + 1..opening.next)?;
-        let (Kind::If(condition), Kind::Define(definition)) = (&opening.kind, &inside.first()?.kind) else {
+        let (Kind::If(condition), Kind::Define(definition)) =
+            (&opening.kind, &inside.first()?.kind)
+        else {
             return None;
         };
         let includes = || inside.iter().any(|directive| matches!(directive.kind, Kind::Include(_)));
@@ -111,9 +122,13 @@ fn classify(directive: &str) -> Option<Kind> {
         },
         "undef" => Kind::Undef(first_word().to_owned()),
         "include" => Kind::Include(rest.trim().to_owned()),
-        "include_next" | "import" | "embed" => Kind::Unsupported("only plain #include is supported"),
+        "include_next" | "import" | "embed" => {
+            Kind::Unsupported("only plain #include is supported")
+        }
         "pragma" if first_word() == "once" => Kind::Once,
-        "pragma" if first_word() == "pop_macro" => Kind::PopMacro(rest.split('"').nth(1)?.to_owned()),
+        "pragma" if first_word() == "pop_macro" => {
+            Kind::PopMacro(rest.split('"').nth(1)?.to_owned())
+        }
         _ if name == "line" || name.starts_with(|c: char| c.is_ascii_digit()) => Kind::Line,
         _ => return None,
     })
@@ -147,13 +162,17 @@ fn link_arms(directives: &mut [Directive]) -> Result<(), (u32, &'static str)> {
             directives[opening].matters |= matters;
         }
     }
-    open.last().map_or(Ok(()), |&(opening, _)| Err((directives[opening].line, "#if without #endif")))
+    open.last()
+        .map_or(Ok(()), |&(opening, _)| Err((directives[opening].line, "#if without #endif")))
 }
 
 fn guard(directives: &[Directive], extent: Range<usize>) -> Option<String> {
     let first = directives.first()?;
-    let (Kind::If(condition), last) = (&first.kind, directives.get(first.next)?) else { return None };
-    let encloses = matches!(last.kind, Kind::Endif) && (first.range.start..last.range.end) == extent;
+    let (Kind::If(condition), last) = (&first.kind, directives.get(first.next)?) else {
+        return None;
+    };
+    let encloses =
+        matches!(last.kind, Kind::Endif) && (first.range.start..last.range.end) == extent;
     let (name, wants_defined) = tested_macro(condition)?;
     (encloses && !wants_defined).then(|| name.to_owned())
 }

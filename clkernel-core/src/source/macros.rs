@@ -45,8 +45,10 @@ pub struct State {
 }
 
 impl State {
-    pub const UNKNOWN: Self = Self { definitions: Vec::new(), may_be_undefined: true, may_be_foreign: true };
-    pub const UNDEFINED: Self = Self { definitions: Vec::new(), may_be_undefined: true, may_be_foreign: false };
+    pub const UNKNOWN: Self =
+        Self { definitions: Vec::new(), may_be_undefined: true, may_be_foreign: true };
+    pub const UNDEFINED: Self =
+        Self { definitions: Vec::new(), may_be_undefined: true, may_be_foreign: false };
 
     pub fn defined_as(definition: Arc<Macro>) -> Self {
         Self { definitions: vec![definition], may_be_undefined: false, may_be_foreign: false }

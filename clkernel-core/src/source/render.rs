@@ -31,9 +31,18 @@ impl Unit {
         // Without `#line`, every driver reports lines of the text, and the map gives the exact
         // chain of includes. So it is written only for source that can tell the difference.
         let is_numbered = mentions(&walk, &["__LINE__", "__FILE__", "__FILE_NAME__"])
-            || walk.files().any(|(_, file)| file.directives.iter().any(|d| matches!(d.kind, Kind::Line)));
+            || walk
+                .files()
+                .any(|(_, file)| file.directives.iter().any(|d| matches!(d.kind, Kind::Line)));
         let has_levels = mentions(&walk, &["__INCLUDE_LEVEL__"]);
-        let mut writer = Writer { walk: &walk, text: Vec::new(), spans: Vec::new(), line: 1, is_numbered, has_levels };
+        let mut writer = Writer {
+            walk: &walk,
+            text: Vec::new(),
+            spans: Vec::new(),
+            line: 1,
+            is_numbered,
+            has_levels,
+        };
         for (index, instance) in walk.instances.iter().enumerate() {
             if instance.parent.is_none() {
                 writer.instance(index);
@@ -53,19 +62,27 @@ impl Unit {
     pub fn locate(&self, file: &str, line: u32, column: u32) -> Option<Location> {
         if self.is_numbered {
             if let Some(instance) = self.walk.files().position(|(name, _)| name == file) {
-                return self.walk.locate(instance, line, column);
+                // A column on an include's line is that of the `#error` which replaced it.
+                let mut directives = self.walk.instances[instance].file.directives.iter();
+                let is_include =
+                    directives.any(|d| d.line == line && matches!(d.kind, Kind::Include(_)));
+                return self.walk.locate(instance, line, if is_include { 0 } else { column });
             }
             // NVIDIA and Oclgrind ignore `#line`, and have these names for the text.
             if !["<kernel>", "input.cl"].contains(&file) {
                 return None;
             }
-        } else if file.ends_with(".h") || ["<built-in>", "<command line>", "<scratch space>"].contains(&file) {
+        } else if file.ends_with(".h")
+            || ["<built-in>", "<command line>", "<scratch space>"].contains(&file)
+        {
             return None;
         }
         let span = self.spans[..self.spans.partition_point(|span| span.start <= line)].last()?;
         match span.is_ours {
             true => self.walk.locate(span.instance, span.line, 0),
-            false => self.walk.locate(span.instance, span.line.checked_add(line - span.start)?, column),
+            false => {
+                self.walk.locate(span.instance, span.line.checked_add(line - span.start)?, column)
+            }
         }
     }
 }
@@ -106,14 +123,22 @@ impl Writer<'_> {
 
     fn renumber(&mut self, instance: usize, line: u32) {
         if self.is_numbered {
-            self.ours(&format!("#line {line} {}", quote(&self.walk.instances[instance].name)), instance, line);
+            self.ours(
+                &format!("#line {line} {}", quote(&self.walk.instances[instance].name)),
+                instance,
+                line,
+            );
         }
     }
 
     fn set_level(&mut self, instance: usize) {
         if self.has_levels {
             let level = self.walk.instances[instance].level;
-            self.ours(&format!("#undef __INCLUDE_LEVEL__\n#define __INCLUDE_LEVEL__ {level}"), instance, 1);
+            self.ours(
+                &format!("#undef __INCLUDE_LEVEL__\n#define __INCLUDE_LEVEL__ {level}"),
+                instance,
+                1,
+            );
         }
     }
 
@@ -147,10 +172,14 @@ impl Writer<'_> {
             let replacement = instance.edits.get(&number).or(made_here.as_ref());
             let tracking = self.tracking(directive);
             let ends_arm = matches!(directive.kind, Kind::Elif(_) | Kind::Else | Kind::Endif);
-            if replacement.is_none() && tracking.is_none() && !(ends_arm && has_edits && self.is_numbered) {
+            if replacement.is_none()
+                && tracking.is_none()
+                && !(ends_arm && has_edits && self.is_numbered)
+            {
                 continue;
             }
-            let kept = if replacement.is_some() { directive.range.start } else { directive.range.end };
+            let kept =
+                if replacement.is_some() { directive.range.start } else { directive.range.end };
             self.copy(&file.text[copied..kept], index, line);
             for part in replacement.into_iter().flatten().chain(&tracking) {
                 match part {
@@ -174,7 +203,9 @@ impl Writer<'_> {
         Some(vec![match &directive.kind {
             Kind::Include(_) => Part::Error("clkernel took this include for unreachable".into()),
             Kind::Unsupported(why) => Part::Error((*why).into()),
-            Kind::Once => Part::Directive(format!("#define {}", self.walk.instances[instance].once.as_ref()?)),
+            Kind::Once => {
+                Part::Directive(format!("#define {}", self.walk.instances[instance].once.as_ref()?))
+            }
             _ => return None,
         }])
     }
@@ -183,7 +214,12 @@ impl Writer<'_> {
     fn tracking(&self, directive: &Directive) -> Option<Part> {
         let (name, value) = match &directive.kind {
             Kind::Define(definition) => {
-                let position = self.walk.tracked.get(&definition.name)?.iter().position(|known| known == definition);
+                let position = self
+                    .walk
+                    .tracked
+                    .get(&definition.name)?
+                    .iter()
+                    .position(|known| known == definition);
                 (&definition.name, Some(position.map_or(-1, |at| at as i64 + 1)))
             }
             Kind::PopMacro(name) => (name, Some(-1)),

@@ -10,7 +10,10 @@ const BUDGET: usize = 1 << 20;
 const MAX_NESTING: usize = 64;
 
 /// Replaces the macros that `lookup` knows. `None` if a call is malformed or the result huge.
-pub fn substitute(tokens: Vec<Token>, lookup: &mut dyn FnMut(&str) -> Option<Arc<Macro>>) -> Option<Vec<Token>> {
+pub fn substitute(
+    tokens: Vec<Token>,
+    lookup: &mut dyn FnMut(&str) -> Option<Arc<Macro>>,
+) -> Option<Vec<Token>> {
     Substitution { lookup, budget: BUDGET }.run(tokens, 0)
 }
 
@@ -36,7 +39,9 @@ impl Substitution<'_> {
             let is_candidate = token.is_identifier() && !token.hidden.contains(&token.text);
             let is_called = pending.last().is_some_and(|next| next.is("("));
             let definition = is_candidate.then(|| (self.lookup)(&token.text)).flatten();
-            let Some(definition) = definition.filter(|found| found.parameters.is_none() || is_called) else {
+            let Some(definition) =
+                definition.filter(|found| found.parameters.is_none() || is_called)
+            else {
                 out.push(token);
                 continue;
             };
@@ -55,7 +60,10 @@ impl Substitution<'_> {
             }
             match replacement.first_mut() {
                 Some(first) => first.space_before = token.space_before,
-                None => pending.last_mut().into_iter().for_each(|next| next.space_before |= token.space_before),
+                None => pending
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|next| next.space_before |= token.space_before),
             }
             pending.extend(replacement.into_iter().rev());
         }
@@ -63,12 +71,18 @@ impl Substitution<'_> {
     }
 
     /// The macro's body, with its arguments put in, `#` and `##` applied.
-    fn fill(&mut self, definition: &Macro, arguments: &[Vec<Token>], nesting: usize) -> Option<Vec<Token>> {
+    fn fill(
+        &mut self,
+        definition: &Macro,
+        arguments: &[Vec<Token>],
+        nesting: usize,
+    ) -> Option<Vec<Token>> {
         let argument = |token: &Token| {
-            let mut names = definition.parameters.iter().flatten().map(|name| match name.strip_suffix("...") {
-                Some("") => "__VA_ARGS__",
-                stripped => stripped.unwrap_or(name).trim(),
-            });
+            let mut names =
+                definition.parameters.iter().flatten().map(|name| match name.strip_suffix("...") {
+                    Some("") => "__VA_ARGS__",
+                    stripped => stripped.unwrap_or(name).trim(),
+                });
             arguments.get(names.position(|name| token.is(name))?)
         };
         let mut body = tokenize(&definition.body).into_iter().peekable();
@@ -106,7 +120,10 @@ impl Substitution<'_> {
 }
 
 /// Takes a call's arguments and its closing parenthesis from the reversed `pending`.
-fn take_arguments(pending: &mut Vec<Token>, parameters: &[String]) -> Option<(Vec<Vec<Token>>, Token)> {
+fn take_arguments(
+    pending: &mut Vec<Token>,
+    parameters: &[String],
+) -> Option<(Vec<Vec<Token>>, Token)> {
     let is_variadic = parameters.last().is_some_and(|last| last.ends_with("..."));
     let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0);
     pending.pop();

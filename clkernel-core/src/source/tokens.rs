@@ -62,7 +62,9 @@ fn token_len(text: &str) -> Option<usize> {
             closes
         };
         rest.find(closes).map(|at| at + 1)
-    } else if first.is_ascii_digit() || first == '.' && rest.starts_with(|c: char| c.is_ascii_digit()) {
+    } else if first.is_ascii_digit()
+        || first == '.' && rest.starts_with(|c: char| c.is_ascii_digit())
+    {
         rest.find(|c: char| {
             let is_sign = matches!(c, '+' | '-') && matches!(previous, 'e' | 'E' | 'p' | 'P');
             previous = c;
@@ -71,7 +73,9 @@ fn token_len(text: &str) -> Option<usize> {
     } else if is_word(first) {
         rest.find(|c| !is_word(c))
     } else {
-        return Some(LONG.iter().find(|long| text.starts_with(**long)).map_or(1, |long| long.len()));
+        return Some(
+            LONG.iter().find(|long| text.starts_with(**long)).map_or(1, |long| long.len()),
+        );
     };
     Some(first.len_utf8() + end.unwrap_or(rest.len()))
 }

@@ -25,12 +25,14 @@ fn any_code_word(file: &File, mut visit: impl FnMut(&str) -> bool) -> bool {
 /// Whether the file's code has one of these words.
 pub fn uses_any(file: &File, wanted: &BTreeSet<String>) -> bool {
     let text = String::from_utf8_lossy(&file.text);
-    wanted.iter().any(|word| text.contains(word)) && any_code_word(file, |word| wanted.contains(word))
+    wanted.iter().any(|word| text.contains(word))
+        && any_code_word(file, |word| wanted.contains(word))
 }
 
 /// The words that declare a kernel in this program: the keywords, and macros made of them.
 pub fn kernel_words(walk: &Walk) -> BTreeSet<String> {
-    let mut found: BTreeSet<String> = ["kernel", "__kernel", "kernel_exec", "__kernel_exec"].map(String::from).into();
+    let mut found: BTreeSet<String> =
+        ["kernel", "__kernel", "kernel_exec", "__kernel_exec"].map(String::from).into();
     let mut pending = vec!["kernel".to_owned()];
     while let Some(new) = pending.pop() {
         for definition in walk.files().flat_map(|(_, file)| file.definitions()) {
@@ -48,8 +50,16 @@ pub fn kernel_words(walk: &Walk) -> BTreeSet<String> {
 /// Whether OpenCL itself gives some devices a macro of this name.
 pub(super) fn is_standard_macro(name: &str) -> bool {
     const STARTS: [&str; 10] = [
-        "cl_", "cles_", "CL_VERSION_", "CL_DEVICE_", "FP_FAST_FMA", "__opencl_c_", "__OPENCL_",
-        "__IMAGE_SUPPORT__", "__ENDIAN_LITTLE__", "__EMBEDDED_PROFILE__",
+        "cl_",
+        "cles_",
+        "CL_VERSION_",
+        "CL_DEVICE_",
+        "FP_FAST_FMA",
+        "__opencl_c_",
+        "__OPENCL_",
+        "__IMAGE_SUPPORT__",
+        "__ENDIAN_LITTLE__",
+        "__EMBEDDED_PROFILE__",
     ];
     name != "cl_mem_fence_flags" && STARTS.iter().any(|start| name.starts_with(start))
 }
@@ -57,13 +67,23 @@ pub(super) fn is_standard_macro(name: &str) -> bool {
 /// Whether a compiler or a driver may define a macro of this name, and others not.
 fn may_be_the_devices(name: &str) -> bool {
     const SAME_EVERYWHERE: [&str; 8] = [
-        "defined", "__cplusplus", "__has_include", "__LINE__", "__INCLUDE_LEVEL__", "__VA_ARGS__",
-        "__FAST_RELAXED_MATH__", "true",
+        "defined",
+        "__cplusplus",
+        "__has_include",
+        "__LINE__",
+        "__INCLUDE_LEVEL__",
+        "__VA_ARGS__",
+        "__FAST_RELAXED_MATH__",
+        "true",
     ];
-    const STARTS: [&str; 12] =
-        ["_", "CL_", "CLK_", "POCL", "LLVM_", "CLANG_", "INTEL", "NV_", "AMD_", "M_", "DBL_", "HALF_"];
+    const STARTS: [&str; 12] = [
+        "_", "CL_", "CLK_", "POCL", "LLVM_", "CLANG_", "INTEL", "NV_", "AMD_", "M_", "DBL_",
+        "HALF_",
+    ];
     !SAME_EVERYWHERE.contains(&name)
-        && (is_standard_macro(name) || name.starts_with(char::is_lowercase) || STARTS.iter().any(|s| name.starts_with(s)))
+        && (is_standard_macro(name)
+            || name.starts_with(char::is_lowercase)
+            || STARTS.iter().any(|s| name.starts_with(s)))
 }
 
 /// The macros in the program whose value or presence is up to the device.
@@ -75,7 +95,9 @@ pub fn device_macros(walk: &Walk) -> BTreeSet<String> {
             match &directive.kind {
                 Kind::If(condition) | Kind::Elif(condition) => tested.extend(words(condition)),
                 Kind::Define(definition) => {
-                    let is_parameter = |word: &&str| definition.parameters.iter().flatten().any(|name| name == word);
+                    let is_parameter = |word: &&str| {
+                        definition.parameters.iter().flatten().any(|name| name == word)
+                    };
                     let body = words(&definition.body).filter(|word| !is_parameter(word));
                     bodies.entry(&definition.name).or_default().extend(body);
                 }
@@ -85,14 +107,23 @@ pub fn device_macros(walk: &Walk) -> BTreeSet<String> {
         any_code_word(file, |word| !used.contains(word) && !used.insert(word.to_owned()));
     }
     // The program's own guards and settings are its own, however they are spelled.
-    let is_own = |name: &str| bodies.contains_key(name) && !is_standard_macro(name) && !name.starts_with("M_");
-    let is_builtin = |name: &str| name.starts_with("__") && name.contains(char::is_uppercase) && !name.starts_with("__FILE");
+    let is_own = |name: &str| {
+        bodies.contains_key(name) && !is_standard_macro(name) && !name.starts_with("M_")
+    };
+    let is_builtin = |name: &str| {
+        name.starts_with("__") && name.contains(char::is_uppercase) && !name.starts_with("__FILE")
+    };
     let in_code = used.iter().map(String::as_str).chain(bodies.values().flatten().copied());
-    let mut found: BTreeSet<&str> = in_code.filter(|name| is_standard_macro(name) || is_builtin(name)).collect();
+    let mut found: BTreeSet<&str> =
+        in_code.filter(|name| is_standard_macro(name) || is_builtin(name)).collect();
     while let Some(name) = tested.pop() {
         if found.insert(name) {
             tested.extend(bodies.get(name).into_iter().flatten());
         }
     }
-    found.into_iter().filter(|name| may_be_the_devices(name) && !is_own(name)).map(String::from).collect()
+    found
+        .into_iter()
+        .filter(|name| may_be_the_devices(name) && !is_own(name))
+        .map(String::from)
+        .collect()
 }

@@ -101,9 +101,14 @@ impl Runner {
             Err(error) => return Ok(Outcome::Rejected { diagnostics: vec![*error] }),
         };
         let has_shapes = job.device.identity.driver().has_launch_shapes;
-        let own_cache = (has_shapes && job.driver_cache.is_none()).then(scratch_folder).transpose()?;
-        let driver_cache = job.driver_cache.or(own_cache.as_ref().map(|folder| folder.path())).filter(|_| has_shapes);
-        let surroundings = Surroundings { icd: job.device.icd.as_deref(), driver_cache, shape: None };
+        let own_cache =
+            (has_shapes && job.driver_cache.is_none()).then(scratch_folder).transpose()?;
+        let driver_cache = job
+            .driver_cache
+            .or(own_cache.as_ref().map(|folder| folder.path()))
+            .filter(|_| has_shapes);
+        let surroundings =
+            Surroundings { icd: job.device.icd.as_deref(), driver_cache, shape: None };
         let compile = |seed: Option<&Code<'_>>| Request::Compile {
             device: job.device.identity.clone(),
             text: Blob(unit.text.clone()),
@@ -112,10 +117,18 @@ impl Runner {
         };
 
         let earlier = job.earlier.filter(|_| has_shapes);
-        let first = self.ask(job.device, surroundings, &compile(earlier.and_then(|entry| entry.codes.first())))?;
+        let first = self.ask(
+            job.device,
+            surroundings,
+            &compile(earlier.and_then(|entry| entry.codes.first())),
+        )?;
         let (log, kernels, mut codes, max_size) = match first {
-            Reply::Compiled { log, kernels, codes, max_work_group_size } => (log, kernels, codes, max_work_group_size),
-            Reply::Rejected { log } => return Ok(Outcome::Rejected { diagnostics: read_log(&log, &unit, true) }),
+            Reply::Compiled { log, kernels, codes, max_work_group_size } => {
+                (log, kernels, codes, max_work_group_size)
+            }
+            Reply::Rejected { log } => {
+                return Ok(Outcome::Rejected { diagnostics: read_log(&log, &unit, true) });
+            }
             _ => return Err("the worker gave an unexpected reply".to_owned().into()),
         };
         let (diagnostics, mut remarks) = (read_log(&log, &unit, false), Vec::new());
@@ -127,20 +140,37 @@ impl Runner {
         label.recorded |= job.earlier.is_some_and(|entry| entry.label.recorded);
         if has_shapes {
             let sizes = &job.program.config.work_group_sizes;
-            label.work_group_sizes = earlier.iter().flat_map(|entry| &entry.label.work_group_sizes).chain(sizes).copied().collect();
+            label.work_group_sizes = earlier
+                .iter()
+                .flat_map(|entry| &entry.label.work_group_sizes)
+                .chain(sizes)
+                .copied()
+                .collect();
             label.work_group_sizes.sort_unstable();
             label.work_group_sizes.dedup();
             for shape in pocl::shapes(sizes, &kernels, max_size) {
-                match self.ask(job.device, Surroundings { shape: Some(&shape), ..surroundings }, &compile(None)) {
-                    Ok(Reply::Compiled { codes: richer, .. }) if !richer.is_empty() => codes = richer,
+                match self.ask(
+                    job.device,
+                    Surroundings { shape: Some(&shape), ..surroundings },
+                    &compile(None),
+                ) {
+                    Ok(Reply::Compiled { codes: richer, .. }) if !richer.is_empty() => {
+                        codes = richer
+                    }
                     Ok(_) => remarks.push(format!("the launch shape {shape} did not compile")),
                     Err(fault) if fault.is_hang => return Err(fault),
-                    Err(fault) => remarks.push(format!("the launch shape {shape} is left out: {}", fault.why)),
+                    Err(fault) => {
+                        remarks.push(format!("the launch shape {shape} is left out: {}", fault.why))
+                    }
                 }
             }
         }
         let codes = self.prove(job, codes, &kernels, &mut remarks)?;
-        Ok(Outcome::Compiled { entry: Some(Blob(Entry { label, kernels, codes }.seal())), diagnostics, remarks })
+        Ok(Outcome::Compiled {
+            entry: Some(Blob(Entry { label, kernels, codes }.seal())),
+            diagnostics,
+            remarks,
+        })
     }
 
     /// Keeps the codes that load again, away from the driver cache that they came from.
@@ -151,15 +181,20 @@ impl Runner {
         kernels: &[Signature],
         remarks: &mut Vec<String>,
     ) -> Result<Vec<Code<'static>>, Fault> {
-        let surroundings = Surroundings { icd: job.device.icd.as_deref(), ..Surroundings::default() };
+        let surroundings =
+            Surroundings { icd: job.device.icd.as_deref(), ..Surroundings::default() };
         let (mut proved, mut refusals) = (Vec::new(), Vec::new());
         for code in codes {
             let (device, options) = (job.device.identity.clone(), job.recipe.flags.options());
-            let request = Request::Load { device, code: code.clone(), options, kernels: kernels.to_vec() };
+            let request =
+                Request::Load { device, code: code.clone(), options, kernels: kernels.to_vec() };
             match self.ask(job.device, surroundings, &request) {
                 Ok(_) => proved.push(code),
                 Err(fault) if fault.is_hang => return Err(fault),
-                Err(fault) => refusals.push(format!("the exported {} does not load again: {}", code.format, fault.why)),
+                Err(fault) => refusals.push(format!(
+                    "the exported {} does not load again: {}",
+                    code.format, fault.why
+                )),
             }
         }
         if proved.is_empty() {
@@ -171,9 +206,17 @@ impl Runner {
 
     /// Asks an idle worker of this device, or a new one. PoCL's are never used twice:
     /// what it exports and loads depends on its process's past.
-    fn ask(&self, device: &Found, surroundings: Surroundings<'_>, request: &Request) -> Result<Reply, Fault> {
+    fn ask(
+        &self,
+        device: &Found,
+        surroundings: Surroundings<'_>,
+        request: &Request,
+    ) -> Result<Reply, Fault> {
         let mut idle = lock(&self.idle);
-        let reused = idle.iter().position(|(identity, ..)| *identity == device.identity).map(|at| idle.swap_remove(at));
+        let reused = idle
+            .iter()
+            .position(|(identity, ..)| *identity == device.identity)
+            .map(|at| idle.swap_remove(at));
         drop(idle);
         let (mut worker, served) = match reused {
             Some((_, worker, served)) => (worker, served),

@@ -30,7 +30,9 @@ pub fn run_all<T: Sync, R: Send + 'static>(
     let extra = lanes.min(tasks.len()).saturating_sub(1);
     let tokens = sender.clone();
     let helper = JOBSERVER.clone().and_then(|client| {
-        let forward = move |token: std::io::Result<Acquired>| drop(token.map(|token| tokens.send(Event::Token(Some(token)))));
+        let forward = move |token: std::io::Result<Acquired>| {
+            drop(token.map(|token| tokens.send(Event::Token(Some(token)))))
+        };
         client.into_helper_thread(forward).ok()
     });
     let _ = sender.send(Event::Token(None));
@@ -51,7 +53,8 @@ pub fn run_all<T: Sync, R: Send + 'static>(
                     loop {
                         let index = next.fetch_add(1, Ordering::Relaxed);
                         let Some(task) = tasks.get(index) else { break };
-                        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(task)));
+                        let result =
+                            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(task)));
                         let _ = sender.send(Event::Done(index, result));
                     }
                 })),

@@ -1,5 +1,6 @@
 //! Finding the machine's devices without loading a driver into this process.
 
+use super::pool::run_all;
 use super::process::{Fault, Surroundings, Worker};
 use super::protocol::{Reply, Request};
 use crate::cache::variable;
@@ -12,7 +13,7 @@ use std::time::Duration;
 pub struct Found {
     /// What it is.
     pub identity: Identity,
-    /// Its driver's `.icd` file, if the drivers must be kept apart.
+    /// Its driver's `.icd` file, if the machine has several.
     pub icd: Option<PathBuf>,
 }
 
@@ -34,41 +35,58 @@ pub fn icd_folder() -> PathBuf {
 /// The `.icd` files there.
 pub fn icd_files() -> Vec<PathBuf> {
     let folder = icd_folder();
-    let listed = std::fs::read_dir(&folder).map(|listing| listing.flatten().map(|found| found.path()).collect());
+    let listed = std::fs::read_dir(&folder)
+        .map(|listing| listing.flatten().map(|found| found.path()).collect());
     let mut files: Vec<PathBuf> = listed.unwrap_or_else(|_| vec![folder]);
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "icd") && file.is_file());
+    files.retain(|file| {
+        file.extension().is_some_and(|extension| extension == "icd") && file.is_file()
+    });
     files.sort();
     files
 }
 
 /// Lists the devices.
+///
+/// The loader starts every driver in one process, where one that crashes hides the rest, and
+/// two can clash over a library (Intel's is not listed beside Debian's PoCL). So each is asked
+/// alone first.
 pub fn survey(timeout: Duration) -> Survey {
+    let files = Some(icd_files()).filter(|files| files.len() > 1).unwrap_or_default();
     let mut survey = Survey::default();
-    let Err(fault) = survey.probe(None, timeout) else { return survey };
-    // The loader starts every driver at once, so one bad driver hides the rest. Try each alone.
-    let files = icd_files();
-    for file in files.iter().filter(|_| files.len() > 1) {
-        if let Err(fault) = survey.probe(Some(file), timeout) {
-            survey.warnings.push(format!("cannot list the devices of {}: {}", file.display(), fault.why));
-        }
+    let answers = run_all(&files, files.len(), |file| probe(Some(file), timeout), |_, _| {});
+    for (file, answer) in files.iter().zip(answers) {
+        survey.add(Some(file), answer);
     }
-    if survey.warnings.is_empty() && survey.devices.is_empty() {
-        survey.warnings.push(format!("cannot list the devices: {}", fault.why));
+    // The loader may know of drivers that the folder does not show.
+    if survey.warnings.is_empty() {
+        let answer = probe(None, timeout);
+        if answer.is_ok() || files.is_empty() {
+            survey.add(None, answer);
+        }
     }
     survey
 }
 
+fn probe(icd: Option<&Path>, timeout: Duration) -> Result<Vec<Identity>, Fault> {
+    match Worker::start(Surroundings { icd, ..Surroundings::default() }, timeout)?
+        .ask(&Request::Probe)?
+    {
+        Reply::Devices { devices } => Ok(devices),
+        _ => Ok(Vec::new()),
+    }
+}
+
 impl Survey {
-    fn probe(&mut self, icd: Option<&Path>, timeout: Duration) -> Result<(), Fault> {
-        let mut worker = Worker::start(Surroundings { icd, ..Surroundings::default() }, timeout)?;
-        if let Reply::Devices { devices } = worker.ask(&Request::Probe)? {
-            for identity in devices {
-                if !self.devices.iter().any(|known| known.identity == identity) {
-                    self.devices.push(Found { identity, icd: icd.map(Path::to_owned) });
-                }
+    fn add(&mut self, icd: Option<&Path>, answer: Result<Vec<Identity>, Fault>) {
+        let of = icd.map(|file| format!(" of {}", file.display())).unwrap_or_default();
+        let devices = answer.map_err(|fault| {
+            self.warnings.push(format!("cannot list the devices{of}: {}", fault.why))
+        });
+        for identity in devices.unwrap_or_default() {
+            if !self.devices.iter().any(|known| known.identity == identity) {
+                self.devices.push(Found { identity, icd: icd.map(Path::to_owned) });
             }
         }
-        Ok(())
     }
 }
 

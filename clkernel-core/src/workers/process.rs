@@ -51,13 +51,20 @@ pub struct Worker {
 pub fn scratch_folder() -> Result<TempDir, String> {
     let usual = std::env::temp_dir();
     let text = usual.to_string_lossy();
-    let is_plain = usual.is_absolute() && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+    let is_plain = usual.is_absolute()
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
     let personal = ["HOME", "USER", "LOGNAME"].map(crate::cache::variable);
     let is_personal = personal.iter().flatten().any(|part| part.len() > 1 && text.contains(part));
     let create = |parent: &Path| tempfile::Builder::new().prefix("clkernel-").tempdir_in(parent);
     let neutral = Path::new("/tmp");
-    let (first, second) = if cfg!(unix) && (is_personal || !is_plain) { (neutral, &*usual) } else { (&*usual, neutral) };
-    create(first).or_else(|error| create(second).map_err(|_| format!("cannot create a temporary folder: {error}")))
+    let (first, second) = if cfg!(unix) && (is_personal || !is_plain) {
+        (neutral, &*usual)
+    } else {
+        (&*usual, neutral)
+    };
+    create(first).or_else(|error| {
+        create(second).map_err(|_| format!("cannot create a temporary folder: {error}"))
+    })
 }
 
 impl Worker {
@@ -69,7 +76,9 @@ impl Worker {
         if let Some(output) = child.stdout.take() {
             std::thread::spawn(move || {
                 let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
-                let mut marked = lines.filter_map(|line| Some(String::from_utf8(line).ok()?.strip_prefix(MARK)?.to_owned()));
+                let mut marked = lines.filter_map(|line| {
+                    Some(String::from_utf8(line).ok()?.strip_prefix(MARK)?.to_owned())
+                });
                 marked.try_for_each(|step| sender.send(step))
             });
         }
@@ -81,21 +90,28 @@ impl Worker {
         let request = request.encode();
         if let Some(input) = &mut self.child.stdin {
             // If this fails the worker is dead, and the loop below says how it died.
-            let _ = input.write_all(&(request.len() as u64).to_le_bytes()).and_then(|()| input.write_all(&request));
+            let _ = input
+                .write_all(&(request.len() as u64).to_le_bytes())
+                .and_then(|()| input.write_all(&request));
         }
         let (mut step, mut since) = ("start-up".to_owned(), Instant::now());
         while step != DONE {
             match self.steps.recv_timeout(POLL.min(self.timeout)) {
                 Ok(next) => (step, since) = (next, Instant::now()),
                 Err(RecvTimeoutError::Timeout) if since.elapsed() > self.timeout => {
-                    let why = format!("the driver hung in {step} for over {} s (CLKERNEL_TIMEOUT)", self.timeout.as_secs_f64());
+                    let why = format!(
+                        "the driver hung in {step} for over {} s (CLKERNEL_TIMEOUT)",
+                        self.timeout.as_secs_f64()
+                    );
                     return Err(Fault { why, is_hang: true });
                 }
                 Err(RecvTimeoutError::Timeout) if matches!(self.child.try_wait(), Ok(None)) => {}
                 Err(_) => return Err(self.crash(&step).into()),
             }
         }
-        let reply = fs::read(self.folder.path().join(REPLY_FILE)).ok().and_then(|bytes| Reply::decode(&bytes).ok());
+        let reply = fs::read(self.folder.path().join(REPLY_FILE))
+            .ok()
+            .and_then(|bytes| Reply::decode(&bytes).ok());
         match reply.ok_or_else(|| "the worker's reply is unreadable".to_owned())? {
             Reply::Failed { why } => Err(why.into()),
             reply => Ok(reply),
@@ -104,11 +120,13 @@ impl Worker {
 
     fn crash(&mut self, step: &str) -> String {
         let _ = self.child.kill();
-        let status = self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
+        let status =
+            self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
         let output = fs::read(self.folder.path().join(STDERR_FILE)).unwrap_or_default();
         let output = String::from_utf8_lossy(&output);
         let last_words = output.lines().rfind(|line| !line.trim().is_empty());
-        let last_words = last_words.map(|line| format!(": {:.300}", line.trim())).unwrap_or_default();
+        let last_words =
+            last_words.map(|line| format!(": {:.300}", line.trim())).unwrap_or_default();
         format!("the driver crashed in {step} ({status}){last_words}")
     }
 }
@@ -124,7 +142,10 @@ impl Drop for Worker {
 fn command(folder: &Path, surroundings: Surroundings<'_>) -> io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
     command.env(WORKER_VARIABLE, "1").current_dir(folder);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(folder.join(STDERR_FILE))?);
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(File::create(folder.join(STDERR_FILE))?);
     for name in pocl::HARMFUL_VARIABLES {
         command.env_remove(name);
     }
@@ -139,7 +160,9 @@ fn command(folder: &Path, surroundings: Surroundings<'_>) -> io::Result<Command>
         fs::create_dir(&vendors)?;
         fs::copy(icd, vendors.join("only.icd"))?;
         command.env("OCL_ICD_VENDORS", vendors);
-    } else if let Some(relative) = std::env::var_os("OCL_ICD_VENDORS").map(PathBuf::from).filter(|path| path.exists()) {
+    } else if let Some(relative) =
+        std::env::var_os("OCL_ICD_VENDORS").map(PathBuf::from).filter(|path| path.exists())
+    {
         // The worker has another current folder.
         command.env("OCL_ICD_VENDORS", std::path::absolute(relative)?);
     }

@@ -30,13 +30,24 @@ crate::wire_enum!(Request {
 });
 
 pub enum Reply {
-    Devices { devices: Vec<Identity> },
+    Devices {
+        devices: Vec<Identity>,
+    },
     /// `codes` is empty if there is no kernel.
-    Compiled { log: String, kernels: Vec<Signature>, codes: Vec<Code<'static>>, max_work_group_size: u64 },
+    Compiled {
+        log: String,
+        kernels: Vec<Signature>,
+        codes: Vec<Code<'static>>,
+        max_work_group_size: u64,
+    },
     /// The compiler found fault with the program.
-    Rejected { log: String },
+    Rejected {
+        log: String,
+    },
     Loaded,
-    Failed { why: String },
+    Failed {
+        why: String,
+    },
 }
 crate::wire_enum!(Reply {
     0 => Devices { devices },

@@ -56,8 +56,12 @@ struct Server {
 impl Server {
     fn answer(&mut self, request: Request) -> Result<Reply, String> {
         match request {
-            Request::Probe => Ok(Reply::Devices { devices: identities()?.into_iter().map(|(_, identity)| identity).collect() }),
-            Request::Compile { device, text, options, seed } => self.compile(&device, &text.0, &options, seed),
+            Request::Probe => Ok(Reply::Devices {
+                devices: identities()?.into_iter().map(|(_, identity)| identity).collect(),
+            }),
+            Request::Compile { device, text, options, seed } => {
+                self.compile(&device, &text.0, &options, seed)
+            }
             Request::Load { device, code, options, kernels } => {
                 let (device, context) = self.open(&device)?;
                 let program = compile::from_code(context, &[(device, &code)], &options, &kernels)?;
@@ -77,30 +81,52 @@ impl Server {
         }
         let found = identities()?.into_iter().find(|(_, identity)| identity == wanted);
         let (device, identity) = found.ok_or("the device is no longer listed")?;
-        let (_, _, context) = self.current.insert((identity, device, device.context().map_err(|error| error.to_string())?));
+        let (_, _, context) = self.current.insert((
+            identity,
+            device,
+            device.context().map_err(|error| error.to_string())?,
+        ));
         Ok((device, context.0))
     }
 
-    fn compile(&mut self, identity: &Identity, text: &[u8], options: &str, seed: Option<Code<'_>>) -> Result<Reply, String> {
+    fn compile(
+        &mut self,
+        identity: &Identity,
+        text: &[u8],
+        options: &str,
+        seed: Option<Code<'_>>,
+    ) -> Result<Reply, String> {
         let (device, context) = self.open(identity)?;
         // A seed that is refused only means fewer launch shapes.
         let _seed = seed.map(|seed| compile::from_code(context, &[(device, &seed)], options, &[]));
         let program = match compile::from_source(context, &[device], text, options) {
             Ok(program) => program,
-            Err(failure) if failure.is_the_programs() => return Ok(Reply::Rejected { log: failure.log }),
+            Err(failure) if failure.is_the_programs() => {
+                return Ok(Reply::Rejected { log: failure.log });
+            }
             Err(failure) => return Err(failure.error.to_string()),
         };
         let kernels = compile::signatures(&program, device).map_err(|error| error.to_string())?;
-        let codes = if kernels.is_empty() { Vec::new() } else { compile::export(&program, &[device], device, identity, options)? };
-        let max_work_group_size = device.number(cl3::device::CL_DEVICE_MAX_WORK_GROUP_SIZE).unwrap_or(0);
+        let codes = if kernels.is_empty() {
+            Vec::new()
+        } else {
+            compile::export(&program, &[device], device, identity, options)?
+        };
+        let max_work_group_size =
+            device.number(cl3::device::CL_DEVICE_MAX_WORK_GROUP_SIZE).unwrap_or(0);
         Ok(Reply::Compiled { log: program.log(device), kernels, codes, max_work_group_size })
     }
 }
 
 fn identities() -> Result<Vec<(Device, Identity)>, String> {
     let devices = match cl::all_devices() {
-        Err(cl::Error { code: DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR, .. }) => Vec::new(),
+        Err(cl::Error { code: DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR, .. }) => {
+            Vec::new()
+        }
         devices => devices.map_err(|error| error.to_string())?,
     };
-    devices.into_iter().map(|device| Ok((device, Identity::of(device).map_err(|error| error.to_string())?))).collect()
+    devices
+        .into_iter()
+        .map(|device| Ok((device, Identity::of(device).map_err(|error| error.to_string())?)))
+        .collect()
 }

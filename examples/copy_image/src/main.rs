@@ -5,7 +5,9 @@ use clkernel_runtime::opencl3::{
     context::Context,
     device::{CL_DEVICE_TYPE_ALL, Device},
     kernel::ExecuteKernel,
-    memory::{CL_FLOAT, CL_MEM_COPY_HOST_PTR, CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE, CL_R, Image},
+    memory::{
+        CL_FLOAT, CL_MEM_COPY_HOST_PTR, CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE, CL_R, Image,
+    },
     platform::get_platforms,
     types::{CL_BLOCKING, cl_image_desc, cl_image_format},
 };
@@ -56,7 +58,16 @@ fn copy_on(device: Device) -> Result<f64, Box<dyn Error>> {
             .set_local_work_sizes(&[8, 4])
             .enqueue_nd_range(&queue)?;
         let pixels = output.as_mut_ptr().cast();
-        queue.enqueue_read_image(&to, CL_BLOCKING, origin.as_ptr(), region.as_ptr(), 0, 0, pixels, &[])?;
+        queue.enqueue_read_image(
+            &to,
+            CL_BLOCKING,
+            origin.as_ptr(),
+            region.as_ptr(),
+            0,
+            0,
+            pixels,
+            &[],
+        )?;
     }
     let norm = input.iter().zip(&output).map(|(a, b)| f64::from(a - b).powi(2)).sum::<f64>().sqrt();
     println!("  origin: {}", program.origin(device.id()).ok_or("no origin")?);

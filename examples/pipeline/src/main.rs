@@ -23,10 +23,13 @@ use std::ptr::null_mut;
 const GROUP: [usize; 2] = [8, 4];
 
 fn main() -> ExitCode {
-    run().map_or_else(|error| {
-        eprintln!("error: {error}");
-        ExitCode::FAILURE
-    }, |()| ExitCode::SUCCESS)
+    run().map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
@@ -34,17 +37,23 @@ fn run() -> Result<(), Box<dyn Error>> {
     let (mut picture, output) = match (arguments.next().map(PathBuf::from), arguments.next()) {
         (None, _) => (Picture::sample(), std::env::temp_dir().join("pipeline.png")),
         (Some(input), Some(output)) => {
-            let picture = Picture::read(&input).map_err(|error| format!("cannot read {}: {error}", input.display()))?;
+            let picture = Picture::read(&input)
+                .map_err(|error| format!("cannot read {}: {error}", input.display()))?;
             (picture, output.into())
         }
-        (Some(_), None) => return Err("usage: pipeline [IN.png OUT.png [grey|blur|edges|invert]...]".into()),
+        (Some(_), None) => {
+            return Err("usage: pipeline [IN.png OUT.png [grey|blur|edges|invert]...]".into());
+        }
     };
-    let mut filters: Vec<String> = arguments.map(|name| name.to_string_lossy().into_owned()).collect();
+    let mut filters: Vec<String> =
+        arguments.map(|name| name.to_string_lossy().into_owned()).collect();
     if filters.is_empty() {
         filters = ["grey", "blur", "edges", "invert"].map(String::from).to_vec();
     }
     apply(&filters, &mut picture)?;
-    picture.write(&output).map_err(|error| format!("cannot write {}: {error}", output.display()))?;
+    picture
+        .write(&output)
+        .map_err(|error| format!("cannot write {}: {error}", output.display()))?;
     println!("wrote {}", output.display());
     Ok(())
 }
@@ -55,19 +64,24 @@ fn apply(filters: &[String], picture: &mut Picture) -> Result<(), Box<dyn Error>
     let context = Context::from_device(&Device::new(device))?;
     let queue = CommandQueue::create_default(&context, 0)?;
 
-    let programs = filters.iter().map(|name| clkernel_runtime::programs!().get(&format!("{name}.cl")));
+    let programs =
+        filters.iter().map(|name| clkernel_runtime::programs!().get(&format!("{name}.cl")));
     let programs: Vec<_> = programs.collect::<Result<_, _>>()?;
     let loaded = clkernel_runtime::load_all(programs, &context, |progress| {
-        if let Some(origin) = progress.result.as_ref().ok().and_then(|loaded| loaded.origin(device)) {
+        if let Some(origin) = progress.result.as_ref().ok().and_then(|loaded| loaded.origin(device))
+        {
             println!("[{}/{}] {}: {origin}", progress.done, progress.total, progress.name);
         }
     });
 
     let (width, height) = (i32::try_from(picture.width)?, i32::try_from(picture.height)?);
-    let grid = [(width as usize).next_multiple_of(GROUP[0]), (height as usize).next_multiple_of(GROUP[1])];
+    let grid =
+        [(width as usize).next_multiple_of(GROUP[0]), (height as usize).next_multiple_of(GROUP[1])];
     // SAFETY: both buffers hold the whole picture, the filters stay inside it, and transfers block.
     unsafe {
-        let buffer = || Buffer::<[u8; 4]>::create(&context, CL_MEM_READ_WRITE, picture.pixels.len(), null_mut());
+        let buffer = || {
+            Buffer::<[u8; 4]>::create(&context, CL_MEM_READ_WRITE, picture.pixels.len(), null_mut())
+        };
         let (mut from, mut to) = (buffer()?, buffer()?);
         queue.enqueue_write_buffer(&mut from, CL_BLOCKING, 0, &picture.pixels, &[])?;
         for program in loaded {

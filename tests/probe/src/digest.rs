@@ -6,7 +6,9 @@ use clkernel_core::digest::Digest;
 use clkernel_runtime::opencl3::{
     context::Context,
     kernel::ExecuteKernel,
-    memory::{CL_FLOAT, CL_MEM_COPY_HOST_PTR, CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_ONLY, CL_RGBA, Image},
+    memory::{
+        CL_FLOAT, CL_MEM_COPY_HOST_PTR, CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE, CL_RGBA, Image,
+    },
     types::{cl_image_desc, cl_image_format},
 };
 use clkernel_runtime::{AddressSpace, Loaded};
@@ -19,8 +21,10 @@ const WORDS: usize = 32 * 8 * 16;
 
 pub fn print(loaded: &Loaded, context: &Context) -> Result {
     let queue = queue(context, context.default_device())?;
-    let noise: Vec<u32> = (1..=WORDS as u32).map(|i| i.wrapping_mul(2_654_435_761).rotate_left(i % 32)).collect();
-    let (input, image) = (buffer(context, &noise)?, image(context, &noise)?);
+    let noise: Vec<u32> =
+        (1..=WORDS as u32).map(|i| i.wrapping_mul(2_654_435_761).rotate_left(i % 32)).collect();
+    let pixels: Vec<f32> = noise[..16 * 16 * 4].iter().map(|&word| (word % 1000) as f32).collect();
+    let (input, image) = (buffer(context, &noise)?, image(context, &pixels)?);
     let mut signatures = loaded.signatures().to_vec();
     signatures.sort_by(|a, b| a.name.cmp(&b.name));
     for signature in signatures {
@@ -30,7 +34,8 @@ pub fn print(loaded: &Loaded, context: &Context) -> Result {
         // `tests/kernels` stay within buffers of this size.
         unsafe {
             for argument in &signature.arguments {
-                match (argument.name.as_str(), argument.type_name.as_str(), argument.address_space) {
+                match (argument.name.as_str(), argument.type_name.as_str(), argument.address_space)
+                {
                     ("out", ..) => launch.set_arg(&out),
                     (_, "image2d_t", _) => launch.set_arg(&image),
                     (.., AddressSpace::Local) => launch.set_arg_local_buffer(1024),
@@ -39,26 +44,48 @@ pub fn print(loaded: &Loaded, context: &Context) -> Result {
                     _ => launch.set_arg(&7u32),
                 };
             }
-            launch.set_global_work_offsets(&OFFSET).set_global_work_sizes(&GLOBAL).set_local_work_sizes(&LOCAL);
+            launch
+                .set_global_work_offsets(&OFFSET)
+                .set_global_work_sizes(&GLOBAL)
+                .set_local_work_sizes(&LOCAL);
             launch.enqueue_nd_range(&queue)?;
         }
-        let bytes: Vec<u8> = read(&queue, &out, WORDS)?.into_iter().flat_map(u32::to_le_bytes).collect();
+        let bytes: Vec<u8> =
+            read(&queue, &out, WORDS)?.into_iter().flat_map(u32::to_le_bytes).collect();
         if bytes.iter().all(|&byte| byte == 0) {
             return Err(format!("{} wrote nothing", signature.name).into());
         }
         let kind = loaded.origin(context.default_device()).ok_or("no origin")?.kind();
-        println!("{} {} {:.16} {kind:?}", loaded.name(), signature.name, Digest::of_bytes(&[&bytes]).to_string());
+        println!(
+            "{} {} {:.16} {kind:?}",
+            loaded.name(),
+            signature.name,
+            Digest::of_bytes(&[&bytes]).to_string()
+        );
     }
     Ok(())
 }
 
-fn image(context: &Context, noise: &[u32]) -> Result<Image> {
-    let mut pixels: Vec<f32> = noise[..16 * 16 * 4].iter().map(|&word| (word % 1000) as f32).collect();
-    let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
+/// A 16 × 16 image of four floats a pixel.
+pub fn image(context: &Context, pixels: &[f32]) -> Result<Image> {
+    assert_eq!(pixels.len(), 16 * 16 * 4);
+    let format =
+        cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
     // SAFETY: the description holds numbers and a pointer that may be null. `pixels` holds the
     // whole image, and is copied before the call returns.
     unsafe {
-        let description = cl_image_desc { image_type: CL_MEM_OBJECT_IMAGE2D, image_width: 16, image_height: 16, ..std::mem::zeroed() };
-        Ok(Image::create(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, &format, &description, pixels.as_mut_ptr().cast())?)
+        let description = cl_image_desc {
+            image_type: CL_MEM_OBJECT_IMAGE2D,
+            image_width: 16,
+            image_height: 16,
+            ..std::mem::zeroed()
+        };
+        Ok(Image::create(
+            context,
+            CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+            &format,
+            &description,
+            pixels.as_ptr().cast_mut().cast(),
+        )?)
     }
 }

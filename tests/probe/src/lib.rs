@@ -15,6 +15,8 @@ mod digest;
 mod memory;
 mod timing;
 
+pub use digest::image;
+
 use clkernel_runtime::opencl3::{
     command_queue::CommandQueue,
     context::Context,
@@ -52,7 +54,12 @@ pub fn main(all: Programs) {
     if let Err(error) = dispatch(all) {
         eprintln!("error: {error}");
         if let Some(error) = error.downcast_ref::<clkernel_runtime::Error>() {
-            eprintln!("kind={:?} code={:?} log={:?}", error.kind(), error.opencl_code(), error.build_log());
+            eprintln!(
+                "kind={:?} code={:?} log={:?}",
+                error.kind(),
+                error.opencl_code(),
+                error.build_log()
+            );
         }
         std::process::exit(1);
     }
@@ -61,8 +68,12 @@ pub fn main(all: Programs) {
 fn dispatch(all: Programs) -> Result {
     let mut words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
     let command = words.next().unwrap_or_default();
-    let named: Vec<Program> = words.map(|name| all.get(&name)).collect::<std::result::Result<_, _>>()?;
-    let programs: Vec<Program> = if named.is_empty() { all.iter().collect() } else { named }.into_iter().map(configure).collect();
+    let named: Vec<Program> =
+        words.map(|name| all.get(&name)).collect::<std::result::Result<_, _>>()?;
+    let programs: Vec<Program> = if named.is_empty() { all.iter().collect() } else { named }
+        .into_iter()
+        .map(configure)
+        .collect();
     if flag("log").is_some() {
         log::set_logger(&Logger).map_err(|error| error.to_string())?;
         log::set_max_level(log::LevelFilter::Trace);
@@ -78,30 +89,48 @@ fn dispatch(all: Programs) -> Result {
 }
 
 fn in_context(command: &str, programs: &[Program], context: &Context) -> Result {
-    let each = |act: &dyn Fn(Loaded) -> Result| programs.iter().try_for_each(|program| act(load(program, context)?));
+    let each = |act: &dyn Fn(Loaded) -> Result| {
+        programs.iter().try_for_each(|program| act(load(program, context)?))
+    };
     match command {
         "run" => each(&|loaded| report(&loaded, context)),
         "digest" => each(&|loaded| digest::print(&loaded, context)),
         "signatures" => each(&|loaded| {
-            loaded.signatures().iter().for_each(|kernel| println!("{kernel} {:?}", kernel.required_work_group_size));
+            loaded
+                .signatures()
+                .iter()
+                .for_each(|kernel| println!("{kernel} {:?}", kernel.required_work_group_size));
             Ok(())
         }),
         "load" => each(&|loaded| {
-            loaded.signatures().iter().try_for_each(|kernel| loaded.kernel(&kernel.name).map(drop))?;
+            loaded
+                .signatures()
+                .iter()
+                .try_for_each(|kernel| loaded.kernel(&kernel.name).map(drop))?;
             let kind = loaded.origin(context.default_device()).ok_or("no origin")?.kind();
             println!("{} {kind:?} with {} kernels", loaded.name(), loaded.signatures().len());
             Ok(())
         }),
         "all" => {
-            let progress = |progress: clkernel_runtime::Progress<'_>| println!("progress {}/{}", progress.done, progress.total);
+            let progress = |progress: clkernel_runtime::Progress<'_>| {
+                println!("progress {}/{}", progress.done, progress.total)
+            };
             for result in clkernel_runtime::load_all(programs.to_vec(), context, progress) {
-                result.map_or_else(|error| Ok(println!("failed {}", error.program())), |loaded| report(&loaded, context))?;
+                result.map_or_else(
+                    |error| Ok(println!("failed {}", error.program())),
+                    |loaded| report(&loaded, context),
+                )?;
             }
             Ok(())
         }
         "threads" => {
             let loaded: Vec<_> = std::thread::scope(|scope| {
-                let threads: Vec<_> = programs.iter().cycle().take(8).map(|program| scope.spawn(|| program.load(context))).collect();
+                let threads: Vec<_> = programs
+                    .iter()
+                    .cycle()
+                    .take(8)
+                    .map(|program| scope.spawn(|| program.load(context)))
+                    .collect();
                 threads.into_iter().map(|thread| thread.join().unwrap()).collect()
             });
             loaded.into_iter().try_for_each(|loaded| report(&loaded?, context))
@@ -133,7 +162,9 @@ fn configure(mut program: Program) -> Program {
 
 /// All devices of the first platform that has any.
 pub fn context() -> Result<Context> {
-    let lists = get_platforms()?.into_iter().filter_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).ok());
+    let lists = get_platforms()?
+        .into_iter()
+        .filter_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).ok());
     let devices = lists.into_iter().find(|devices| !devices.is_empty()).ok_or("no device")?;
     Ok(Context::from_devices(&devices, &[], None, null_mut())?)
 }
@@ -141,7 +172,9 @@ pub fn context() -> Result<Context> {
 fn load(program: &Program, context: &Context) -> Result<Loaded> {
     Ok(match number("device") {
         // SAFETY: the context is alive, and the device is one of its own.
-        Some(index) => unsafe { program.load_raw(context.get(), &context.devices()[index..=index]) }?,
+        Some(index) => {
+            unsafe { program.load_raw(context.get(), &context.devices()[index..=index]) }?
+        }
         None => program.load(context)?,
     })
 }
@@ -156,7 +189,12 @@ fn report(loaded: &Loaded, context: &Context) -> Result {
     let kernel = loaded.kernel(&flag("kernel").unwrap_or("k".into()))?;
     for &device in context.devices() {
         match loaded.origin(device) {
-            Some(origin) => println!("{} = {} {:?}: {origin}", loaded.name(), value(&kernel, context, device)?, origin.kind()),
+            Some(origin) => println!(
+                "{} = {} {:?}: {origin}",
+                loaded.name(),
+                value(&kernel, context, device)?,
+                origin.kind()
+            ),
             None => println!("{} is not loaded on this device", loaded.name()),
         }
     }
@@ -172,11 +210,22 @@ pub fn queue(context: &Context, device: cl_device_id) -> Result<CommandQueue> {
 /// A buffer that holds a copy of `data`.
 pub fn buffer<T: Copy>(context: &Context, data: &[T]) -> Result<Buffer<T>> {
     // SAFETY: the driver reads `data.len()` elements before the call returns, and writes none.
-    Ok(unsafe { Buffer::create(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, data.len(), data.as_ptr().cast_mut().cast()) }?)
+    Ok(unsafe {
+        Buffer::create(
+            context,
+            CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+            data.len(),
+            data.as_ptr().cast_mut().cast(),
+        )
+    }?)
 }
 
 /// The first `len` elements of a buffer.
-pub fn read<T: Copy + Default>(queue: &CommandQueue, buffer: &Buffer<T>, len: usize) -> Result<Vec<T>> {
+pub fn read<T: Copy + Default>(
+    queue: &CommandQueue,
+    buffer: &Buffer<T>,
+    len: usize,
+) -> Result<Vec<T>> {
     let mut data = vec![T::default(); len];
     // SAFETY: the read blocks, so `data` outlives it.
     unsafe { queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, &mut data, &[]) }?;
@@ -205,7 +254,11 @@ fn rounds(programs: &[Program]) -> Result {
             program = program.define("V", value);
         }
         let loaded = load(&program, &context)?;
-        if flag("quiet").is_some() { drop(loaded.kernel("k")?) } else { report(&loaded, &context)? }
+        if flag("quiet").is_some() {
+            drop(loaded.kernel("k")?)
+        } else {
+            report(&loaded, &context)?
+        }
         drop((loaded, program));
         if round == 0 || round == count - 1 {
             held.push(memory::in_use());

@@ -15,8 +15,8 @@ use crate::{Result, buffer, flag, number, queue};
 use clkernel_core::entry::{Entry, Target};
 use clkernel_core::identity::Identity;
 use clkernel_core::record::{MAGIC, Record};
-use clkernel_runtime::opencl3::{self, context::Context, kernel::ExecuteKernel, kernel::Kernel};
 use clkernel_runtime::Program;
+use clkernel_runtime::opencl3::{self, context::Context, kernel::ExecuteKernel, kernel::Kernel};
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
@@ -31,8 +31,12 @@ pub fn time(programs: &[Program], context: &Context) -> Result {
         return time_loads(programs, context);
     }
     let queue = queue(context, device)?;
-    let (out, input) = (buffer(context, &[0u32; 1024])?, buffer(context, &(0..1024).collect::<Vec<u32>>())?);
-    let binary = ["floor", "plain"].contains(&&*way).then(|| own_binary(context, way == "floor")).transpose()?;
+    let (out, input) =
+        (buffer(context, &[0u32; 1024])?, buffer(context, &(0..1024).collect::<Vec<u32>>())?);
+    let binary = ["floor", "plain"]
+        .contains(&&*way)
+        .then(|| own_binary(context, way == "floor"))
+        .transpose()?;
     let names = (0..8).map(|index| format!("k{index}"));
     // A slow driver start-up must not leave threads running into the measurement.
     queue.finish()?;
@@ -44,7 +48,9 @@ pub fn time(programs: &[Program], context: &Context) -> Result {
         names.map(|name| loaded.kernel(&name)).collect::<std::result::Result<_, _>>()?
     } else {
         let program = by_hand.insert(match &binary {
-            Some(binary) => opencl3::program::Program::create_and_build_from_binary(context, &[binary], "")?,
+            Some(binary) => {
+                opencl3::program::Program::create_and_build_from_binary(context, &[binary], "")?
+            }
             None => opencl3::program::Program::create_and_build_from_source(context, MIX, "")?,
         });
         names.map(|name| Kernel::create(program, &name)).collect::<std::result::Result<_, _>>()?
@@ -53,7 +59,9 @@ pub fn time(programs: &[Program], context: &Context) -> Result {
         let mut launch = ExecuteKernel::new(kernel);
         flag("free").is_none().then(|| launch.set_local_work_size(64));
         // SAFETY: each kernel takes these two buffers, which have an element for each work-item.
-        unsafe { launch.set_arg(&out).set_arg(&input).set_global_work_size(1024).enqueue_nd_range(&queue) }?;
+        unsafe {
+            launch.set_arg(&out).set_arg(&input).set_global_work_size(1024).enqueue_nd_range(&queue)
+        }?;
     }
     queue.finish()?;
     let millis = started.elapsed().as_secs_f64() * 1e3;
@@ -72,7 +80,11 @@ fn time_loads(programs: &[Program], context: &Context) -> Result {
         let started = Instant::now();
         let loaded = program.load(context)?;
         let millis = started.elapsed().as_secs_f64() * 1e3;
-        println!("{millis} {:?} {}", loaded.origin(context.default_device()).ok_or("no origin")?.kind(), program.name());
+        println!(
+            "{millis} {:?} {}",
+            loaded.origin(context.default_device()).ok_or("no origin")?.kind(),
+            program.name()
+        );
     }
     Ok(())
 }
@@ -80,12 +92,15 @@ fn time_loads(programs: &[Program], context: &Context) -> Result {
 /// The bytes that clkernel would give the driver, read out of this executable.
 fn own_binary(context: &Context, best: bool) -> Result<Vec<u8>> {
     // SAFETY: the context keeps its device alive.
-    let identity = Identity::of(unsafe { clkernel_core::cl::Device::from_raw(context.default_device()) });
+    let identity =
+        Identity::of(unsafe { clkernel_core::cl::Device::from_raw(context.default_device()) });
     let target = Target::Device { identity: identity.map_err(|error| error.to_string())? };
     let bytes = std::fs::read(std::env::current_exe()?)?;
     let starts = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(&MAGIC));
-    let mut entries = starts.filter_map(|at| Entry::open(Record::at_start_of(&bytes[at..]).ok()?.bytes()).ok());
-    let entry = entries.find(|entry| entry.label.target == target).ok_or("no entry is for this device")?;
+    let mut entries =
+        starts.filter_map(|at| Entry::open(Record::at_start_of(&bytes[at..]).ok()?.bytes()).ok());
+    let entry =
+        entries.find(|entry| entry.label.target == target).ok_or("no entry is for this device")?;
     Ok(entry.codes[if best { 0 } else { entry.codes.len() - 1 }].bytes.to_vec())
 }
 
@@ -93,11 +108,13 @@ pub fn compare() -> Result {
     let ways = flag("ways").ok_or("--ways is missing")?;
     let ways: Vec<&str> = ways.split(',').collect();
     let mut samples = vec![Vec::new(); ways.len()];
-    let (folder, mut sums) = (std::env::temp_dir().join(format!("clkernel-bench-{}", std::process::id())), Vec::new());
+    let (folder, mut sums) =
+        (std::env::temp_dir().join(format!("clkernel-bench-{}", std::process::id())), Vec::new());
     for run in 0..number("runs").unwrap_or(5) {
         for (way, samples) in ways.iter().zip(&mut samples) {
             // A compile is long enough to be steady, and too long to repeat as often.
-            if run >= number("slow-runs").unwrap_or(usize::MAX) && ["source", "first"].contains(way) {
+            if run >= number("slow-runs").unwrap_or(usize::MAX) && ["source", "first"].contains(way)
+            {
                 continue;
             }
             let (millis, origin, sum) = sample(way, &folder)?;
@@ -132,10 +149,15 @@ fn sample(way: &str, folder: &Path) -> Result<(f64, String, String)> {
     }
     // `--embedded=EXE` adds the way `embedded`: `clkernel` in another executable.
     let other = flag("embedded").filter(|_| way == "embedded");
-    let mut command = Command::new(other.clone().map_or_else(std::env::current_exe, |path| Ok(path.into()))?);
-    command.arg("time").arg(format!("--way={}", if other.is_some() { "clkernel" } else { inner })).args(flag("free").map(|_| "--free"));
+    let mut command =
+        Command::new(other.clone().map_or_else(std::env::current_exe, |path| Ok(path.into()))?);
+    command
+        .arg("time")
+        .arg(format!("--way={}", if other.is_some() { "clkernel" } else { inner }))
+        .args(flag("free").map(|_| "--free"));
     command.env("XDG_CACHE_HOME", &cache).env("CUDA_CACHE_PATH", &cache);
-    command.env("CLKERNEL_CACHE", if ["first", "second"].contains(&way) { "on" } else { "off" });
+    let on = if flag("cache-always").is_some() { "always" } else { "on" };
+    command.env("CLKERNEL_CACHE", if ["first", "second"].contains(&way) { on } else { "off" });
     if let Some(count) = number("crowd").filter(|_| way == "first") {
         crowd(&cache.join("clkernel"), count)?;
     }
@@ -151,5 +173,7 @@ fn sample(way: &str, folder: &Path) -> Result<(f64, String, String)> {
 fn crowd(dir: &Path, count: usize) -> Result {
     let store = clkernel_core::store::Store { dir: dir.to_owned() };
     let filler = clkernel_core::record::seal(clkernel_core::record::Kind::Entry, &[0; 4000]);
-    Ok((0..count).try_for_each(|index| store.put(clkernel_core::digest::Digest::of_bytes(&[&index.to_le_bytes()]), &filler))?)
+    Ok((0..count).try_for_each(|index| {
+        store.put(clkernel_core::digest::Digest::of_bytes(&[&index.to_le_bytes()]), &filler)
+    })?)
 }

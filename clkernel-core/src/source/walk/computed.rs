@@ -35,7 +35,8 @@ impl Walker<'_> {
                 break;
             }
             if arms.len() == MAX_COMBINATIONS {
-                let message = format!("this include has more than {MAX_COMBINATIONS} possible names");
+                let message =
+                    format!("this include has more than {MAX_COMBINATIONS} possible names");
                 return Err(self.diagnostic(Some(at), message));
             }
         }
@@ -47,7 +48,9 @@ impl Walker<'_> {
             }
         }
 
-        let unnamed = format!("cannot tell which header `{operand}` names; no macro in the source or the defines spells it");
+        let unnamed = format!(
+            "cannot tell which header `{operand}` names; no macro in the source or the defines spells it"
+        );
         let (mark, is_certain) = (self.macros.mark(), arms.len() == 1);
         let (mut parts, mut branches) = (Vec::new(), Vec::new());
         for (test, header) in arms {
@@ -66,7 +69,11 @@ impl Walker<'_> {
             }
         }
         self.macros.join(branches);
-        parts.extend([Part::Directive("#else".into()), Part::Error(unnamed), Part::Directive("#endif".into())]);
+        parts.extend([
+            Part::Directive("#else".into()),
+            Part::Error(unnamed),
+            Part::Directive("#endif".into()),
+        ]);
         Ok(parts)
     }
 
@@ -79,7 +86,8 @@ impl Walker<'_> {
             }
             let at = choices.iter().position(|choice| choice.name == name).unwrap_or_else(|| {
                 // A define that run time may replace is covered by the guesses, not by an arm.
-                let may_be_other = state.may_be_undefined || state.may_be_foreign && !self.is_setting(name);
+                let may_be_other =
+                    state.may_be_undefined || state.may_be_foreign && !self.is_setting(name);
                 let count = state.definitions.len() + usize::from(may_be_other);
                 choices.push(Choice { name: name.to_owned(), index: 0, count, definition: None });
                 choices.len() - 1
@@ -105,7 +113,8 @@ impl Walker<'_> {
     /// Whether build.rs defines `name`.
     fn is_setting(&self, name: &str) -> bool {
         let preamble = self.walk.instances.first();
-        preamble.is_some_and(|first| first.file.definitions().any(|definition| definition.name == name))
+        preamble
+            .is_some_and(|first| first.file.definitions().any(|definition| definition.name == name))
     }
 
     /// The other headers that a run-time define could make of this include.
@@ -128,8 +137,13 @@ impl Walker<'_> {
             }
             definition.cloned()
         });
-        let pattern = tokens.and_then(|tokens| Header::parse(&spell(&tokens)).map(|(header, _)| header));
-        if is_open || !names_a_file { self.files.guesses(&folder, pattern.as_ref()) } else { Vec::new() }
+        let pattern =
+            tokens.and_then(|tokens| Header::parse(&spell(&tokens)).map(|(header, _)| header));
+        if is_open || !names_a_file {
+            self.files.guesses(&folder, pattern.as_ref())
+        } else {
+            Vec::new()
+        }
     }
 }
 

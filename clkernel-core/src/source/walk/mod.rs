@@ -68,17 +68,26 @@ impl Walk {
     /// A line of an instance, with the chain of includes that led there.
     pub(super) fn locate(&self, instance: usize, line: u32, column: u32) -> Option<Location> {
         let found = self.instances.get(instance)?;
-        let text = found.file.text.split(|&byte| byte == b'\n').nth(line.checked_sub(1)? as usize)?;
-        let parents = std::iter::successors(found.parent, |&(parent, _)| self.instances[parent].parent);
-        let chain = parents.map(|(parent, line)| Place { file: self.instances[parent].name.clone(), line });
+        let text =
+            found.file.text.split(|&byte| byte == b'\n').nth(line.checked_sub(1)? as usize)?;
+        let parents =
+            std::iter::successors(found.parent, |&(parent, _)| self.instances[parent].parent);
+        let chain =
+            parents.map(|(parent, line)| Place { file: self.instances[parent].name.clone(), line });
         Some(Location::new(Place { file: found.name.clone(), line }, column, text, chain.collect()))
     }
 }
 
 /// Walks `preamble`, then each root in turn. An error is a limit or an unreadable file.
-pub fn walk(files: &mut dyn Files, preamble: &str, roots: &[String], mode: Mode) -> Result<Walk, Box<Diagnostic>> {
+pub fn walk(
+    files: &mut dyn Files,
+    preamble: &str,
+    roots: &[String],
+    mode: Mode,
+) -> Result<Walk, Box<Diagnostic>> {
     let (walk, macros) = Default::default();
-    let mut walker = Walker { files, mode, walk, macros, once: Vec::new(), size: 0, nesting: 0, doubt: 0 };
+    let mut walker =
+        Walker { files, mode, walk, macros, once: Vec::new(), size: 0, nesting: 0, doubt: 0 };
     let preamble = Arc::new(File::parse(preamble.into()));
     walker.paste(PREAMBLE, preamble.clone(), None)?;
     if mode == Mode::Reach {
@@ -136,7 +145,8 @@ impl Walker<'_> {
             if !header.angled && !places.contains(&folder) {
                 places.insert(0, folder);
             }
-            let places: Vec<&str> = places.iter().map(|place| if place.is_empty() { "." } else { place }).collect();
+            let places: Vec<&str> =
+                places.iter().map(|place| if place.is_empty() { "." } else { place }).collect();
             let message = match &places[..] {
                 [] => format!("header {header} not found; build.rs names no search path"),
                 _ => format!("header {header} not found; looked in {}", places.join(", ")),
@@ -144,7 +154,8 @@ impl Walker<'_> {
             return Ok(vec![self.error(at, message)]);
         };
         if self.walk.instances[at.0].level >= MAX_DEPTH {
-            let message = format!("includes nest more than {MAX_DEPTH} deep; is an include guard missing?");
+            let message =
+                format!("includes nest more than {MAX_DEPTH} deep; is an include guard missing?");
             if self.doubt == 0 {
                 return Err(self.diagnostic(Some(at), message));
             }
@@ -160,7 +171,11 @@ impl Walker<'_> {
         let is_defined = |name: &&String| self.macros.get(name).is_defined() == Some(true);
         if let Some(guard) = once.iter().chain(&file.guard).find(is_defined) {
             let doubt = Part::Error(format!("clkernel took {guard} for defined here"));
-            return Ok(vec![Part::Directive(format!("#ifndef {guard}")), doubt, Part::Directive("#endif".into())]);
+            return Ok(vec![
+                Part::Directive(format!("#ifndef {guard}")),
+                doubt,
+                Part::Directive("#endif".into()),
+            ]);
         }
         self.size += file.text.len();
         if self.size > MAX_EXPANDED_SIZE || self.walk.instances.len() > MAX_INCLUDES {
@@ -227,12 +242,15 @@ impl Walker<'_> {
             let directive = &file.directives[index];
             let at = (instance, directive.line);
             if self.nesting > MAX_NESTING {
-                let message = format!("includes and conditionals nest more than {MAX_NESTING} deep");
+                let message =
+                    format!("includes and conditionals nest more than {MAX_NESTING} deep");
                 return Err(self.diagnostic(Some(at), message));
             }
             match &directive.kind {
                 Kind::If(_) => index = self.conditional(instance, file, index)?,
-                Kind::Define(definition) => self.macros.set(&definition.name, State::defined_as(definition.clone())),
+                Kind::Define(definition) => {
+                    self.macros.set(&definition.name, State::defined_as(definition.clone()))
+                }
                 Kind::Undef(name) => self.macros.set(name, State::UNDEFINED),
                 Kind::PopMacro(name) => self.macros.set(name, State::UNKNOWN),
                 Kind::Once => {
@@ -259,7 +277,8 @@ impl Walker<'_> {
     fn conditional(&mut self, instance: usize, file: &File, opening: usize) -> Step<usize> {
         // A device could define an include guard, but none does. Allowing for it would leave
         // every nested header in doubt, and paste a dense tree exponentially often.
-        if let Some(guard) = file.guard_at(opening).filter(|guard| !usage::is_standard_macro(guard)) {
+        if let Some(guard) = file.guard_at(opening).filter(|guard| !usage::is_standard_macro(guard))
+        {
             self.macros.starts_undefined(guard);
         }
         let mark = self.macros.mark();
@@ -303,7 +322,13 @@ impl Walker<'_> {
     }
 
     /// Evaluates an arm's condition, first answering each `__has_include` in it.
-    fn truth(&mut self, instance: usize, file: &File, index: usize, condition: &str) -> Option<bool> {
+    fn truth(
+        &mut self,
+        instance: usize,
+        file: &File,
+        index: usize,
+        condition: &str,
+    ) -> Option<bool> {
         let level = self.walk.instances[instance].level;
         if !condition.contains("__has_include") {
             return evaluate(condition, &self.macros, level);
@@ -313,15 +338,25 @@ impl Walker<'_> {
         while let Some((before, after)) = rest.split_once("__has_include") {
             answered.push_str(before);
             let operand = after.trim_start().strip_prefix('(').and_then(Header::parse);
-            match operand.and_then(|(header, tail)| Some((header, tail.trim_start().strip_prefix(')')?))) {
+            match operand
+                .and_then(|(header, tail)| Some((header, tail.trim_start().strip_prefix(')')?)))
+            {
                 Some((header, tail)) => {
-                    answered.push_str(if self.files.find(&folder, &header).is_some() { " 1 " } else { " 0 " });
+                    answered.push_str(if self.files.find(&folder, &header).is_some() {
+                        " 1 "
+                    } else {
+                        " 0 "
+                    });
                     rest = tail;
                 }
                 None => {
                     // The driver would answer a call from the user's disk; this name stops it.
                     let is_call = after.trim_start_matches("_next").trim_start().starts_with('(');
-                    answered.push_str(if is_call { "__has_include_needs_a_literal_name" } else { "__has_include" });
+                    answered.push_str(if is_call {
+                        "__has_include_needs_a_literal_name"
+                    } else {
+                        "__has_include"
+                    });
                     rest = after;
                 }
             }

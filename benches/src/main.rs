@@ -1,0 +1,49 @@
+//! `scripts/bench [NAME...]`: prints each figure beside its goal. `docs/benchmarks.md` has the method.
+
+mod code_bases;
+mod start_up;
+
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static MISSED: AtomicBool = AtomicBool::new(false);
+
+/// Prints a figure, and whether it meets its goal.
+fn goal(what: &str, figure: String, is_met: bool) {
+    MISSED.fetch_or(!is_met, Ordering::Relaxed);
+    println!("  {:6} {what}: {figure}", if is_met { "met" } else { "MISSED" });
+}
+
+fn main() -> ExitCode {
+    let all: [(&str, fn()); 7] = [
+        ("embedded", start_up::embedded),
+        ("cache", start_up::cache),
+        ("recorded", start_up::recorded),
+        ("spirv", start_up::spirv),
+        ("export", start_up::export),
+        ("darktable", code_bases::darktable),
+        ("hashcat", code_bases::hashcat),
+    ];
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    if let [command, folder] = &wanted[..]
+        && command == "gpu-kit"
+    {
+        clkernel_tests::gpu_kit::build(&std::path::absolute(folder).unwrap());
+        return ExitCode::SUCCESS;
+    }
+    if let Some(unknown) = wanted.iter().find(|name| !all.iter().any(|(known, _)| known == name)) {
+        eprintln!(
+            "no benchmark is named {unknown:?}; there are: {}",
+            all.map(|(name, _)| name).join(", ")
+        );
+        return ExitCode::from(2);
+    }
+    for (name, run) in all
+        .into_iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+    {
+        println!("== {name}");
+        run();
+    }
+    if MISSED.load(Ordering::Relaxed) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}

@@ -1,0 +1,135 @@
+//! Time from `load` until each kernel of `mix.cl` has finished one launch.
+
+use crate::goal;
+use clkernel_tests::Driver::{self, *};
+use clkernel_tests::{Executable, command, suites};
+
+const MAIN: [Driver; 3] = [Pocl3, Pocl7, Intel];
+const SHAPED: &str = ".work_group_size([64, 1, 1])";
+
+/// Each way's median in milliseconds. A way is `name` or `name:Origin`, which is then asserted.
+fn compare<const N: usize>(
+    app: &Executable,
+    driver: Driver,
+    ways: [&str; N],
+    more: &str,
+) -> [f64; N] {
+    let names = ways.map(|way| way.split(':').next().unwrap()).join(",");
+    let output =
+        app.on(driver, &format!("compare --ways={names} {more}")).without("OPENCL_LAYERS").ok();
+    println!("{driver:?}: {}", output.stdout.trim().replace(" by-hand", "").replace('\n', "; "));
+    let mut lines = output.stdout.lines();
+    ways.map(|way| {
+        let line = lines.next().unwrap();
+        assert!(
+            way.split_once(':').is_none_or(|(_, origin)| line.ends_with(origin)),
+            "{line} is not {way}"
+        );
+        line.split(' ').nth(1).unwrap().parse().unwrap()
+    })
+}
+
+fn faster(than: &str, baseline: f64, ours: f64, least: f64) {
+    goal(
+        &format!("at least {least}x faster than {than}"),
+        format!("{:.1}x", baseline / ours),
+        baseline / ours >= least,
+    );
+}
+
+fn within(of: &str, baseline: f64, ours: f64, factor: f64, slack: f64) {
+    goal(
+        &format!("at most {factor}x + {slack} ms of {of}"),
+        format!("{:.2}x", ours / baseline),
+        ours <= factor * baseline + slack,
+    );
+}
+
+pub fn embedded() {
+    let app = suites::mix("bench-embedded", SHAPED).ship(&MAIN);
+    for driver in MAIN {
+        // Intel has no cache of its own, so its warm build is as slow as its cold one.
+        let runs =
+            if driver == Intel { "--runs=9 --slow-runs=3" } else { "--runs=21 --slow-runs=3" };
+        let [ours, floor, cold, warm] =
+            compare(&app, driver, ["clkernel:Embedded", "floor", "source", "warm"], runs);
+        faster("cold source", cold, ours, 50.0);
+        faster("warm source", warm, ours, 1.0);
+        within("the floor", floor, ours, 1.2, 1.0);
+    }
+}
+
+pub fn cache() {
+    let (app, embedded) =
+        (suites::mix("bench-cache", "").ship(&[]), suites::mix("bench-cache", "").ship(&[Intel]));
+    for driver in [Pocl3, Pocl7] {
+        let [first, cold, second, warm] = compare(
+            &app,
+            driver,
+            ["first:Source", "source", "second", "warm"],
+            "--runs=21 --slow-runs=3",
+        );
+        within("cold source, at the first start", cold, first, 1.1, 0.0);
+        within("warm source, at the second", warm, second, 1.1, 2.0);
+    }
+    let more =
+        format!("--runs=9 --slow-runs=5 --crowd=5000 --embedded={}", embedded.path.display());
+    let [first, cold, second, hit, warm] = compare(
+        &app,
+        Intel,
+        ["first:Source", "source", "second:Cache", "embedded:Embedded", "warm"],
+        &more,
+    );
+    within("cold source, at the first start", cold, first, 1.1, 0.0);
+    within("warm source, at the second", warm, second, 1.1, 2.0);
+    within("an embedded hit, at the second, among 5,000 entries", hit, second, 1.3, 0.0);
+}
+
+pub fn recorded() {
+    for driver in [Pocl3, Pocl7] {
+        let fixture = suites::mix("bench-recorded", r#".prebuilt("prebuilt")"#);
+        fixture.build(&[driver]);
+        let app = fixture.executable();
+        println!("not recorded:");
+        compare(&app, driver, ["clkernel:Embedded"], "--free --runs=3");
+        println!("not recorded, with POCL_WORK_GROUP_SPECIALIZATION=0:");
+        let generic = app
+            .on(driver, "compare --ways=clkernel --free")
+            .env("POCL_WORK_GROUP_SPECIALIZATION", "0");
+        print!("{driver:?}: {}", generic.without("OPENCL_LAYERS").ok().stdout);
+
+        let record = command(&[driver])
+            .arg("record")
+            .arg(&app.path)
+            .arg("--out")
+            .arg(fixture.root.join("prebuilt"));
+        record.args(["--", "time", "--way=clkernel", "--free"]).ok();
+        let [ours, cold] = compare(
+            &fixture.ship(&[]),
+            driver,
+            ["clkernel:Embedded", "source"],
+            "--free --runs=11 --slow-runs=3",
+        );
+        faster("cold source, with the driver's choice of local size", cold, ours, 50.0);
+    }
+}
+
+pub fn spirv() {
+    let app = suites::mix("bench-spirv", ".target(Target::SpirV)").ship(&[]);
+    for driver in [Pocl7, Intel] {
+        compare(&app, driver, ["clkernel:Portable", "source"], "--runs=3");
+    }
+}
+
+/// What writing the cache costs and saves on each driver: the reason for each one's default.
+pub fn export() {
+    let app = suites::mix("bench-export", "").ship(&[]);
+    for driver in [Pocl3, Pocl7, Rusticl, Oclgrind] {
+        compare(
+            &app,
+            driver,
+            ["source", "warm", "first:Source", "second:Cache"],
+            "--runs=3 --cache-always",
+        );
+    }
+}

@@ -1,0 +1,241 @@
+use crate::soup;
+use clkernel_core::cache::parse_size;
+use clkernel_core::diagnostic::{Severity, read_log};
+use clkernel_core::digest::Digest;
+use clkernel_core::settings::{DefineValue, Flags, Scope, Setting};
+use clkernel_core::source::{self, File, Files, Header, Mode, Unit};
+use fastrand::Rng;
+use std::sync::Arc;
+
+/// `main.cl`, and `h.h` as every header but `absent.h`.
+struct TwoFiles([String; 2]);
+
+impl Files for TwoFiles {
+    fn find(&mut self, _: &str, header: &Header) -> Option<String> {
+        (header.name != "absent.h").then(|| "h.h".into())
+    }
+    fn open(&mut self, name: &str) -> Result<Arc<File>, String> {
+        Ok(Arc::new(File::parse(self.0[usize::from(name == "h.h")].clone().into_bytes())))
+    }
+    fn identity(&mut self, name: &str) -> String {
+        name.into()
+    }
+    fn search_paths(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+fn unit(main: &str, header: &str) -> Option<Unit> {
+    let mut files = TwoFiles([format!("{main}\n"), format!("{header}\n")]);
+    source::walk(&mut files, "", &["main.cl".into()], Mode::Exact).ok().map(Unit::new)
+}
+
+fn flags(settings: &[Setting]) -> Result<Flags, String> {
+    Flags::resolve(settings, |_| true)
+}
+
+#[test]
+fn no_text_panics_the_expander_or_leaves_an_include_for_the_driver() {
+    #[rustfmt::skip]
+    let pieces = [
+        "\n#include ", "\n#if ", "\n#elif ", "\n#else\n", "\n#endif\n", "\n#define A", "\n#define F(x, ...) ", "\n#undef A",
+        "\n#pragma once\n", "\n#ifdef A\n", "\"h.h\"", "<h.h>", "A", "F", "x", "(", ")", ",", "#", "##", " ", "\"", "'", "/*", "*/",
+        "//", "\\\n", "\\", "é", "defined", "__has_include(", "1", "0", "/", "-", "<<", "99999999999999999999", "?", ":", "__VA_ARGS__",
+        "__LINE__", "\u{a0}",
+    ];
+    let mut rng = Rng::with_seed(1);
+    let mut expanded = 0;
+    for _ in 0..10_000 {
+        let header = soup(&mut rng, &pieces[1..], 12);
+        let Some(unit) = unit(&soup(&mut rng, &pieces, 25), &header) else { continue };
+        expanded += 1;
+        source::device_macros(unit.walk());
+        // Expanded again, the text has nothing left to paste.
+        let again = self::unit(&String::from_utf8(unit.text).unwrap(), "");
+        assert_eq!(again.unwrap().walk().files().count(), 2);
+    }
+    assert!(expanded > 9000);
+}
+
+#[test]
+fn macros_that_double_are_given_up_on() {
+    let doubling: String = (0..64).map(|n| format!("#define A{n} A{0} A{0}\n", n + 1)).collect();
+    let text = unit(
+        &format!(
+            "{doubling}#if A0\n#include A0\n#endif\n#if {}1\n#undef X\n#endif",
+            "(!".repeat(100_000)
+        ),
+        "",
+    )
+    .unwrap()
+    .text;
+    assert!(String::from_utf8_lossy(&text).contains("cannot tell which header `A0` names"));
+}
+
+#[test]
+fn recursion_ends_where_a_counter_does() {
+    let step = |from, to| {
+        format!("#elif N == {from}\n#undef N\n#define N {to}\n#include \"h.h\"\n#include \"h.h\"\n")
+    };
+    let header = format!("mark\n#if 0\n{}{}#endif", step(0, 1), step(1, 2));
+    let text = unit("#define N 0\n#include \"h.h\"", &header).unwrap().text;
+    assert_eq!(String::from_utf8_lossy(&text).matches("mark").count(), 5);
+}
+
+#[test]
+fn the_devices_macros_are_told_from_the_programs() {
+    let found = |text: &str| {
+        source::device_macros(unit(text, "").unwrap().walk())
+            .into_iter()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let own = "#ifndef _OWN_H\n#define _OWN_H\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#if TILE > 1 || defined(FAST)\n\
+        __kernel __attribute__((x)) void k() { barrier(CLK_LOCAL_MEM_FENCE); M_PI_F; __LINE__; } // cl_khr_fp16\n#endif\n#endif";
+    assert_eq!(found(own), "");
+    assert_eq!(
+        found("#ifdef cl_khr_fp64\n#endif\n#if defined(__AVX2__)\n#endif"),
+        "__AVX2__ cl_khr_fp64"
+    );
+    assert_eq!(
+        found("#define NEW (POCL_DEVICE_ADDRESS_BITS > 1)\n#if NEW\n#endif"),
+        "POCL_DEVICE_ADDRESS_BITS"
+    );
+    assert_eq!(
+        found("#define V __OPENCL_C_VERSION__\nint v = V + __CUDA_ARCH__;"),
+        "__CUDA_ARCH__ __OPENCL_C_VERSION__"
+    );
+}
+
+#[test]
+fn each_drivers_log_leads_to_the_same_place() {
+    let unit = unit("one\n#include \"h.h\"", "two\n\té bad;").unwrap();
+    let line =
+        String::from_utf8_lossy(&unit.text).lines().position(|line| line.contains("bad")).unwrap()
+            + 1;
+    let logs = [
+        format!("error: /tmp/a:b/tempfile.cl:{line}:5: oops"),
+        format!("error: x.cl:{line}:5 <Spelling=x.cl:1:1>: oops\nDevice failed"),
+        format!("<kernel>:{line}:5: error: oops\n bad\n ^\nopencl-c.h:9:1: note: candidate"),
+        format!("Compilation started\n1:{line}:5: fatal error: oops"),
+    ];
+    let expected = "error: oops\n --> h.h:2:4\n  |\n2 |     é bad;\n  |       ^^^\n  = included from main.cl:2";
+    for log in logs {
+        assert_eq!(
+            read_log(&log, &unit, true).iter().map(ToString::to_string).collect::<Vec<_>>(),
+            [expected]
+        );
+    }
+    let mut rng = Rng::with_seed(2);
+    for _ in 0..10_000 {
+        let log = soup(
+            &mut rng,
+            &[
+                "error: ",
+                "note: ",
+                ":",
+                ": ",
+                "f",
+                "1",
+                "5",
+                "0",
+                "4294967295",
+                "\n",
+                "é",
+                " <Spelling=",
+                ">",
+                "\"",
+            ],
+            14,
+        );
+        let diagnostics = read_log(&log, &unit, true);
+        assert!(
+            diagnostics.iter().any(|found| found.severity == Severity::Error
+                && found.to_string().starts_with("error: "))
+        );
+    }
+}
+
+#[test]
+fn users_text_in_a_define_or_an_option_stays_where_it_is() {
+    let pieces = [
+        "A", "1", " ", "\n", "\0", "\\", "/*", "*/", "//", "\"", "(", ")", "=", "-D", "-w", "-I",
+        "??/", "#", "é", "\r",
+    ];
+    let mut rng = Rng::with_seed(3);
+    let mut accepted = 0;
+    for _ in 0..20_000 {
+        let setting = match rng.bool() {
+            true => Setting::define(
+                &("A".to_owned() + &soup(&mut rng, &pieces, 1)),
+                soup(&mut rng, &pieces, 4).into(),
+            ),
+            false => Setting::option(&soup(&mut rng, &pieces, 5), Scope::All),
+        };
+        let Ok(flags) = flags(&[setting]) else { continue };
+        accepted += 1;
+        assert!(
+            !flags.options().contains(['\0', '\n'])
+                && !flags.options().split(' ').any(|word| word.starts_with("-I"))
+        );
+        assert_eq!(flags.preamble().lines().count(), flags.defined().count());
+        let after = unit(&(flags.preamble() + "#include \"h.h\""), "").unwrap();
+        assert_eq!(
+            after.walk().files().count(),
+            3,
+            "the line after {:?} is still a directive",
+            flags.preamble()
+        );
+    }
+    assert!(accepted > 5000);
+}
+
+#[test]
+fn the_order_of_defines_is_no_part_of_a_key_but_that_of_options_is() {
+    let digest = |settings: &[Setting]| flags(settings).unwrap().input_digest(Digest::default());
+    let [a, b] = ["A", "B"].map(|name| Setting::define(name, 1.into()));
+    let [x, y] = ["-x", "-y"].map(|flag| Setting::option(flag, Scope::All));
+    assert_eq!(digest(&[a.clone(), b.clone()]), digest(&[b, Setting::option("-DA", Scope::All)]));
+    assert_ne!(digest(&[x.clone(), y.clone()]), digest(&[y, x]));
+    assert_ne!(digest(&[a]), digest(&[]));
+}
+
+#[test]
+fn floats_are_spelled_exactly() {
+    let spelled = |value: DefineValue| {
+        flags(&[Setting::define("X", value)]).unwrap().preamble()["#define X ".len()..]
+            .trim()
+            .to_owned()
+    };
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..5000 {
+        let (narrow, wide) = (f32::from_bits(rng.u32(..)), f64::from_bits(rng.u64(..)));
+        let (a, b) = (spelled(narrow.into()), spelled(wide.into()));
+        assert!(
+            !narrow.is_finite()
+                || a.contains(['.', 'e']) && a.strip_suffix('f').unwrap().parse() == Ok(narrow),
+            "{a}"
+        );
+        assert!(!wide.is_finite() || b.contains(['.', 'e']) && b.parse() == Ok(wide), "{b}");
+    }
+    assert_eq!(
+        [1.0f32.into(), (-0.0f64).into(), f32::NAN.into()].map(spelled),
+        ["1.0f", "-0.0", "((float)NAN)"]
+    );
+}
+
+#[test]
+fn sizes_are_read_or_refused() {
+    let mut rng = Rng::with_seed(5);
+    for _ in 0..1000 {
+        let (number, (unit, shift)) = (
+            rng.u64(..) >> rng.u8(..64),
+            rng.choice([("", 0), ("K", 10), ("m", 20), ("G", 30)]).unwrap(),
+        );
+        assert_eq!(
+            parse_size(&format!("{number}{unit}")),
+            u64::try_from(u128::from(number) << shift).ok()
+        );
+    }
+    assert_eq!(["", "G", "-1", "1.5G", "1KG"].map(parse_size), [None; 5]);
+}

@@ -1,0 +1,115 @@
+//! `cargo-clkernel`, but for `capture` and `record`, whose uses are in `shipping.rs`.
+
+use crate::loading::find_record;
+use clkernel_core::record::Kind;
+use clkernel_tests::Driver::*;
+use clkernel_tests::{Fixture, command, files_in, scratch};
+use serde_json::{Value, json};
+
+#[test]
+fn help_teaches_and_exit_codes_tell_failures_apart() {
+    command(&[])
+        .args(["clkernel", "--help"])
+        .ok()
+        .has("capture target/release/app --out prebuilt")
+        .has("Exit codes");
+    assert_eq!(command(&[]).arg("capture").fails().has("--out <DIR>").code, Some(2));
+    assert_eq!(command(&[]).arg("devices").env("CLKERNEL_TIMEOUT", "x").fails().code, Some(2));
+    assert_eq!(
+        command(&[]).arg("devices").fails().has("apt install pocl-opencl-icd").code,
+        Some(3)
+    );
+    command(&[Pocl7, Oclgrind])
+        .arg("devices")
+        .ok()
+        .has("(PoCL 7.1)")
+        .has("Oclgrind Simulator")
+        .has("instruction set")
+        .has("SPIR-V_1.0");
+}
+
+#[test]
+fn inspect_shows_what_is_embedded_and_what_would_load() {
+    let fixture = Fixture::new("command-inspect", r#".variant([("N", 1)]).variant([("N", 2)])"#);
+    fixture.kernel("a.cl", "", "N");
+    let (app, cache) = (fixture.ship(&[Oclgrind]), scratch());
+    app.on(Intel, "run --define=N=2").cache(cache.path()).ok();
+    let inspect = || command(&[Oclgrind, Intel]).cache(cache.path()).arg("inspect").arg(&app.path);
+    inspect()
+        .ok()
+        .has("command-inspect  a.cl [N=1]  Oclgrind Simulator")
+        .has("KiB")
+        .has("another platform")
+        .gave(0, 0);
+
+    let report: Value = serde_json::from_str(&inspect().arg("--json").ok().stdout).unwrap();
+    let variants = report["programs"][0]["variants"].as_array().unwrap();
+    let origins = |variant: &Value| {
+        variant["would_load"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|load| load["origin"].clone())
+            .collect()
+    };
+    assert_eq!(
+        variants.iter().map(origins).collect::<Vec<Value>>(),
+        [json!(["embedded", "source"]), json!(["embedded", "cache"])]
+    );
+    assert_eq!(
+        (&variants[1]["settings"], &variants[1]["entries"][0]["kernels"]),
+        (&json!("N=2"), &json!(["k(global uint* out)"]))
+    );
+
+    let cached = |action| command(&[]).cache(cache.path()).args(["cache", action]).ok();
+    std::fs::write(cache.path().join("notes.txt"), "mine").unwrap();
+    cached("list").has("a.cl [N=2]").has("(Intel 20").has("1 entry");
+    cached("clear").has("deleted 1 entry");
+    cached("list").has("0 entries");
+    assert_eq!(files_in(cache.path()).len(), 1);
+}
+
+#[test]
+fn a_file_that_is_not_ours_or_is_damaged_gets_a_clear_message() {
+    let fixture = Fixture::new("command-damage", "");
+    fixture.kernel("a.cl", "", "42").kernel(
+        "wide.cl",
+        "#ifndef cl_khr_fp64\n#error needs double\n#endif",
+        "42",
+    );
+    let (app, out) = (fixture.ship(&[Oclgrind]), scratch());
+    let both = |path: &std::path::Path, message: &str| {
+        assert_eq!(
+            command(&[])
+                .arg("inspect")
+                .arg(path)
+                .fails()
+                .has(message)
+                .has(&path.to_string_lossy())
+                .code,
+            Some(1)
+        );
+        command(&[Oclgrind])
+            .arg("capture")
+            .arg(path)
+            .arg("--out")
+            .arg(out.path())
+            .fails()
+            .has(message)
+            .gave(0, 0);
+    };
+    both("/bin/sh".as_ref(), "holds no clkernel program");
+    both(out.path(), "not a plain file");
+    both(&out.path().join("absent"), "No such file");
+    for kind in [Kind::Entry, Kind::Manifest, Kind::Text, Kind::Config] {
+        let record = find_record(&app.bytes(), kind);
+        both(&app.altered(|bytes| bytes[record.end - 1] ^= 1).path, "its checksum does not match");
+        both(&app.altered(|bytes| bytes.truncate(record.end - 1)).path, "it is cut short");
+    }
+    assert_eq!(files_in(out.path()).len(), 0);
+
+    // What does compile is kept, and the exit code still tells.
+    let partial =
+        command(&[Rusticl]).arg("capture").arg(&app.path).arg("--out").arg(out.path()).fails();
+    partial.has("--> kernels/wide.cl:2").has("wrote 1 entry").has("1 of 2 compiles failed");
+}

@@ -1,0 +1,66 @@
+//! The examples, as the README runs them.
+
+use clkernel_tests::Driver::{self, *};
+use clkernel_tests::{Executable, Run, cargo, fixture_target, scratch, workspace};
+use std::fs::File;
+
+pub fn example(name: &str, drivers: &[Driver]) -> Executable {
+    cargo(drivers).in_folder(workspace()).args(["build", "--package", name]).ok().lacks("warning");
+    Executable::copy_of(&fixture_target().join("debug").join(name))
+}
+
+#[test]
+fn copy() {
+    example("copy", &[Pocl3])
+        .on(Pocl3, "")
+        .ok()
+        .has("copied 1024 floats; loaded embedded binary")
+        .gave(0, 1);
+}
+
+#[test]
+fn copy_image_is_right_on_every_platform_at_once() {
+    let app = example("copy_image", &[Pocl3, Intel]);
+    let output = Run::new(&app.path, &[Pocl3, Rusticl]).ok();
+    output
+        .times(2, "norm of the difference: 0\n")
+        .times(1, "loaded embedded")
+        .times(1, "built from source")
+        .gave(1, 1);
+    app.on(Intel, "").ok().has("norm of the difference: 0\n").gave(0, 1);
+}
+
+#[test]
+fn pipeline_goes_from_a_png_to_a_png() {
+    let (app, folder) = (example("pipeline", &[Pocl3]), scratch());
+    let mut encoder = png::Encoder::new(File::create(folder.path().join("in.png")).unwrap(), 3, 1);
+    encoder.set_color(png::ColorType::Grayscale);
+    encoder.write_header().unwrap().write_image_data(&[0, 0, 200]).unwrap();
+    app.on(Pocl3, "in.png out.png blur invert")
+        .in_folder(folder.path())
+        .ok()
+        .has("[2/2]")
+        .gave(0, 2);
+    let mut reader = png::Decoder::new(std::io::BufReader::new(
+        File::open(folder.path().join("out.png")).unwrap(),
+    ))
+    .read_info()
+    .unwrap();
+    let mut pixels = [0; 12];
+    reader.next_frame(&mut pixels).unwrap();
+    assert_eq!(pixels, [255, 255, 255, 255, 205, 205, 205, 255, 105, 105, 105, 255]);
+
+    app.on(Pocl3, "").env("TMPDIR", folder.path()).ok().has("[4/4]").has("pipeline.png");
+    app.on(Pocl3, "in.png out.png sharpen")
+        .in_folder(folder.path())
+        .fails()
+        .has("there are: blur.cl, edges.cl");
+}
+
+#[test]
+fn the_ocl_crate_takes_the_raw_program() {
+    example("with_ocl", &[Intel])
+        .on(Intel, "")
+        .ok()
+        .has("[10, 20, 30, 40]; loaded embedded binary");
+}

@@ -1,0 +1,60 @@
+//! The executables that `scripts/on-gpu` runs, on a machine that need not have cargo.
+
+use crate::{Driver, Executable, Fixture, cargo, copy_tree, fixture_target, suites, workspace};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+/// Builds the kit into `kit`, with no device, embedding the entries in `kit/prebuilt`.
+pub fn build(kit: &Path) {
+    fs::create_dir_all(kit).unwrap();
+    let keep = |name: &str, executable: &Path| {
+        assert!(
+            Command::new("strip")
+                .arg("-o")
+                .arg(kit.join(name))
+                .arg(executable)
+                .status()
+                .unwrap()
+                .success()
+        );
+    };
+    let ship = |name: &str, fixture: Fixture| {
+        fixture.cargo("build", &[]).env("CUDA_PATH", Driver::prefix("ptxas")).ok().lacks("stale");
+        keep(name, &fixture.executable().path);
+    };
+    let prebuilt = format!(".prebuilt({:?}).share_nvidia()", kit.join("prebuilt"));
+    let cubin = r#".target(Target::Nvidia("sm_90".into()))"#;
+    ship("mix", suites::mix("gpu-mix", &prebuilt));
+    ship("mix-ptx", suites::mix("gpu-mix-ptx", ".target(Target::Ptx)"));
+    ship("mix-cubin", suites::mix("gpu-mix-cubin", cubin));
+    ship("cases", suites::cases("gpu-cases", &prebuilt).0);
+    ship("conformance", suites::conformance("gpu-conformance", &prebuilt));
+    ship("conformance-ptx", suites::conformance("gpu-conformance-ptx", ".target(Target::Ptx)"));
+    ship("conformance-cubin", suites::conformance("gpu-conformance-cubin", cubin));
+
+    for name in ["copy", "copy_image", "pipeline"] {
+        let (fixture, example) = (
+            Fixture::new(&format!("gpu-{name}"), &prebuilt),
+            workspace().join("examples").join(name),
+        );
+        fixture.edit("Cargo.toml", "[dependencies]\n", "[dependencies]\npng = \"0.18\"\n");
+        for folder in ["src", "kernels"] {
+            copy_tree(&example.join(folder), &fixture.root.join(folder));
+        }
+        ship(name, fixture);
+    }
+
+    // A plain build script, to run the build step itself there.
+    let plain = Fixture::new("gpu-build-step", "");
+    plain.kernel("a.cl", "", "42").build(&[]);
+    keep("build-step", &Executable::copy_of(&plain.script_path()).path);
+    cargo(&[]).in_folder(workspace()).args(["build", "--package", "cargo-clkernel"]).ok();
+    keep("cargo-clkernel", &fixture_target().join("debug/cargo-clkernel"));
+    fs::copy(crate::drivers::layer(), kit.join("layer.so")).unwrap();
+    fs::copy(
+        format!("/usr/lib/{}-linux-gnu/libOpenCL.so.1", std::env::consts::ARCH),
+        kit.join("libOpenCL.so.1"),
+    )
+    .unwrap();
+}
