@@ -2,7 +2,7 @@
 
 use crate::digest::Digest;
 use crate::drivers::nvidia;
-use crate::entry::{Format, Label, Target};
+use crate::entry::{Format, Label, NEEDS_FMA, Target};
 use crate::identity::Identity;
 use crate::program::Program;
 use crate::settings::describe;
@@ -163,7 +163,11 @@ fn takes(device: &Identity, format: Format, level: &str) -> Result<(), String> {
         Format::SpirV if device.il_versions.is_empty() => {
             return Err("this device takes no IL".into());
         }
+        Format::SpirV if level.ends_with(NEEDS_FMA) && !device.fuses() => {
+            return Err("it fuses multiplies and adds, and this device's source builds may not".into());
+        }
         Format::SpirV => {
+            let level = level.trim_end_matches(NEEDS_FMA);
             let taken = device
                 .il_versions
                 .split_whitespace()

@@ -13,6 +13,9 @@ use std::fmt;
 /// Code starts at a multiple of this in its record, because drivers read it as words.
 const CODE_ALIGNMENT: usize = 8;
 
+/// Ends the level of SPIR-V in which `a * b + c` is fused.
+pub const NEEDS_FMA: &str = "+fma";
+
 /// The form that a piece of code has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Format {
@@ -54,7 +57,7 @@ pub enum Target {
     Portable {
         /// The code's form.
         format: Format,
-        /// `1.0` for SPIR-V, else `sm_90` or `gfx1030`.
+        /// `1.0` or `1.0+fma` for SPIR-V, else `sm_90` or `gfx1030`.
         level: String,
     },
 }

@@ -104,6 +104,11 @@ impl Identity {
         self.device_type & d::CL_DEVICE_TYPE_GPU != 0
     }
 
+    /// Whether a source build is known to round `a * b + c` once.
+    pub fn fuses(&self) -> bool {
+        self.driver().fuses_on_cpus && self.host.split(' ').any(|name| name == "fma")
+    }
+
     /// Whether enough is known to tell which binaries fit.
     pub fn is_complete(&self) -> bool {
         self.host != host::UNKNOWN

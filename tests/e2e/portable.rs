@@ -48,7 +48,7 @@ fn spirv_gives_a_source_builds_results() {
 fn portable_code_takes_its_place_among_the_candidates() {
     let fixture = Fixture::new(
         "portable-order",
-        ".target(Target::SpirV).vendor_option(\"pocl\", \"-DV=7\").define(\"V\", 42)",
+        ".target(Target::SpirV).define(\"V\", 42).vendor_option(\"pocl\", \"-DV=7\")",
     );
     fixture.kernel("a.cl", "", "V");
     let (app, cache) = (fixture.ship(&[Intel]), scratch());

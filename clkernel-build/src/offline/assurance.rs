@@ -18,11 +18,11 @@ const SAFE_OPTIONS: [&str; 8] = [
 
 /// Built-ins whose results OpenCL fixes to the bit, so that libclc's equal NVIDIA's.
 #[rustfmt::skip]
-const EXACT_BUILTINS: [&str; 44] = [
+const EXACT_BUILTINS: [&str; 43] = [
     "get_work_dim", "get_global_id", "get_global_size", "get_global_offset", "get_local_id",
     "get_local_size", "get_group_id", "get_num_groups", "barrier", "mem_fence", "read_mem_fence",
     "write_mem_fence", "abs", "abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "clamp", "clz",
-    "popcount", "mad_hi", "mul_hi", "max", "min", "rotate", "upsample", "any", "all", "select",
+    "popcount", "mul_hi", "max", "min", "rotate", "upsample", "any", "all", "select",
     "bitselect", "shuffle", "shuffle2", "fabs", "floor", "ceil", "trunc", "rint", "copysign",
     "isnan", "isinf", "isfinite", "fmin", "fmax",
 ];
@@ -46,6 +46,9 @@ fn check_no_assembly(module: &str) -> Result<(), String> {
 }
 
 pub fn check_for_spirv(module: &str) -> Result<(), String> {
+    if ir::externals(module).any(|name| name.starts_with("llvm.fmuladd") && name.ends_with("f16")) {
+        return Err("drivers differ in whether they fuse `half` multiplies and adds".into());
+    }
     check_no_assembly(module)
 }
 

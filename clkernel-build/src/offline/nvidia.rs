@@ -1,6 +1,6 @@
 //! PTX from clang and libclc, and machine code from `ptxas`.
 
-use super::Toolchain;
+use super::{Toolchain, ir};
 use super::tools::{Clang, Workbench, missing, on_path};
 use crate::cargo::Cargo;
 use clkernel_core::entry::Format;
@@ -63,23 +63,17 @@ pub fn flags() -> Vec<OsString> {
 pub fn make(bench: &Workbench<'_>, kernels: &[Signature]) -> Result<Vec<u8>, String> {
     let toolchain = bench.toolchain;
     bench.write("prelude.h", PRELUDE.as_bytes())?;
-    let mut clang = bench.clang(&flags());
-    clang.args([
-        "-Wno-linker-warnings",
-        "-include",
-        "prelude.h",
-        "-S",
-        "-o",
-        "clang.ptx",
-        "-Xclang",
-        "-mlink-builtin-bitcode",
-        "-Xclang",
-    ]);
-    bench.step(clang.arg(&toolchain.library))?;
-    let ptx = with_required_sizes(&String::from_utf8_lossy(&bench.read("clang.ptx")?), kernels)?;
-    if ptx.contains(".extern .func") {
-        return Err("libclc lacks a function that the program calls".into());
+    let compile = |output: &[&str]| {
+        let mut clang = bench.clang(&flags());
+        clang.args(["-Wno-linker-warnings", "-include", "prelude.h", "-S", "-o", "clang.out"]).args(output);
+        bench.step(clang.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(&toolchain.library))?;
+        bench.read("clang.out").map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    };
+    // clang writes PTX with a missing function in it as if nothing were wrong.
+    if let Some(name) = ir::externals(&compile(&["-emit-llvm"])?).find(|name| !name.starts_with("llvm.")) {
+        return Err(format!("libclc lacks `{name}`"));
     }
+    let ptx = with_required_sizes(&compile(&[])?, kernels)?;
     if toolchain.format == Format::Ptx {
         return Ok((ptx + "\0").into_bytes());
     }

@@ -3,12 +3,14 @@
 
 use super::Toolchain;
 use super::tools::{Clang, Workbench, missing};
-use clkernel_core::entry::Format;
+use clkernel_core::entry::{Format, NEEDS_FMA};
 use std::ffi::OsString;
 use std::process::Command;
 
 /// Every device that takes SPIR-V takes this version.
 const VERSION: &str = "1.0";
+/// What clang makes of `a * b + c`.
+const MAY_FUSE: &str = "@llvm.fmuladd.";
 
 pub fn find(clangs: &[Clang]) -> Result<Toolchain, String> {
     let found = clangs.iter().find_map(|clang| Some((clang, clang.companion("llvm-spirv")?)));
@@ -33,22 +35,20 @@ pub fn flags(toolchain: &Toolchain) -> Vec<OsString> {
     ["-target", "spir64"].iter().chain(typed).map(OsString::from).collect()
 }
 
-pub fn make(bench: &Workbench<'_>) -> Result<Vec<u8>, String> {
-    let mut clang = bench.clang(&flags(bench.toolchain));
-    bench.step(clang.args([
-        "-Xclang",
-        "-disable-llvm-passes",
-        "-c",
-        "-emit-llvm",
-        "-o",
-        "module.bc",
-    ]))?;
+/// The level of the code that `module` makes.
+pub fn level(module: &str) -> String {
+    let fuses = module.contains(MAY_FUSE);
+    format!("{VERSION}{}", if fuses { NEEDS_FMA } else { "" })
+}
+
+pub fn make(bench: &Workbench<'_>, module: &str) -> Result<Vec<u8>, String> {
+    // SPIR-V has no "fuse if that is faster". Its `mad` is rounded twice by PoCL, whose source
+    // builds round once. So fuse outright, and offer the code only where source builds do too.
+    bench.write("module.ll", module.replace(MAY_FUSE, "@llvm.fma.").as_bytes())?;
+    let mut assemble = bench.toolchain.clang.command();
+    assemble.args(flags(bench.toolchain)).args(["-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm"]);
+    bench.step(assemble.args(["module.ll", "-o", "module.bc"]))?;
     let version = format!("--spirv-max-version={VERSION}");
-    bench.step(Command::new(&bench.toolchain.finisher).args([
-        &version,
-        "module.bc",
-        "-o",
-        "module.spv",
-    ]))?;
+    bench.step(Command::new(&bench.toolchain.finisher).args([&version, "module.bc", "-o", "module.spv"]))?;
     bench.read("module.spv")
 }

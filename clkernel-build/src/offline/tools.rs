@@ -57,7 +57,7 @@ impl Clang {
         (clang.major >= OLDEST_CLANG).then_some(clang)
     }
 
-    fn command(&self) -> Command {
+    pub fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
         command.envs(self.environment.iter().cloned());
         command

@@ -21,6 +21,8 @@ pub struct Driver {
     pub cache_is_wasteful: Option<&'static str>,
     /// Whether its binaries hold code for particular launch shapes. See [`pocl`].
     pub has_launch_shapes: bool,
+    /// Whether its source builds fuse `a * b + c` on a processor that can.
+    pub fuses_on_cpus: bool,
     /// Whether two threads may build at once.
     pub builds_in_parallel: bool,
     /// The device's architecture, as portable code names it.
@@ -36,6 +38,7 @@ const PLAIN: Driver = Driver {
     device_variables: &[],
     cache_is_wasteful: None,
     has_launch_shapes: false,
+    fuses_on_cpus: false,
     builds_in_parallel: true,
     architecture: |_| None,
     finish: |binary, _, _| vec![Code::new(Format::Native, binary)],
@@ -55,6 +58,7 @@ pub static KNOWN: [Driver; 6] = [
             "CL_CONFIG_USE_FAST_RELAXED_MATH",
             "CL_CONFIG_CPU_EXPENSIVE_MEM_OPT",
         ],
+        fuses_on_cpus: true,
         ..PLAIN
     },
     Driver {

@@ -29,6 +29,7 @@ pub(super) const DRIVER: Driver = Driver {
         "PoCL keeps its own cache, and an export can cost twenty source builds",
     ),
     has_launch_shapes: true,
+    fuses_on_cpus: true,
     ..PLAIN
 };
 
