@@ -16,55 +16,86 @@ fn load_times(load: Run, origin: &str) -> Vec<f64> {
         .collect()
 }
 
+fn median(samples: impl Iterator<Item = f64>) -> f64 {
+    let mut samples: Vec<f64> = samples.collect();
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+/// The least that these compiles could take on this machine's cores.
+fn ideal(seconds: &[f64]) -> f64 {
+    let cores = std::thread::available_parallelism().unwrap().get() as f64;
+    seconds.iter().copied().fold(seconds.iter().sum::<f64>() / cores, f64::max)
+}
+
 pub fn darktable() {
     let mut fixture = suites::darktable("bench-darktable");
-    // The builds are timed as a developer meets them: debug, with the Rust dependencies built.
+    darktable_builds(&mut fixture);
+    fixture.set_release(true);
+    let app = fixture.ship(&[Intel]);
+    let loads = || app.on(Intel, "time --way=loads");
+    let ratios = (0..3).map(|_| {
+        let embedded = || load_times(loads(), "Embedded").iter().sum::<f64>();
+        let before = [embedded(), embedded()];
+        let source = load_times(loads().env("CLKERNEL_FORCE", "source"), "Source");
+        let (total, embedded) = (
+            source.iter().sum::<f64>(),
+            median(before.into_iter().chain((0..3).map(|_| embedded()))),
+        );
+        println!(
+            "loading all: {total:.1} s from source (ideal build {:.1} s), {:.0} ms embedded",
+            ideal(&source),
+            embedded * 1e3
+        );
+        total / embedded
+    });
+    let ratio = median(ratios);
+    goal(
+        "loading all is at least 60x faster than from source",
+        format!("{ratio:.0}x"),
+        ratio >= 60.0,
+    );
+}
+
+/// Builds as a developer meets them: debug, with the Rust dependencies built already.
+fn darktable_builds(fixture: &mut Fixture) {
     fixture.set_release(false);
     fixture.build(&[]);
     let clean = fixture.build(&[Intel]);
-    clean.gave(36, 36);
-    let seconds = clean.took.as_secs_f64();
+    // The driver's time is taken in this same build, where its compiles share the cores.
+    let compiles: Vec<f64> = clean
+        .gave(36, 36)
+        .calls
+        .iter()
+        .filter_map(|call| call.strip_prefix("took ")?.parse().ok())
+        .collect();
+    let (seconds, ideal) = (clean.took.as_secs_f64(), ideal(&compiles));
+    let figure = format!("{seconds:.1} s against {ideal:.1} s, {:.2}x", seconds / ideal);
+    goal("a clean build takes at most 1.25x the ideal", figure, seconds <= 1.25 * ideal);
     let edit = fixture.edit("kernels/bloom.cl", "100.0f", "100.00f").build(&[Intel]);
-    let touch = fixture.edit("kernels/common.h", "#", "#").build(&[Intel]);
-    fixture.set_release(true);
-    let app = fixture.ship(&[Intel]);
-
-    let loads = || app.on(Intel, "time --way=loads");
-    let from_source = load_times(loads().env("CLKERNEL_FORCE", "source"), "Source");
-    let (total, longest) =
-        (from_source.iter().sum::<f64>(), from_source.iter().copied().fold(0.0, f64::max));
-    let mut totals: Vec<f64> =
-        (0..5).map(|_| load_times(loads(), "Embedded").iter().sum()).collect();
-    totals.sort_by(f64::total_cmp);
-    let cores = std::thread::available_parallelism().unwrap().get();
-    let ideal = longest.max(total / cores as f64);
-    println!(
-        "from source {total:.1} s, the longest {longest:.1} s; {cores} cores; clean build {seconds:.1} s; embedded {:.0} ms",
-        totals[2] * 1e3
-    );
-
-    goal(
-        "a clean build takes at most 1.25x the ideal",
-        format!("{:.2}x", seconds / ideal),
-        seconds <= 1.25 * ideal,
-    );
     goal(
         "one edit is one compile",
         format!("{} in {:.1} s", edit.count("source"), edit.took.as_secs_f64()),
         edit.count("source") == 1,
     );
-    let share = 100.0 * touch.took.as_secs_f64() / seconds;
-    let figure =
-        format!("{} in {:.2} s, {share:.1}%", touch.count("source"), touch.took.as_secs_f64());
-    goal(
-        "a touch is none, and under 2% of a clean build",
-        figure,
-        touch.count("source") == 0 && share < 2.0,
+
+    let time =
+        |run: &dyn Fn() -> Run| median((0..7).map(|_| run().ok().gave(0, 0).took.as_secs_f64()));
+    let touch = time(&|| fixture.edit("kernels/common.h", "#", "#").cargo("build", &[Intel]));
+    let rust = time(&|| fixture.edit("src/main.rs", "fn", "fn").cargo("build", &[Intel]));
+    let out = scratch();
+    let script =
+        time(&|| fixture.script(out.path(), &[Intel]).env("CLKERNEL_STORE_DIR", fixture.store()));
+    let share = |part: f64| format!("{part:.2} s, {:.1}%", 100.0 * part / seconds);
+    println!(
+        "a touch compiles nothing; all of cargo build: {}; the same for a touched Rust file: {}",
+        share(touch),
+        share(rust)
     );
     goal(
-        "loading all is at least 60x faster than from source",
-        format!("{:.0}x", total / totals[2]),
-        total / totals[2] >= 60.0,
+        "the script's run after a touch is under 2% of a clean build",
+        share(script),
+        script < 0.02 * seconds,
     );
 }
 

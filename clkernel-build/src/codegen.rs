@@ -15,7 +15,7 @@ use std::sync::Mutex;
 use std::{fs, io};
 
 /// Below `OUT_DIR`.
-const FOLDER: &str = "clkernel";
+const FOLDER: &str = "clkernel-embedded";
 const INDEX: &str = "index.rs";
 /// `include_bytes_plus` makes a token of every word, which is slow past this many bytes.
 const MAX_WORDS_LEN: usize = 64 << 10;

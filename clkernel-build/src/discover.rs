@@ -150,7 +150,7 @@ fn files_below(
         // Editors' lock and backup files, and macOS's `._` companions, start like this.
         let is_litter = path
             .file_name()
-            .is_some_and(|name| matches!(name.as_encoded_bytes(), [b'.' | b'#' | b'~', ..]));
+            .is_some_and(|name| matches!(name.as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..]));
         let leads_back =
             || path.is_symlink() && fs::canonicalize(path).is_ok_and(|real| top.starts_with(real));
         let is_cargos = || path.join("CACHEDIR.TAG").exists();

@@ -63,8 +63,11 @@ impl<'a> Jobs<'a> {
     /// Every task's outcome, in the order of the programs and their variants.
     pub fn run(&self, compilers: &[Compiler<'a>]) -> Result<Vec<Done<'a>>, String> {
         let (mut done, mut todo) = (Vec::new(), Vec::new());
-        for (order, task) in self.tasks(compilers)?.into_iter().enumerate() {
-            match self.known(&task) {
+        let tasks = self.tasks(compilers)?;
+        // Checksums are slow in a build script, which is not optimised.
+        let known = run_all(&tasks, self.lanes, |task| self.known(task), |_, _| {});
+        for (order, (task, known)) in tasks.into_iter().zip(known).enumerate() {
+            match known {
                 Some((outcome, provenance)) => {
                     done.push((order, Done { task, outcome, provenance }))
                 }

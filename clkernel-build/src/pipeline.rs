@@ -13,7 +13,7 @@ use clkernel_core::digest::Digest;
 use clkernel_core::entry::Label;
 use clkernel_core::program::Program;
 use clkernel_core::store::Store;
-use clkernel_core::workers::{self, Found, Outcome, Selection};
+use clkernel_core::workers::{self, Found, Outcome, Selection, Survey};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant, SystemTime};
@@ -73,7 +73,18 @@ fn stages(
     if candidates.is_empty() {
         cargo.warn(format!("found no .cl file in {}", disk.search_paths.join(", ")));
     }
-    let bundle = pack::pack(candidates, &package.name, disk, &environment.store)?;
+    let compiles =
+        !environment.is_docs_rs && candidates.iter().any(|candidate| !candidate.config.source_only);
+    let uses_drivers = compiles && !environment.selection.is_none();
+    // Drivers take as long to start as a large code base takes to read, so do both at once.
+    let (bundle, survey) = std::thread::scope(|scope| {
+        let survey = uses_drivers.then(|| scope.spawn(|| workers::survey(environment.timeout)));
+        (
+            pack::pack(candidates, &package.name, disk, &environment.store),
+            survey.and_then(|survey| survey.join().ok()),
+        )
+    });
+    let bundle = bundle?;
     let programs =
         bundle.programs.iter().map(|packed| Program::open(&packed.manifest, &bundle.records));
     let programs: Vec<Program<'_>> = programs.collect::<Result<_, _>>().map_err(Error::new)?;
@@ -83,9 +94,6 @@ fn stages(
         disk.watch.add(disk.resolve(given));
         shelf.read(&disk.resolve(given), given, &programs, &package.name, environment.prunes);
     }
-    let compiles =
-        !environment.is_docs_rs && programs.iter().any(|program| !program.config.source_only);
-    let uses_drivers = compiles && !environment.selection.is_none();
     if uses_drivers {
         disk.watch.add_drivers(cargo);
     }
@@ -93,8 +101,9 @@ fn stages(
     let mut verdict = Verdict::new(build.strictness, disk);
     shelf.pruned.iter().for_each(|line| cargo.warn(line));
     shelf.complaints.iter().for_each(|complaint| verdict.failure(complaint.clone()));
-    let devices =
-        if uses_drivers { devices(package, environment, &mut verdict) } else { Vec::new() };
+    let devices = survey
+        .map(|survey| devices(survey, package, environment, &mut verdict))
+        .unwrap_or_default();
     let toolchains =
         Toolchain::find_all(if compiles { &build.targets } else { &[] }, cargo, &mut verdict)?;
     let compilers: Vec<Compiler<'_>> = devices
@@ -144,8 +153,13 @@ fn stages(
     verdict.into_result()
 }
 
-fn devices(package: &Package, environment: &Environment, verdict: &mut Verdict<'_>) -> Vec<Found> {
-    let mut survey = workers::survey(environment.timeout);
+/// The surveyed devices that this build compiles for.
+fn devices(
+    mut survey: Survey,
+    package: &Package,
+    environment: &Environment,
+    verdict: &mut Verdict<'_>,
+) -> Vec<Found> {
     survey.warnings.into_iter().for_each(|warning| verdict.driver_failure(warning));
     environment
         .selection

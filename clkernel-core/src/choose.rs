@@ -164,7 +164,9 @@ fn takes(device: &Identity, format: Format, level: &str) -> Result<(), String> {
             return Err("this device takes no IL".into());
         }
         Format::SpirV if level.ends_with(NEEDS_FMA) && !device.fuses() => {
-            return Err("it fuses multiplies and adds, and this device's source builds may not".into());
+            return Err(
+                "it fuses multiplies and adds, and this device's source builds may not".into()
+            );
         }
         Format::SpirV => {
             let level = level.trim_end_matches(NEEDS_FMA);

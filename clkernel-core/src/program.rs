@@ -145,6 +145,13 @@ impl<'a> Program<'a> {
         record::open(Kind::Headers, self.records.get(self.manifest.headers).ok_or(Flaw::Missing)?)
     }
 
+    /// Checks that each of its files is there and sound.
+    pub fn verify_files(&self) -> Result<(), Flaw> {
+        self.manifest.roots.iter().chain(&self.headers()?.files).try_for_each(|file| {
+            Record::of_kind(Kind::Text, self.records.get(file.text).ok_or(Flaw::Missing)?)?.verify()
+        })
+    }
+
     /// The text that a driver gets for these flags.
     pub fn unit(&self, flags: &Flags) -> Result<Unit, Box<Diagnostic>> {
         let damaged = |flaw| Diagnostic::error(format!("the embedded headers are damaged: {flaw}"));

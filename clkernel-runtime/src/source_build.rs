@@ -59,7 +59,7 @@ pub fn entry_for(load: &Load<'_>, group: &Group) -> Result<Entry<'static>, Error
 fn build_for(load: &Load<'_>, groups: &[Group], devices: &[Device]) -> Result<cl::Program, Error> {
     let flags = groups.first().map(|group| group.recipe.flags.clone()).unwrap_or_default();
     let unit = load.embedded.unit(&flags).map_err(|diagnostic| {
-        let kind = if diagnostic.message.contains("damaged") {
+        let kind = if load.embedded.verify_files().is_err() {
             ErrorKind::Damaged
         } else {
             ErrorKind::Build

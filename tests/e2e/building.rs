@@ -116,7 +116,7 @@ fn equal_devices_compile_once_and_kernels_are_created_before_the_export() {
         .calls
         .iter()
         .filter_map(|call| call.split(' ').next())
-        .filter(|kind| *kind != "alive")
+        .filter(|kind| !["alive", "took"].contains(kind))
         .collect();
     assert_eq!(kinds, ["source", "build", "kernel", "export", "binary", "build", "kernel"]);
 }

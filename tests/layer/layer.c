@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static const cl_icd_dispatch *next;
@@ -151,7 +152,12 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
     if (fault(context, "crash-build")) crash();
     if (fault(context, "hang-build")) sleep(600);
     if (program == last_binary && fault(context, "refuse-build")) return CL_BUILD_PROGRAM_FAILURE;
-    return next->clBuildProgram(program, count, devices, options, notify, data);
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    cl_int status = next->clBuildProgram(program, count, devices, options, notify, data);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    if (program != last_binary) note("took %f", (end.tv_sec - start.tv_sec) + (end.tv_nsec - start.tv_nsec) / 1e9);
+    return status;
 }
 
 static cl_int program_info(cl_program program, cl_program_info name, size_t size, void *value, size_t *size_out) {

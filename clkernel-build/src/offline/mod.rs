@@ -154,14 +154,17 @@ impl Toolchain {
             return Ok(Outcome::Compiled { entry: None, diagnostics, remarks: Vec::new() });
         }
         let bytes = match self.format {
-            Format::SpirV => assurance::check_for_spirv(&module).map(|()| spirv::make(&bench, &module)),
+            Format::SpirV => {
+                assurance::check_for_spirv(&module).map(|()| spirv::make(&bench, &module))
+            }
             Format::AmdElf => Ok(amd::make(&bench, &kernels)),
             _ => assurance::check_for_ptx(&module).map(|()| nvidia::make(&bench, &kernels)),
         };
         let codes = vec![Code::new(self.format, bytes.map_err(left_out)?.map_err(failed)?)];
         let mut entry = Entry { label: recipe.label.clone(), kernels, codes };
         if self.format == Format::SpirV {
-            entry.label.target = entry::Target::Portable { format: self.format, level: spirv::level(&module) };
+            entry.label.target =
+                entry::Target::Portable { format: self.format, level: spirv::level(&module) };
         }
         Ok(Outcome::Compiled { entry: Some(Blob(entry.seal())), diagnostics, remarks: Vec::new() })
     }

@@ -1,7 +1,7 @@
 //! PTX from clang and libclc, and machine code from `ptxas`.
 
-use super::{Toolchain, ir};
 use super::tools::{Clang, Workbench, missing, on_path};
+use super::{Toolchain, ir};
 use crate::cargo::Cargo;
 use clkernel_core::entry::Format;
 use clkernel_core::signature::Signature;
@@ -65,12 +65,18 @@ pub fn make(bench: &Workbench<'_>, kernels: &[Signature]) -> Result<Vec<u8>, Str
     bench.write("prelude.h", PRELUDE.as_bytes())?;
     let compile = |output: &[&str]| {
         let mut clang = bench.clang(&flags());
-        clang.args(["-Wno-linker-warnings", "-include", "prelude.h", "-S", "-o", "clang.out"]).args(output);
-        bench.step(clang.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(&toolchain.library))?;
+        clang
+            .args(["-Wno-linker-warnings", "-include", "prelude.h", "-S", "-o", "clang.out"])
+            .args(output);
+        bench.step(
+            clang.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(&toolchain.library),
+        )?;
         bench.read("clang.out").map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     };
     // clang writes PTX with a missing function in it as if nothing were wrong.
-    if let Some(name) = ir::externals(&compile(&["-emit-llvm"])?).find(|name| !name.starts_with("llvm.")) {
+    if let Some(name) =
+        ir::externals(&compile(&["-emit-llvm"])?).find(|name| !name.starts_with("llvm."))
+    {
         return Err(format!("libclc lacks `{name}`"));
     }
     let ptx = with_required_sizes(&compile(&[])?, kernels)?;

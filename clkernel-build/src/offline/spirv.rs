@@ -46,9 +46,19 @@ pub fn make(bench: &Workbench<'_>, module: &str) -> Result<Vec<u8>, String> {
     // builds round once. So fuse outright, and offer the code only where source builds do too.
     bench.write("module.ll", module.replace(MAY_FUSE, "@llvm.fma.").as_bytes())?;
     let mut assemble = bench.toolchain.clang.command();
-    assemble.args(flags(bench.toolchain)).args(["-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm"]);
+    assemble.args(flags(bench.toolchain)).args([
+        "-Xclang",
+        "-disable-llvm-passes",
+        "-c",
+        "-emit-llvm",
+    ]);
     bench.step(assemble.args(["module.ll", "-o", "module.bc"]))?;
     let version = format!("--spirv-max-version={VERSION}");
-    bench.step(Command::new(&bench.toolchain.finisher).args([&version, "module.bc", "-o", "module.spv"]))?;
+    bench.step(Command::new(&bench.toolchain.finisher).args([
+        &version,
+        "module.bc",
+        "-o",
+        "module.spv",
+    ]))?;
     bench.read("module.spv")
 }

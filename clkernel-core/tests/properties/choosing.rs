@@ -101,7 +101,12 @@ fn portable_code_is_ranked_and_filtered() {
 #[test]
 fn fused_spirv_goes_only_where_source_builds_fuse() {
     let is_offered = |platform: &str, host: &str| {
-        let device = Identity { platform: platform.into(), host: host.into(), il_versions: "SPIR-V_1.0".into(), ..h100() };
+        let device = Identity {
+            platform: platform.into(),
+            host: host.into(),
+            il_versions: "SPIR-V_1.0".into(),
+            ..h100()
+        };
         choose(INPUT, &device, &[portable(Format::SpirV, "1.0+fma")], Sharing::Off).portable == [0]
     };
     assert!(is_offered("Portable Computing Language", "x86_64 fma avx"));
