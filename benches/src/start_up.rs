@@ -67,21 +67,22 @@ pub fn cache() {
             &app,
             driver,
             ["first:Source", "source", "second", "warm"],
-            "--runs=21 --slow-runs=3",
+            "--runs=21 --slow-runs=7",
         );
         within("cold source, at the first start", cold, first, 1.1, 0.0);
         within("warm source, at the second", warm, second, 1.1, 2.0);
     }
     let more =
-        format!("--runs=9 --slow-runs=5 --crowd=5000 --embedded={}", embedded.path.display());
-    let [first, cold, second, hit, warm] = compare(
+        format!("--runs=41 --slow-runs=7 --crowd=5000 --embedded={}", embedded.path.display());
+    let [first, cold, second, hit] = compare(
         &app,
         Intel,
-        ["first:Source", "source", "second:Cache", "embedded:Embedded", "warm"],
+        ["first:Source", "source", "second:Cache", "embedded:Embedded"],
         &more,
     );
     within("cold source, at the first start", cold, first, 1.1, 0.0);
-    within("warm source, at the second", warm, second, 1.1, 2.0);
+    // Intel has no cache of its own: `embedded` shows that its warm build is as slow as its cold.
+    within("source, at the second", cold, second, 1.1, 2.0);
     within("an embedded hit, at the second, among 5,000 entries", hit, second, 1.3, 0.0);
 }
 

@@ -89,6 +89,21 @@ fn devices_of_one_context_may_have_different_options() {
 }
 
 #[test]
+fn sub_devices_take_their_parents_binary() {
+    let fixture = Fixture::new("contexts-sub", "");
+    fixture.kernel("a.cl", "", "42");
+    let app = fixture.ship(&[Pocl3, Pocl7, Intel]);
+    for driver in [Pocl3, Pocl7, Intel] {
+        app.on(driver, "run --sub-devices")
+            .ok()
+            .has("= 42 Embedded")
+            .lacks("Source")
+            .lacks("not loaded");
+        app.on(driver, "run --sub-devices --option=-w").ok().has("= 42 Source").lacks("not loaded");
+    }
+}
+
+#[test]
 fn many_threads_and_many_programs_load_at_once() {
     let fixture = Fixture::new("contexts-threads", r#".program("late.cl", |p| p.source_only())"#);
     fixture.kernel("a.cl", "", "1").kernel("b.cl", "", "2").kernel("late.cl", "", "UNDEFINED");

@@ -20,7 +20,7 @@ pub use digest::image;
 use clkernel_runtime::opencl3::{
     command_queue::CommandQueue,
     context::Context,
-    device::CL_DEVICE_TYPE_ALL,
+    device::{CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_TYPE_ALL, create_sub_devices},
     kernel::{ExecuteKernel, Kernel},
     memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE},
     platform::get_platforms,
@@ -165,7 +165,11 @@ pub fn context() -> Result<Context> {
     let lists = get_platforms()?
         .into_iter()
         .filter_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).ok());
-    let devices = lists.into_iter().find(|devices| !devices.is_empty()).ok_or("no device")?;
+    let mut devices = lists.into_iter().find(|devices| !devices.is_empty()).ok_or("no device")?;
+    if flag("sub-devices").is_some() {
+        devices = create_sub_devices(devices[0], &[CL_DEVICE_PARTITION_EQUALLY, 1, 0])
+            .map_err(|code| code.to_string())?;
+    }
     Ok(Context::from_devices(&devices, &[], None, null_mut())?)
 }
 
