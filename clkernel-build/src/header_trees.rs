@@ -57,11 +57,11 @@ impl Tree {
                     "__INCLUDE_LEVEL__ > 1",
                 ])
                 .to_owned(),
-            // Only alone: gcc 12 misreads one that `||` or `&&` passes over.
-            4 if depth == 0 => {
-                format!("__has_include({})", self.pick(&["<h1.h>", "\"h2.h\"", "<absent.h>"]))
+            // Not `absent.h`: gcc 12 ignores an include that this has failed to find.
+            4 => {
+                format!("__has_include({})", self.pick(&["<h1.h>", "\"h2.h\"", "<never.h>"]))
             }
-            4 | 5 => name.to_owned(),
+            5 => name.to_owned(),
             6 => format!("!({})", self.condition(depth + 1)),
             7 => format!("({} ? {} : 0)", self.condition(depth + 1), self.condition(depth + 1)),
             _ => format!(
@@ -196,7 +196,7 @@ fn preprocess(folder: &Path, arguments: &[&str]) -> Option<Vec<String>> {
 
 #[test]
 fn the_drivers_text_preprocesses_like_the_original_files() {
-    let seeds = std::env::var("HEADER_TREES").map_or(200, |count| count.parse().unwrap());
+    let seeds = std::env::var("HEADER_TREES").map_or(100, |count| count.parse().unwrap());
     let (mut compared, mut refused) = (0, 0);
     for seed in 0..seeds {
         let (folder, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());

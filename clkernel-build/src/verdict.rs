@@ -140,7 +140,7 @@ impl<'a> Verdict<'a> {
                 let why = format!(
                     "{name} does not compile alone and {doubt}, so it is taken for a fragment"
                 );
-                self.warnings.push(format!("{why}; `.exclude` it to say so"));
+                self.warnings.push(format!("{why}; `.exclude` it to say so\n{first}"));
                 self.refused.insert(program.name.clone(), format!("{why}\n{first}"));
             }
             (_, 0, _) => self.present(

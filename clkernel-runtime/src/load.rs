@@ -125,34 +125,33 @@ impl<'a> Load<'a> {
             None => source_build::build(&self)?,
         };
 
-        let mut origins = Vec::new();
         for index in 0..self.groups.len() {
-            let candidate =
-                self.groups[index].candidate().map(|(kind, _, code)| (kind, code.format));
-            let has_binary =
-                matches!(candidate, Some((OriginKind::Embedded | OriginKind::Cache, _)));
+            let kind = self.groups[index].candidate().map(|(kind, ..)| kind);
+            let has_binary = matches!(kind, Some(OriginKind::Embedded | OriginKind::Cache));
             if !has_binary
                 && force != Force::Source
                 && let Err(why) = self.store(index, &program, &mut kernels)
             {
                 self.groups[index].note(why);
             }
-            if is_from_source && candidate.is_some() {
-                self.groups[index].note(
+        }
+        Ok(Built::new(program, self.origins(is_from_source), kernels))
+    }
+
+    /// Each device's origin, which also goes to the log.
+    fn origins(&self, is_from_source: bool) -> Vec<(Device, Origin)> {
+        let mut origins = Vec::new();
+        for group in &self.groups {
+            let (reasons, elapsed) = (group.reasons.clone(), self.started.elapsed());
+            let mut origin = Origin { kind: OriginKind::Source, format: None, reasons, elapsed };
+            match group.candidate() {
+                Some(_) if is_from_source => origin.reasons.push(
                     "its binary is not used, because the context's devices do not all have one"
                         .into(),
-                );
+                ),
+                Some((kind, _, code)) => (origin.kind, origin.format) = (kind, Some(code.format)),
+                None => {}
             }
-            let used = candidate.filter(|_| !is_from_source);
-            let (kind, format) =
-                (used.map_or(OriginKind::Source, |(kind, _)| kind), used.map(|(_, format)| format));
-            let group = &self.groups[index];
-            let origin = Origin {
-                kind,
-                format,
-                reasons: group.reasons.clone(),
-                elapsed: self.started.elapsed(),
-            };
             for &device in &group.devices {
                 let (name, device_name) = (self.program.name(), &group.identity.device);
                 environment::report(
@@ -162,7 +161,7 @@ impl<'a> Load<'a> {
                 origins.push((device, origin.clone()));
             }
         }
-        Ok(Built::new(program, origins, kernels))
+        origins
     }
 
     fn entries(&self) -> impl Iterator<Item = &'static [u8]> + use<> {

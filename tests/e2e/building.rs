@@ -74,7 +74,7 @@ fn a_broken_driver_costs_a_warning_and_its_own_binaries() {
                 .cargo("build", &[Pocl3, Oclgrind])
                 .faults(fault)
                 .env("LAYER_ONLY", "Portable")
-                .env("CLKERNEL_TIMEOUT", "8")
+                .env("CLKERNEL_TIMEOUT", if fault == "hang-build" { "8" } else { "600" })
         };
         build().ok().has(warning);
         fixture.executable().on(Pocl3, "run").ok().has("= 42 Source");

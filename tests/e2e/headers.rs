@@ -128,7 +128,8 @@ fn fragments_and_excluded_files_are_no_programs() {
     fixture
         .build(&[Oclgrind])
         .has("template.cl does not compile alone and instance.cl includes it")
-        .has("orphan.cl does not compile alone");
+        .has("orphan.cl does not compile alone")
+        .has("--> kernels/orphan.cl:1:1");
     assert_eq!(
         fixture.executable().on(Oclgrind, "list").ok().stdout,
         "both.cl\nby_macro.cl\ninstance.cl\n"

@@ -20,6 +20,12 @@ struct Counts {
     killed: AtomicUsize,
 }
 
+impl Counts {
+    fn has_seen_all(&self) -> bool {
+        [&self.hits, &self.found_damaged, &self.killed].iter().all(|count| count.load(Relaxed) > 0)
+    }
+}
+
 fn stress(name: &str, driver: Driver, processes: u64, loads: usize) {
     let (app, cache, counts) = (uncompiled(name), scratch(), Counts::default());
     app.on(driver, "run --cache-always").cache(cache.path()).ok();
@@ -33,7 +39,10 @@ fn stress(name: &str, driver: Driver, processes: u64, loads: usize) {
                 let (app, cache, counts) = (&app, cache.path(), &counts);
                 scope.spawn(move || {
                     let mut rng = fastrand::Rng::with_seed(seed);
-                    while counts.loads.load(Relaxed) < loads {
+                    // On a quick machine, go on until every kind of trouble has been met.
+                    while counts.loads.load(Relaxed)
+                        < if counts.has_seen_all() { loads } else { 20 * loads }
+                    {
                         one_process(app, driver, cache, limit, &mut rng, counts);
                     }
                 })
@@ -44,12 +53,7 @@ fn stress(name: &str, driver: Driver, processes: u64, loads: usize) {
         assert!(results.iter().all(Result::is_ok));
     });
     println!("{driver:?}, {processes} processes: {counts:?}");
-    assert!(
-        [&counts.hits, &counts.found_damaged, &counts.killed]
-            .iter()
-            .all(|count| count.load(Relaxed) > 0),
-        "{counts:?}"
-    );
+    assert!(counts.has_seen_all(), "{counts:?}");
 }
 
 fn one_process(

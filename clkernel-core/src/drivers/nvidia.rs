@@ -16,7 +16,7 @@ pub(super) const DRIVER: Driver = Driver {
     platform: "NVIDIA CUDA",
     device_variables: &["CUDA_VISIBLE_DEVICES"],
     cache_is_wasteful: Some(
-        "NVIDIA keeps its own cache, and making machine code adds a quarter to the first start",
+        "NVIDIA keeps its own cache, and making machine code slows the first start",
     ),
     architecture: |device| {
         let major = device.number(COMPUTE_CAPABILITY_MAJOR).ok()?;
