@@ -26,6 +26,7 @@ pub fn build(kit: &Path) {
     let prebuilt = format!(".prebuilt({:?}).share_nvidia()", kit.join("prebuilt"));
     let cubin = r#".target(Target::Nvidia("sm_90".into()))"#;
     ship("mix", suites::mix("gpu-mix", &prebuilt));
+    ship("mix-source", suites::mix("gpu-mix-source", ""));
     ship("mix-ptx", suites::mix("gpu-mix-ptx", ".target(Target::Ptx)"));
     ship("mix-cubin", suites::mix("gpu-mix-cubin", cubin));
     ship("cases", suites::cases("gpu-cases", &prebuilt).0);
