@@ -116,10 +116,10 @@ fn in_context(command: &str, programs: &[Program], context: &Context) -> Result 
                 println!("progress {}/{}", progress.done, progress.total)
             };
             for result in clkernel_runtime::load_all(programs.to_vec(), context, progress) {
-                result.map_or_else(
-                    |error| Ok(println!("failed {}", error.program())),
-                    |loaded| report(&loaded, context),
-                )?;
+                match result {
+                    Ok(loaded) => report(&loaded, context)?,
+                    Err(error) => println!("failed {}", error.program()),
+                }
             }
             Ok(())
         }
@@ -174,13 +174,9 @@ pub fn context() -> Result<Context> {
 }
 
 fn load(program: &Program, context: &Context) -> Result<Loaded> {
-    Ok(match number("device") {
-        // SAFETY: the context is alive, and the device is one of its own.
-        Some(index) => {
-            unsafe { program.load_raw(context.get(), &context.devices()[index..=index]) }?
-        }
-        None => program.load(context)?,
-    })
+    let Some(index) = number("device") else { return Ok(program.load(context)?) };
+    // SAFETY: the context is alive, and the device is one of its own.
+    Ok(unsafe { program.load_raw(context.get(), &context.devices()[index..=index]) }?)
 }
 
 /// Loads a program, and prints what `k` writes on each device.
@@ -207,8 +203,10 @@ fn report(loaded: &Loaded, context: &Context) -> Result {
 
 /// A queue on one device.
 pub fn queue(context: &Context, device: cl_device_id) -> Result<CommandQueue> {
+    let own =
+        context.devices().iter().find(|own| **own == device).ok_or("not the context's device")?;
     // SAFETY: the device is one of the context's.
-    Ok(unsafe { CommandQueue::create(context, device, 0) }?)
+    Ok(unsafe { CommandQueue::create(context, *own, 0) }?)
 }
 
 /// A buffer that holds a copy of `data`.
