@@ -7,7 +7,6 @@ use crate::output::{entries, say, size};
 use clkernel_core::entry::Entry;
 use clkernel_core::prebuilt;
 use clkernel_core::program::{Program, Recipe};
-use clkernel_core::settings::title;
 use clkernel_core::workers::{Found, Job, Outcome, Runner, run_all};
 use std::path::Path;
 use std::time::Instant;
@@ -17,16 +16,6 @@ pub struct Task<'a> {
     pub program: &'a Program<'a>,
     pub recipe: Recipe,
     pub device: &'a Found,
-}
-
-impl Task<'_> {
-    fn title(&self) -> String {
-        format!(
-            "{} on {}",
-            title(&self.recipe.label.program, &self.recipe.label.variant),
-            self.device.identity
-        )
-    }
 }
 
 pub fn run(path: &Path, out: &Path) -> Result<(), Failure> {
@@ -90,7 +79,7 @@ pub fn make_entries(
         .map_err(|error| format!("cannot create {}: {error}", out.display()))?;
     let runner = Runner::new(local.timeout);
     let work = |task: &Task<'_>| {
-        eprintln!("compiling {}", task.title());
+        eprintln!("compiling {}", task.recipe.label.title());
         let (key, started) = (task.recipe.label.key(), Instant::now());
         let stored = prebuilt::get(out, key);
         let embedded = || {
@@ -115,7 +104,7 @@ pub fn make_entries(
             Ok(None) => "has no kernel".to_owned(),
             Err(why) => format!("failed\n{why}"),
         };
-        eprintln!("[{finished}/{}] {}: {what}", tasks.len(), task.title());
+        eprintln!("[{finished}/{}] {}: {what}", tasks.len(), task.recipe.label.title());
     });
     let written = results.iter().filter(|(result, _)| matches!(result, Ok(Some(_)))).count();
     say(format!("wrote {} to {}", entries(written), out.display()));

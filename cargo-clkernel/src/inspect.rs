@@ -55,25 +55,24 @@ fn report<'a>(
     contents: &'a Contents<'a>,
     devices: &[Identity],
 ) -> Result<Report<'a>, String> {
-    let is_of = |settings: &[Setting], label: &Label| {
-        program
-            .recipe(settings, label.target.clone())
-            .is_ok_and(|recipe| recipe.label.input == label.input)
-    };
     let of_this_source =
         contents.entries.iter().filter(|(entry, _)| entry.label.source == program.manifest.source);
-    let entries: Vec<_> =
-        of_this_source.filter(|(entry, _)| is_of(&entry.label.variant, &entry.label)).collect();
+    let entries: Vec<_> = of_this_source
+        .filter(|(entry, _)| program.gives(&entry.label.variant, &entry.label))
+        .collect();
     let mut all: Vec<&[Setting]> = program.config.variants.iter().map(Vec::as_slice).collect();
     for (entry, _) in &entries {
-        if !all.iter().any(|settings| is_of(settings, &entry.label)) {
+        if !all.iter().any(|settings| program.gives(settings, &entry.label)) {
             all.push(&entry.label.variant);
         }
     }
     let labels: Vec<Label> = entries.iter().map(|(entry, _)| entry.label.clone()).collect();
     let variant = |settings: &'a [Setting]| {
-        let mut entries: Vec<_> =
-            entries.iter().copied().filter(|(entry, _)| is_of(settings, &entry.label)).collect();
+        let mut entries: Vec<_> = entries
+            .iter()
+            .copied()
+            .filter(|(entry, _)| program.gives(settings, &entry.label))
+            .collect();
         entries.sort_by_key(|(entry, _)| entry.label.target.to_string());
         let loads = devices
             .iter()

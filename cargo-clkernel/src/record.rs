@@ -42,19 +42,10 @@ pub fn run(path: &Path, out: &Path, arguments: &[OsString]) -> Result<(), Failur
     for label in files.filter_map(|file| Label::peek(&prebuilt::read(&file.path()).ok()?).ok()) {
         let Target::Device { identity } = &label.target else { continue };
         let device = local.devices.iter().find(|device| device.identity == *identity);
-        let gives_it = |program| {
-            Some((
-                program,
-                clkernel_core::program::Program::recipe_for(program, &label.variant, identity)
-                    .ok()?,
-            ))
-        };
-        let found = programs
-            .iter()
-            .filter_map(gives_it)
-            .find(|(_, recipe)| recipe.label.input == label.input);
-        match found.zip(device) {
-            Some(((program, mut recipe), device)) => {
+        let program = programs.iter().find(|program| program.gives(&label.variant, &label));
+        match program.zip(device) {
+            Some((program, device)) => {
+                let mut recipe = program.recipe_for(&label.variant, identity)?;
                 recipe.label.recorded = true;
                 tasks.push(Task { program, recipe, device });
             }

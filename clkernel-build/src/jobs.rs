@@ -7,7 +7,6 @@ use clkernel_core::digest::Digest;
 use clkernel_core::entry::Entry;
 use clkernel_core::program::{Program, Recipe};
 use clkernel_core::record::{self, Kind};
-use clkernel_core::settings::title;
 use clkernel_core::store::Store;
 use clkernel_core::wire::{Blob, Wire};
 use clkernel_core::workers::{Found, Job, Outcome, Runner, run_all};
@@ -34,14 +33,6 @@ pub struct Task<'a> {
     pub variant: usize,
     pub compiler: Compiler<'a>,
     pub recipe: Recipe,
-}
-
-impl Task<'_> {
-    /// `blur.cl [R=2] on NVIDIA H100 (NVIDIA 580.159)`
-    pub fn title(&self) -> String {
-        let label = &self.recipe.label;
-        format!("{} on {}", title(&label.program, &label.variant), label.target)
-    }
 }
 
 pub struct Done<'a> {
@@ -80,7 +71,7 @@ impl<'a> Jobs<'a> {
         let (total, mut finished) = (todo.len(), 0);
         // cargo shows standard error as it comes with `-vv`.
         let work = |(_, task): &(usize, Task<'_>)| {
-            eprintln!("clkernel: compiling {}", task.title());
+            eprintln!("clkernel: compiling {}", task.recipe.label.title());
             let started = Instant::now();
             (self.compile(task, &runner), started.elapsed())
         };
@@ -88,7 +79,7 @@ impl<'a> Jobs<'a> {
             finished += 1;
             eprintln!(
                 "clkernel: [{finished}/{total}] {} took {:.1} s",
-                task.title(),
+                task.recipe.label.title(),
                 took.as_secs_f64()
             );
         });

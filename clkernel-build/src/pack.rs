@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::discover::Candidate;
-use crate::disk::Disk;
+use crate::disk::{Disk, Source};
 use crate::reach::{self, Memo, Reach};
 use crate::verdict::show;
 use clkernel_core::diagnostic::Diagnostic;
@@ -115,27 +115,30 @@ impl Packer<'_> {
         id
     }
 
+    /// A file's record: from the store if it is large and there, else made now.
+    fn seal_text(&self, source: &Source) -> Vec<u8> {
+        let seal = || record::seal_compressed(Kind::Text, &source.file.text);
+        if source.file.text.len() < WORTH_STORING {
+            return seal();
+        }
+        let name = Digest::of_values("text", &[&source.digest.0]);
+        let is_sound = |bytes: &Vec<u8>| {
+            Record::of_kind(Kind::Text, bytes).is_ok_and(|record| record.verify().is_ok())
+        };
+        self.store.get(name, |_| Ok(())).ok().filter(is_sound).unwrap_or_else(|| {
+            let record = seal();
+            let _ = self.store.put(name, &record);
+            record
+        })
+    }
+
     /// Seals a file, and adds its name and content to `digested`.
     fn file(&mut self, name: &str, digested: &mut Vec<u8>) -> Result<FileRef, String> {
         let source = self.disk.open(name)?;
         name.to_owned().put(digested);
         source.digest.put(digested);
         if !self.texts.contains_key(&source.digest) {
-            let (text, stored_as) =
-                (&source.file.text, Digest::of_values("text", &[&source.digest.0]));
-            let is_sound = |bytes: &Vec<u8>| {
-                Record::of_kind(Kind::Text, bytes).is_ok_and(|record| record.verify().is_ok())
-            };
-            let stored = (text.len() >= WORTH_STORING)
-                .then(|| self.store.get(stored_as, |_| Ok(())).ok().filter(is_sound));
-            let record = stored
-                .clone()
-                .flatten()
-                .unwrap_or_else(|| record::seal_compressed(Kind::Text, text));
-            if stored == Some(None) {
-                let _ = self.store.put(stored_as, &record);
-            }
-            let id = self.keep(record);
+            let id = self.keep(self.seal_text(&source));
             self.texts.insert(source.digest, id);
         }
         Ok(FileRef { name: name.to_owned(), text: self.texts[&source.digest] })

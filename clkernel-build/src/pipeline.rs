@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-/// The store keeps this much beyond what the latest build used.
+/// The store is trimmed to this size, but keeps all that the latest build used.
 const STORE_LIMIT: u64 = 256 << 20;
 
 /// The `CLKERNEL_*` variables of a build.
@@ -196,12 +196,7 @@ fn log(bundle: &Bundle, done: &[Done<'_>], shelf: &Shelf, cargo: &mut Cargo) {
         })
     };
     for (_, entry) in shelf.fitting.values().filter(|(_, entry)| !is_logged(&entry.label)) {
-        let label = &entry.label;
-        cargo.warn(format!(
-            "clkernel: {} on {}: prebuilt",
-            clkernel_core::settings::title(&label.program, &label.variant),
-            label.target
-        ));
+        cargo.warn(format!("clkernel: {}: prebuilt", entry.label.title()));
     }
     for (index, packed) in bundle.programs.iter().enumerate() {
         if !done.iter().any(|done| done.task.program == index)

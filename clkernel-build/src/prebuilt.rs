@@ -5,7 +5,7 @@ use clkernel_core::entry::{Entry, Label};
 use clkernel_core::prebuilt::{EXTENSION, read};
 use clkernel_core::program::Program;
 use clkernel_core::record::Flaw;
-use clkernel_core::settings::{Setting, title};
+use clkernel_core::settings::title;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -129,12 +129,10 @@ fn fit(label: &Label, programs: &[Program<'_>]) -> Result<usize, &'static str> {
     if label.source != program.manifest.source {
         return Err("its source or a header has changed");
     }
-    let gives_it = |variant: &Vec<Setting>| {
-        program
-            .recipe(variant, label.target.clone())
-            .is_ok_and(|recipe| recipe.label.input == label.input)
-    };
     let mut variants =
         program.config.variants.iter().chain(label.recorded.then_some(&label.variant));
-    variants.any(gives_it).then_some(index).ok_or("its defines or options have changed")
+    variants
+        .any(|variant| program.gives(variant, label))
+        .then_some(index)
+        .ok_or("its defines or options have changed")
 }

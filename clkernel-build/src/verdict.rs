@@ -227,13 +227,13 @@ pub fn log_line(done: &Done<'_>) -> String {
         Provenance::Store => "unchanged".to_owned(),
         Provenance::Prebuilt => "prebuilt".to_owned(),
     };
-    format!("clkernel: {}: {how} ({what})", done.task.title())
+    format!("clkernel: {}: {how} ({what})", done.task.recipe.label.title())
 }
 
 /// Names the slowest programs of a long build.
 pub fn slowest(done: &[Done<'_>], took: Duration) -> Option<String> {
     let timed = done.iter().filter_map(|done| match done.provenance {
-        Provenance::Compiled(took) => Some((took, done.task.title())),
+        Provenance::Compiled(took) => Some((took, done.task.recipe.label.title())),
         _ => None,
     });
     let mut timed: Vec<_> = timed.collect();

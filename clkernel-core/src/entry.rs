@@ -4,7 +4,7 @@
 use crate::digest::Digest;
 use crate::identity::Identity;
 use crate::record::{self, Flaw, Kind, Record};
-use crate::settings::Setting;
+use crate::settings::{Setting, title};
 use crate::signature::Signature;
 use crate::wire::{Reader, Wire, put_blob};
 use std::borrow::Cow;
@@ -115,6 +115,11 @@ impl Label {
     /// The entry's key.
     pub fn key(&self) -> Digest {
         self.target.key(self.input)
+    }
+
+    /// `blur.cl [R=2] on NVIDIA H100 (NVIDIA 580.159)`
+    pub fn title(&self) -> String {
+        format!("{} on {}", title(&self.program, &self.variant), self.target)
     }
 
     /// Reads an entry's label without checking the checksum: good for choosing, not for loading.

@@ -140,6 +140,12 @@ impl<'a> Program<'a> {
         self.recipe(variant, Target::Device { identity: device.clone() })
     }
 
+    /// Whether this program, with `variant` on top, is exactly what `label`'s entry was made from.
+    pub fn gives(&self, variant: &[Setting], label: &Label) -> bool {
+        let flags = self.flags(variant, &label.target);
+        flags.is_ok_and(|flags| flags.input_digest(self.manifest.source) == label.input)
+    }
+
     /// The files that it can include.
     pub fn headers(&self) -> Result<Headers, Flaw> {
         record::open(Kind::Headers, self.records.get(self.manifest.headers).ok_or(Flaw::Missing)?)

@@ -27,7 +27,8 @@ use tools::{Clang, Workbench};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Target {
-    /// SPIR-V 1.0, for every device that takes it. It needs `llvm-spirv`.
+    /// SPIR-V 1.0, for devices that take it. It needs `llvm-spirv`. A program with a
+    /// floating-point `a * b + c` is offered only to PoCL and Intel on x86 processors with FMA.
     SpirV,
     /// PTX, for NVIDIA cards from compute capability 5.2 on. It needs libclc.
     Ptx,
