@@ -2,11 +2,11 @@
 
 use crate::Failure;
 use crate::output::{entries, say, size, table};
-use clkernel_core::cache::Wishes;
-use clkernel_core::entry::Entry;
-use clkernel_core::prebuilt;
-use clkernel_core::settings::title;
-use clkernel_core::store::{Item, Store};
+use clkernel_core::model::entry::Entry;
+use clkernel_core::model::settings::title;
+use clkernel_core::storage::cache::Wishes;
+use clkernel_core::storage::prebuilt;
+use clkernel_core::storage::store::{Item, Store};
 
 fn store() -> Result<Store, String> {
     Ok(Store { dir: Wishes::DEFAULT.folder()? })

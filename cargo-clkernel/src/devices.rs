@@ -2,7 +2,7 @@
 
 use crate::Failure;
 use crate::output::{say, table};
-use clkernel_core::cache::variable;
+use clkernel_core::storage::cache::variable;
 use clkernel_core::workers::{self, Found, Selection};
 use std::time::Duration;
 

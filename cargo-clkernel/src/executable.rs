@@ -1,8 +1,8 @@
 //! Finding the records inside an executable, whatever its file format.
 
-use clkernel_core::entry::Entry;
+use clkernel_core::format::envelope::{self, Flaw, Id, Kind, MAGIC, Record};
+use clkernel_core::model::entry::Entry;
 use clkernel_core::program::Program;
-use clkernel_core::record::{self, Flaw, Id, Kind, MAGIC, Record};
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -51,7 +51,7 @@ impl<'a> Contents<'a> {
 
     fn add(&mut self, record: Record<'a>, at: usize) {
         let bytes = record.bytes();
-        if self.records.insert(record::id_of(bytes), bytes).is_some() {
+        if self.records.insert(envelope::id_of(bytes), bytes).is_some() {
             return;
         }
         if record.is(Kind::Manifest) {
@@ -126,7 +126,7 @@ mod tests {
                 file.extend((0..rng.usize(..50)).map(|_| rng.u8(..)));
                 file.extend(MAGIC.iter().chain(b"stray"));
                 let body: Vec<u8> = (0..rng.usize(8..400)).map(|_| rng.u8(..)).collect();
-                let mut record = record::seal(Kind::Text, &body);
+                let mut record = envelope::seal(Kind::Text, &body);
                 if rng.bool() {
                     let at = rng.usize(12..record.len());
                     record[at] ^= 1 << rng.u8(..8);
@@ -139,7 +139,9 @@ mod tests {
             let contents = Contents::scan(&file);
             assert_eq!((contents.records.len(), contents.damage.len()), (sound.len(), broken));
             assert!(
-                sound.iter().all(|record| contents.records[&record::id_of(record)] == &record[..])
+                sound
+                    .iter()
+                    .all(|record| contents.records[&envelope::id_of(record)] == &record[..])
             );
         }
     }

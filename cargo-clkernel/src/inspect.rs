@@ -4,12 +4,12 @@ use crate::Failure;
 use crate::devices::Local;
 use crate::executable::{self, Contents};
 use crate::output::{say, size, table};
-use clkernel_core::cache::{Cache, Wishes};
 use clkernel_core::choose::{Sharing, choose};
-use clkernel_core::entry::{Entry, Label};
-use clkernel_core::identity::Identity;
+use clkernel_core::model::entry::{Entry, Label};
+use clkernel_core::model::identity::Identity;
+use clkernel_core::model::settings::{Setting, describe, title};
 use clkernel_core::program::Program;
-use clkernel_core::settings::{Setting, describe, title};
+use clkernel_core::storage::cache::{Cache, Wishes};
 use serde_json::json;
 use std::path::Path;
 

@@ -2,7 +2,7 @@
 
 use crate::cargo::Cargo;
 use crate::{DefineValue, Error, Target, pipeline};
-use clkernel_core::settings::{Scope, Setting};
+use clkernel_core::model::settings::{Scope, Setting};
 use std::path::{Path, PathBuf};
 
 /// What stops the build. Bad input, such as an unreadable file or a misspelled setting, always does.

@@ -1,13 +1,13 @@
 //! Deciding what must be compiled, and compiling it. Content decides, never a timestamp.
 
 use crate::offline::Toolchain;
-use crate::pack::Packed;
 use crate::prebuilt::Shelf;
+use crate::sources::pack::Packed;
 use clkernel_core::digest::Digest;
-use clkernel_core::entry::Entry;
+use clkernel_core::format::envelope::{self, Kind};
+use clkernel_core::model::entry::Entry;
 use clkernel_core::program::{Program, Recipe};
-use clkernel_core::record::{self, Kind};
-use clkernel_core::store::Store;
+use clkernel_core::storage::store::Store;
 use clkernel_core::wire::{Blob, Wire};
 use clkernel_core::workers::{Found, Job, Outcome, Runner, run_all};
 use std::time::{Duration, Instant};
@@ -138,7 +138,7 @@ impl<'a> Jobs<'a> {
             (task.recipe.label.encode(), self.sizes(task).encode(), env!("CARGO_PKG_VERSION"));
         Digest::of_values(
             "outcome",
-            &[&label, &sizes, tools.as_bytes(), &record::id_of(&seed), version.as_bytes()],
+            &[&label, &sizes, tools.as_bytes(), &envelope::id_of(&seed), version.as_bytes()],
         )
     }
 
@@ -155,7 +155,7 @@ impl<'a> Jobs<'a> {
             return Some((outcome, Provenance::Prebuilt));
         }
         let bytes = self.store.get(self.stored_name(task), |_| Ok(())).ok()?;
-        Some((record::open(Kind::Outcome, &bytes).ok()?, Provenance::Store))
+        Some((envelope::open(Kind::Outcome, &bytes).ok()?, Provenance::Store))
     }
 
     fn compile(&self, task: &Task<'_>, runner: &Runner) -> Outcome {
@@ -183,7 +183,7 @@ impl<'a> Jobs<'a> {
             // Without the store, the next build is only slower.
             let _ = self
                 .store
-                .put(self.stored_name(task), &record::seal(Kind::Outcome, &outcome.encode()));
+                .put(self.stored_name(task), &envelope::seal(Kind::Outcome, &outcome.encode()));
         }
         outcome
     }

@@ -37,26 +37,19 @@
 
 mod builder;
 mod cargo;
-mod codegen;
-mod discover;
-mod disk;
+mod emit;
 mod error;
-#[cfg(test)]
-mod header_trees;
 mod jobs;
 mod offline;
-mod pack;
 mod pipeline;
 mod prebuilt;
-mod reach;
-mod text;
+mod sources;
 mod verdict;
-mod watch;
 #[allow(unsafe_code)]
 mod worker_entry;
 
 pub use builder::{Build, ProgramSettings, Strictness};
-pub use clkernel_core::settings::DefineValue;
+pub use clkernel_core::model::settings::DefineValue;
 pub use error::Error;
 pub use offline::Target;
 

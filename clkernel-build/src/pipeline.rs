@@ -1,18 +1,19 @@
 //! The stages of a build, in order: files, records, devices, entries, generated Rust.
 
 use crate::cargo::{Cargo, Package};
-use crate::codegen::{self, Output};
-use crate::disk::Disk;
+use crate::emit::embed::{self, Output};
 use crate::jobs::{Compiler, Done, Jobs};
 use crate::offline::Toolchain;
-use crate::pack::{self, Bundle};
 use crate::prebuilt::Shelf;
+use crate::sources::discover;
+use crate::sources::disk::Disk;
+use crate::sources::pack::{self, Bundle};
 use crate::verdict::{self, Verdict};
-use crate::{Build, Error, discover, worker_entry};
+use crate::{Build, Error, worker_entry};
 use clkernel_core::digest::Digest;
-use clkernel_core::entry::Label;
+use clkernel_core::model::entry::Label;
 use clkernel_core::program::Program;
-use clkernel_core::store::Store;
+use clkernel_core::storage::store::Store;
 use clkernel_core::workers::{self, Found, Outcome, Selection, Survey};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -149,7 +150,7 @@ fn stages(
         })
         .collect();
     let refused = bundle.refused.clone().into_iter().chain(verdict.refused.clone()).collect();
-    codegen::generate(&outputs, &bundle.records, refused, package, cargo)?;
+    embed::generate(&outputs, &bundle.records, refused, package, cargo)?;
     verdict.into_result()
 }
 

@@ -1,11 +1,11 @@
 //! Sorting a prebuilt folder's entries into those that fit today's programs and those that do not.
 
 use clkernel_core::digest::Digest;
-use clkernel_core::entry::{Entry, Label};
-use clkernel_core::prebuilt::{EXTENSION, read};
+use clkernel_core::format::envelope::Flaw;
+use clkernel_core::model::entry::{Entry, Label};
+use clkernel_core::model::settings::title;
 use clkernel_core::program::Program;
-use clkernel_core::record::Flaw;
-use clkernel_core::settings::title;
+use clkernel_core::storage::prebuilt::{EXTENSION, read};
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};

@@ -1,11 +1,11 @@
 //! What the outcomes mean for the build: errors, warnings and the log, each said once.
 
-use crate::disk::Disk;
 use crate::jobs::{Done, Provenance};
-use crate::pack::Packed;
+use crate::sources::disk::Disk;
+use crate::sources::pack::Packed;
 use crate::{Error, Strictness};
 use clkernel_core::diagnostic::{Diagnostic, Severity};
-use clkernel_core::settings::title;
+use clkernel_core::model::settings::title;
 use clkernel_core::workers::Outcome;
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -2,10 +2,10 @@
 
 use crate::digest::Digest;
 use crate::drivers::nvidia;
-use crate::entry::{Format, Label, NEEDS_FMA, Target};
-use crate::identity::Identity;
+use crate::model::entry::{Format, Label, NEEDS_FMA, Target};
+use crate::model::identity::Identity;
+use crate::model::settings::describe;
 use crate::program::Program;
-use crate::settings::describe;
 
 /// The entries that may be offered to a device, as indices into the labels.
 #[derive(Debug, Default, PartialEq, Eq)]

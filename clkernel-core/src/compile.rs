@@ -1,9 +1,9 @@
 //! Compiling, exporting and loading: the one way that workers and the runtime do each.
 
 use crate::cl::{self, Context, Device, Program};
-use crate::entry::{Code, Format};
-use crate::identity::Identity;
-use crate::signature::{self, AddressSpace, Signature};
+use crate::model::entry::{Code, Format};
+use crate::model::identity::Identity;
+use crate::model::signature::{self, AddressSpace, Signature};
 use cl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS};
 use cl3::kernel as k;
 

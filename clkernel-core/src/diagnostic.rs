@@ -1,6 +1,6 @@
 //! Compilers' messages: read from any driver's log, and shown the way rustc shows its own.
 
-use crate::source::Unit;
+use crate::include::Unit;
 use std::fmt;
 
 /// A line longer than this is shown only around its column.

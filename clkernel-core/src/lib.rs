@@ -7,7 +7,6 @@
 #![deny(unsafe_code)]
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
-pub mod cache;
 pub mod choose;
 #[allow(unsafe_code)]
 pub mod cl;
@@ -15,17 +14,13 @@ pub mod compile;
 pub mod diagnostic;
 pub mod digest;
 pub mod drivers;
-pub mod entry;
-#[allow(unsafe_code)]
-mod host;
-pub mod identity;
-pub mod prebuilt;
+pub mod format;
+pub mod include;
+pub mod lex;
+pub mod model;
+pub mod os;
 pub mod program;
-pub mod record;
-pub mod settings;
-pub mod signature;
-pub mod source;
-pub mod store;
+pub mod storage;
 pub mod wire;
 #[cfg(feature = "workers")]
 pub mod workers;

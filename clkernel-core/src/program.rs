@@ -5,11 +5,11 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::digest::Digest;
-use crate::entry::{Label, Target};
-use crate::identity::Identity;
-use crate::record::{self, Flaw, Id, Kind, Record};
-use crate::settings::{Config, Flags, Scope, Setting};
-use crate::source::{self, File, Files, Header, Mode, Unit};
+use crate::format::envelope::{self, Flaw, Id, Kind, Record};
+use crate::include::{self, File, Files, Header, Mode, Unit};
+use crate::model::entry::{Label, Target};
+use crate::model::identity::Identity;
+use crate::model::settings::{Config, Flags, Scope, Setting};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -104,9 +104,9 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     /// Checks and reads a manifest and its settings. No source is touched.
     pub fn open(manifest: &[u8], records: &'a dyn Records) -> Result<Self, Flaw> {
-        let manifest: Manifest = record::open(Kind::Manifest, manifest)?;
+        let manifest: Manifest = envelope::open(Kind::Manifest, manifest)?;
         let config =
-            record::open(Kind::Config, records.get(manifest.config).ok_or(Flaw::Missing)?)?;
+            envelope::open(Kind::Config, records.get(manifest.config).ok_or(Flaw::Missing)?)?;
         Ok(Self { manifest, config, records })
     }
 
@@ -148,7 +148,7 @@ impl<'a> Program<'a> {
 
     /// The files that it can include.
     pub fn headers(&self) -> Result<Headers, Flaw> {
-        record::open(Kind::Headers, self.records.get(self.manifest.headers).ok_or(Flaw::Missing)?)
+        envelope::open(Kind::Headers, self.records.get(self.manifest.headers).ok_or(Flaw::Missing)?)
     }
 
     /// Checks that each of its files is there and sound.
@@ -167,7 +167,7 @@ impl<'a> Program<'a> {
             open: HashMap::new(),
         };
         let roots: Vec<String> = self.manifest.roots.iter().map(|root| root.name.clone()).collect();
-        source::walk(&mut files, &flags.preamble(), &roots, Mode::Exact).map(Unit::new)
+        include::walk(&mut files, &flags.preamble(), &roots, Mode::Exact).map(Unit::new)
     }
 }
 

@@ -1,12 +1,12 @@
 //! The candidates of one set of equal devices, opened only as far as they are needed.
 
 use crate::origin::{OriginKind, candidate_name};
-use clkernel_core::cache::Cache;
 use clkernel_core::choose::Choice;
 use clkernel_core::cl::Device;
-use clkernel_core::entry::{Code, Entry, Format};
-use clkernel_core::identity::Identity;
+use clkernel_core::model::entry::{Code, Entry, Format};
+use clkernel_core::model::identity::Identity;
 use clkernel_core::program::Recipe;
+use clkernel_core::storage::cache::Cache;
 use std::collections::VecDeque;
 
 /// Devices of one identity. They share one binary.

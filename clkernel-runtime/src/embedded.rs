@@ -1,7 +1,7 @@
 //! The records in the executable, as the generated code lays them out.
 
+use clkernel_core::format::envelope::{self, Id, Kind, Record};
 use clkernel_core::program::Records;
-use clkernel_core::record::{self, Id, Kind, Record};
 
 /// Lists of records. In the first, each manifest is followed by its entries. Programs with the
 /// same headers have an identical last list, which the compiler stores once.
@@ -46,6 +46,6 @@ pub(crate) fn is_manifest(bytes: &[u8]) -> bool {
 
 impl Records for Table {
     fn get(&self, id: Id) -> Option<&[u8]> {
-        self.0.iter().skip(1).copied().flatten().copied().find(|bytes| record::id_of(bytes) == id)
+        self.0.iter().skip(1).copied().flatten().copied().find(|bytes| envelope::id_of(bytes) == id)
     }
 }

@@ -1,6 +1,6 @@
 //! The run-time variables, and the log that one of them turns on.
 
-use clkernel_core::cache::variable;
+use clkernel_core::storage::cache::variable;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Once;

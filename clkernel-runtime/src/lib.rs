@@ -50,8 +50,8 @@ mod recording;
 mod source_build;
 
 pub use cache::Cache;
-pub use clkernel_core::settings::DefineValue;
-pub use clkernel_core::signature::{AddressSpace, Argument, Signature};
+pub use clkernel_core::model::settings::DefineValue;
+pub use clkernel_core::model::signature::{AddressSpace, Argument, Signature};
 pub use error::{Error, ErrorKind};
 pub use loaded::Loaded;
 pub use many::{Progress, load_all};

@@ -8,13 +8,13 @@ use crate::handles::Handles;
 use crate::loaded::Built;
 use crate::origin::{Origin, OriginKind};
 use crate::{Error, Loaded, Program, source_build};
-use clkernel_core::cache::Cache;
 use clkernel_core::choose::{Sharing, choose};
 use clkernel_core::cl::{self, Device};
 use clkernel_core::compile;
-use clkernel_core::entry::{Entry, Label};
-use clkernel_core::identity::Identity;
-use clkernel_core::signature::Signature;
+use clkernel_core::model::entry::{Entry, Label};
+use clkernel_core::model::identity::Identity;
+use clkernel_core::model::signature::Signature;
+use clkernel_core::storage::cache::Cache;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 

@@ -1,6 +1,6 @@
 //! Where a device's code came from.
 
-use clkernel_core::entry::Format;
+use clkernel_core::model::entry::Format;
 use std::fmt;
 use std::time::Duration;
 

@@ -4,8 +4,8 @@ use crate::embedded::{Groups, Table, is_manifest};
 use crate::error::ErrorKind;
 use crate::handles::Handles;
 use crate::{Cache, DefineValue, Error, Loaded};
-use clkernel_core::record::{Kind, Record};
-use clkernel_core::settings::{Scope, Setting};
+use clkernel_core::format::envelope::{Kind, Record};
+use clkernel_core::model::settings::{Scope, Setting};
 use clkernel_core::wire::Reader;
 use opencl3::context::Context;
 use std::fmt;
@@ -92,7 +92,7 @@ impl Program {
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let settings = clkernel_core::settings::describe(&self.settings);
+        let settings = clkernel_core::model::settings::describe(&self.settings);
         f.debug_struct("Program")
             .field("name", &self.name)
             .field("settings", &settings)

@@ -4,7 +4,8 @@ use crate::environment::report;
 use crate::handles::Handles;
 use crate::load::Load;
 use crate::{Program, source_build};
-use clkernel_core::{compile, prebuilt};
+use clkernel_core::compile;
+use clkernel_core::storage::prebuilt;
 use std::path::Path;
 
 /// When an entry is written.

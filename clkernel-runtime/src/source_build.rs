@@ -7,8 +7,8 @@ use crate::load::{Load, common_options};
 use clkernel_core::cl::{self, Device};
 use clkernel_core::compile;
 use clkernel_core::diagnostic::read_log;
-use clkernel_core::entry::Entry;
-use clkernel_core::signature::Signature;
+use clkernel_core::model::entry::Entry;
+use clkernel_core::model::signature::Signature;
 
 /// One program for all of the load's devices, with its signatures if they had to be read.
 pub fn build(load: &Load<'_>) -> Result<(cl::Program, Option<Vec<Signature>>), Error> {

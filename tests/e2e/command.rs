@@ -1,7 +1,7 @@
 //! `cargo-clkernel`, but for `capture` and `record`, whose uses are in `shipping.rs`.
 
 use crate::loading::find_record;
-use clkernel_core::record::Kind;
+use clkernel_core::format::envelope::Kind;
 use clkernel_tests::Driver::*;
 use clkernel_tests::{Fixture, command, files_in, scratch};
 use serde_json::{Value, json};

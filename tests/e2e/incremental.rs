@@ -138,7 +138,7 @@ fn the_store_drops_what_old_builds_left() {
     fixture.kernel("a.cl", "", "42");
     let old = fixture.store().join(format!("{}.clkcache", "0".repeat(64)));
     fs::create_dir(fixture.store()).unwrap();
-    fs::write(&old, clkernel_core::record::MAGIC).unwrap();
+    fs::write(&old, clkernel_core::format::envelope::MAGIC).unwrap();
     let file = fs::OpenOptions::new().write(true).open(&old).unwrap();
     file.set_len(300 << 20).and_then(|()| file.set_modified(std::time::UNIX_EPOCH)).unwrap();
     fixture.build(&[Oclgrind]);

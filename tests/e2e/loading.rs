@@ -1,6 +1,6 @@
 //! Which code reaches a driver, and what happens when the driver refuses it.
 
-use clkernel_core::record::{Kind, MAGIC, Record};
+use clkernel_core::format::envelope::{Kind, MAGIC, Record};
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Executable, Fixture, files_in, scratch};
 use std::ops::Range;

@@ -1,6 +1,6 @@
 //! Code made with no device.
 
-use clkernel_core::entry::{Entry, Format};
+use clkernel_core::model::entry::{Entry, Format};
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Executable, Fixture, Run, files_in, scratch, suites};
 use std::process::Command;

@@ -1,6 +1,7 @@
 /* An OpenCL layer in front of a real driver: it logs what the driver is given, and injects faults.
  *
  * LAYER_LOG          a file that gets one line for each call of interest
+ * LAYER_COPY         a file that gets the last binary given to the driver
  * LAYER_FAULTS       words from the `fault(...)` calls below, apart by commas
  * LAYER_ONLY         faults hit only platforms whose name contains this
  * LAYER_DRIVER       the driver version to report
@@ -123,6 +124,8 @@ static cl_program from_source(cl_context context, cl_uint count, const char **te
 static cl_program from_binary(cl_context context, cl_uint count, const cl_device_id *devices, const size_t *lengths,
                               const unsigned char **binaries, cl_int *statuses, cl_int *status) {
     for (cl_uint i = 0; i < count; i++) note("binary %zu", lengths[i]);
+    FILE *copy = getenv("LAYER_COPY") ? fopen(getenv("LAYER_COPY"), "w") : NULL;
+    if (copy && (fwrite(binaries[0], lengths[0], 1, copy) != 1 || fclose(copy))) abort();
     if (fault(context, "refuse-create")) return refuse(status, CL_INVALID_VALUE);
     if (fault(context, "crash-load")) crash();
     int is_elf = !memcmp(binaries[0], "\177ELF", 4);

@@ -3,6 +3,7 @@
 use crate::drivers::{Driver, layer};
 use std::ffi::OsStr;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -179,9 +180,8 @@ impl Run {
 /// A vendors folder for these drivers. It never changes, so cargo sees no change in it.
 fn vendors(drivers: &[Driver]) -> PathBuf {
     let libraries: Vec<String> = drivers.iter().map(|driver| driver.library()).collect();
-    let name =
-        clkernel_core::digest::Digest::of_bytes(&[libraries.join("\n").as_bytes()]).to_string();
-    let link = crate::fixture_target().join("vendors").join(&name[..16]);
+    let name = BuildHasherDefault::<DefaultHasher>::default().hash_one(&libraries);
+    let link = crate::fixture_target().join("vendors").join(format!("{name:016x}"));
     if !link.exists() {
         fs::create_dir_all(link.parent().unwrap()).unwrap();
         let fresh = tempfile::tempdir_in(link.parent().unwrap()).unwrap();

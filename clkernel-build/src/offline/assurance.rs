@@ -2,7 +2,7 @@
 //! "left out, because …".
 
 use super::ir;
-use clkernel_core::source::{Unit, device_macros};
+use clkernel_core::include::{Unit, device_macros};
 
 /// Options that mean the same to clang as to any driver.
 const SAFE_OPTIONS: [&str; 8] = [

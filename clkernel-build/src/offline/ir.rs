@@ -1,6 +1,6 @@
 //! The little that we read of LLVM's textual IR: kernels' signatures, and what a module calls.
 
-use clkernel_core::signature::{AddressSpace, Signature, argument, signature};
+use clkernel_core::model::signature::{AddressSpace, Signature, argument, signature};
 use std::collections::HashMap;
 
 /// The kernels, from the metadata that `-cl-kernel-arg-info` attaches.

@@ -12,7 +12,7 @@ use crate::cargo::Cargo;
 use crate::verdict::Verdict;
 use clkernel_core::diagnostic::read_log;
 use clkernel_core::drivers;
-use clkernel_core::entry::{self, Code, Entry, Format};
+use clkernel_core::model::entry::{self, Code, Entry, Format};
 use clkernel_core::program::{Program, Recipe};
 use clkernel_core::wire::Blob;
 use clkernel_core::workers::{Outcome, scratch_folder};

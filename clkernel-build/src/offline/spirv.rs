@@ -3,7 +3,7 @@
 
 use super::Toolchain;
 use super::tools::{Clang, Workbench, missing};
-use clkernel_core::entry::{Format, NEEDS_FMA};
+use clkernel_core::model::entry::{Format, NEEDS_FMA};
 use std::ffi::OsString;
 use std::process::Command;
 

@@ -4,8 +4,8 @@ pub mod nvidia;
 pub mod pocl;
 
 use crate::cl::Device;
-use crate::entry::{Code, Format};
-use crate::identity::Identity;
+use crate::model::entry::{Code, Format};
+use crate::model::identity::Identity;
 
 /// How a driver is treated.
 pub struct Driver {

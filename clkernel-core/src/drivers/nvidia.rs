@@ -5,8 +5,8 @@
 mod linker;
 
 use super::{Driver, PLAIN};
-use crate::entry::{Code, Format};
-use crate::identity::Identity;
+use crate::model::entry::{Code, Format};
+use crate::model::identity::Identity;
 
 const COMPUTE_CAPABILITY_MAJOR: u32 = 0x4000;
 const COMPUTE_CAPABILITY_MINOR: u32 = 0x4001;

@@ -3,7 +3,7 @@
 //! in one folder, by export or by launch, is in the next binary exported from it.
 
 use super::{Driver, PLAIN};
-use crate::signature::Signature;
+use crate::model::signature::Signature;
 use std::collections::BTreeSet;
 
 /// Names PoCL's cache folder.

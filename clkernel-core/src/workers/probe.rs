@@ -3,8 +3,8 @@
 use super::pool::run_all;
 use super::process::{Fault, Surroundings, Worker};
 use super::protocol::{Reply, Request};
-use crate::cache::variable;
-use crate::identity::Identity;
+use crate::model::identity::Identity;
+use crate::storage::cache::variable;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 

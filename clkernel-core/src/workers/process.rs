@@ -53,7 +53,7 @@ pub fn scratch_folder() -> Result<TempDir, String> {
     let text = usual.to_string_lossy();
     let is_plain = usual.is_absolute()
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
-    let personal = ["HOME", "USER", "LOGNAME"].map(crate::cache::variable);
+    let personal = ["HOME", "USER", "LOGNAME"].map(crate::storage::cache::variable);
     let is_personal = personal.iter().flatten().any(|part| part.len() > 1 && text.contains(part));
     let create = |parent: &Path| tempfile::Builder::new().prefix("clkernel-").tempdir_in(parent);
     let neutral = Path::new("/tmp");

@@ -3,9 +3,9 @@
 //! Requests go to the worker's standard input, each behind its length. Drivers print what they
 //! like, so a reply is a file in the worker's folder, and only marked lines of output count.
 
-use crate::entry::Code;
-use crate::identity::Identity;
-use crate::signature::Signature;
+use crate::model::entry::Code;
+use crate::model::identity::Identity;
+use crate::model::signature::Signature;
 use crate::wire::Blob;
 
 /// Set in a worker's environment.

@@ -3,8 +3,8 @@
 use super::protocol::{DONE, MARK, REPLY_FILE, Reply, Request, WORKER_VARIABLE};
 use crate::cl::{self, Context, Device, OwnedContext};
 use crate::compile;
-use crate::entry::Code;
-use crate::identity::Identity;
+use crate::model::entry::Code;
+use crate::model::identity::Identity;
 use crate::wire::Wire;
 use cl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
 use std::io::{self, Read, Write};

@@ -1,8 +1,8 @@
 use crate::{h100, label};
 use clkernel_core::choose::{Choice, Sharing, choose};
 use clkernel_core::digest::Digest;
-use clkernel_core::entry::{Format, Label, Target};
-use clkernel_core::identity::Identity;
+use clkernel_core::model::entry::{Format, Label, Target};
+use clkernel_core::model::identity::Identity;
 
 const INPUT: Digest = Digest([1; 32]);
 

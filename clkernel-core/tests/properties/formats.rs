@@ -1,11 +1,11 @@
 use crate::{h100, label, soup};
 use clkernel_core::digest::Digest;
-use clkernel_core::entry::{Code, Entry, Format, Label, Target};
-use clkernel_core::identity::Identity;
+use clkernel_core::format::envelope::{self, Flaw, HEADER_LEN, Kind, Record};
+use clkernel_core::model::entry::{Code, Entry, Format, Label, Target};
+use clkernel_core::model::identity::Identity;
+use clkernel_core::model::settings::{Config, Scope, Setting};
+use clkernel_core::model::signature::{AddressSpace, argument, signature};
 use clkernel_core::program::{Headers, Manifest};
-use clkernel_core::record::{self, Flaw, HEADER_LEN, Kind, Record};
-use clkernel_core::settings::{Config, Scope, Setting};
-use clkernel_core::signature::{AddressSpace, argument, signature};
 use clkernel_core::wire::Wire;
 use fastrand::Rng;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -113,7 +113,7 @@ fn no_bytes_make_a_reader_panic_or_over_allocate() {
                 _ => body[at..].fill(rng.choice([0, 1, 0xff]).unwrap()),
             }
         }
-        let (bytes, before) = (record::seal(Kind::Entry, &body), ALLOCATED.get());
+        let (bytes, before) = (envelope::seal(Kind::Entry, &body), ALLOCATED.get());
         let opened = Entry::open(&bytes);
         accepted += usize::from(opened.is_ok());
         assert!(opened.is_err() || Label::peek(&bytes).is_ok());
@@ -134,11 +134,11 @@ fn compressed_records_read_back_and_cannot_inflate_without_bound() {
     let mut rng = Rng::with_seed(4);
     for _ in 0..100 {
         let text = soup(&mut rng, &["kernel ", "void ", "\n", "é"], 400).into_bytes();
-        let sealed = record::seal_compressed(Kind::Text, &text);
+        let sealed = envelope::seal_compressed(Kind::Text, &text);
         assert_eq!(Record::of_kind(Kind::Text, &sealed).unwrap().body().unwrap(), text);
         assert!(text.len() < 600 || sealed.len() < text.len());
     }
-    let bomb = record::seal_compressed(Kind::Text, &vec![0; 65 << 20]);
+    let bomb = envelope::seal_compressed(Kind::Text, &vec![0; 65 << 20]);
     assert_eq!(
         Record::of_kind(Kind::Text, &bomb).unwrap().body().map(|body| body.len()),
         Err(Flaw::Malformed)

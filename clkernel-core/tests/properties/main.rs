@@ -5,8 +5,8 @@ mod formats;
 mod parsers;
 
 use clkernel_core::digest::Digest;
-use clkernel_core::entry::{Label, Target};
-use clkernel_core::identity::Identity;
+use clkernel_core::model::entry::{Label, Target};
+use clkernel_core::model::identity::Identity;
 use fastrand::Rng;
 
 /// Up to `count` of the pieces, joined.

@@ -1,9 +1,9 @@
 use crate::soup;
-use clkernel_core::cache::parse_size;
 use clkernel_core::diagnostic::{Severity, read_log};
 use clkernel_core::digest::Digest;
-use clkernel_core::settings::{DefineValue, Flags, Scope, Setting};
-use clkernel_core::source::{self, File, Files, Header, Mode, Unit};
+use clkernel_core::include::{self, File, Files, Header, Mode, Unit};
+use clkernel_core::model::settings::{DefineValue, Flags, Scope, Setting};
+use clkernel_core::storage::cache::parse_size;
 use fastrand::Rng;
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ impl Files for TwoFiles {
 
 fn unit(main: &str, header: &str) -> Option<Unit> {
     let mut files = TwoFiles([format!("{main}\n"), format!("{header}\n")]);
-    source::walk(&mut files, "", &["main.cl".into()], Mode::Exact).ok().map(Unit::new)
+    include::walk(&mut files, "", &["main.cl".into()], Mode::Exact).ok().map(Unit::new)
 }
 
 fn flags(settings: &[Setting]) -> Result<Flags, String> {
@@ -49,7 +49,7 @@ fn no_text_panics_the_expander_or_leaves_an_include_for_the_driver() {
         let header = soup(&mut rng, &pieces[1..], 12);
         let Some(unit) = unit(&soup(&mut rng, &pieces, 25), &header) else { continue };
         expanded += 1;
-        source::device_macros(unit.walk());
+        include::device_macros(unit.walk());
         // Expanded again, the text has nothing left to paste.
         let again = self::unit(&String::from_utf8(unit.text).unwrap(), "");
         assert_eq!(again.unwrap().walk().files().count(), 2);
@@ -85,7 +85,7 @@ fn recursion_ends_where_a_counter_does() {
 #[test]
 fn the_devices_macros_are_told_from_the_programs() {
     let found = |text: &str| {
-        source::device_macros(unit(text, "").unwrap().walk())
+        include::device_macros(unit(text, "").unwrap().walk())
             .into_iter()
             .collect::<Vec<_>>()
             .join(" ")

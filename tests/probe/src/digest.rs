@@ -2,7 +2,6 @@
 //! can be compared. Arguments are chosen from the signature.
 
 use crate::{Result, buffer, queue, read};
-use clkernel_core::digest::Digest;
 use clkernel_runtime::opencl3::{
     context::Context,
     kernel::ExecuteKernel,
@@ -12,6 +11,7 @@ use clkernel_runtime::opencl3::{
     types::{cl_image_desc, cl_image_format},
 };
 use clkernel_runtime::{AddressSpace, Loaded};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// `tests/kernels/grid.h` has the same numbers.
 const OFFSET: [usize; 2] = [5, 3];
@@ -56,12 +56,8 @@ pub fn print(loaded: &Loaded, context: &Context) -> Result {
             return Err(format!("{} wrote nothing", signature.name).into());
         }
         let kind = loaded.origin(context.default_device()).ok_or("no origin")?.kind();
-        println!(
-            "{} {} {:.16} {kind:?}",
-            loaded.name(),
-            signature.name,
-            Digest::of_bytes(&[&bytes]).to_string()
-        );
+        let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(&bytes);
+        println!("{} {} {digest:016x} {kind:?}", loaded.name(), signature.name);
     }
     Ok(())
 }

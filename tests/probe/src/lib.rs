@@ -9,6 +9,7 @@
 //! | `list`, `signatures` | its name; its kernels' signatures |
 //! | `digest` | `NAME KERNEL DIGEST KIND`, a digest of each kernel's output |
 //! | `all`, `threads`, `rounds` | the same as `run`, through `load_all`, from threads, or repeatedly |
+//! | `plain` | `plain = VALUE`, from `clBuildProgram` on `--file=PATH` with each `--option=` |
 //! | `time`, `compare` | timings; see `timing.rs` |
 
 mod digest;
@@ -81,6 +82,7 @@ fn dispatch(all: Programs) -> Result {
     match command.as_str() {
         "list" => programs.iter().for_each(|program| println!("{}", program.name())),
         "rounds" => rounds(&programs)?,
+        "plain" => plain()?,
         "compare" => timing::compare()?,
         "time" => timing::time(&programs, &context()?)?,
         _ => in_context(&command, &programs, &context()?)?,
@@ -197,6 +199,21 @@ fn report(loaded: &Loaded, context: &Context) -> Result {
             ),
             None => println!("{} is not loaded on this device", loaded.name()),
         }
+    }
+    Ok(())
+}
+
+/// The reference: the user's own file, given to the driver as it is.
+fn plain() -> Result {
+    let (context, text) = (context()?, std::fs::read(flag("file").ok_or("--file is missing")?)?);
+    let program = clkernel_runtime::opencl3::program::Program::create_and_build_from_source(
+        &context,
+        &String::from_utf8_lossy(&text),
+        &flags("option").join(" "),
+    )?;
+    let kernel = Kernel::create(&program, &flag("kernel").unwrap_or("k".into()))?;
+    for &device in context.devices() {
+        println!("plain = {}", value(&kernel, &context, device)?);
     }
     Ok(())
 }

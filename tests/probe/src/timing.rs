@@ -8,13 +8,10 @@
 //! |---|---|---|
 //! | `clkernel` | whatever `load` chooses | empty |
 //! | `source`, `warm` | `mix.cl`, by hand | empty; warm |
-//! | `floor`, `plain` | the embedded entry's best form, or its last, by hand | empty |
+//! | `best`, `plain` | the binary in the file `--best=FILE` or `--plain=FILE`, by hand | empty |
 //! | `first`, `second` | `load`, with the run-time cache on | empty; as the first start left it |
 
 use crate::{Result, buffer, flag, number, queue};
-use clkernel_core::entry::{Entry, Target};
-use clkernel_core::identity::Identity;
-use clkernel_core::record::{MAGIC, Record};
 use clkernel_runtime::Program;
 use clkernel_runtime::opencl3::{self, context::Context, kernel::ExecuteKernel, kernel::Kernel};
 use std::path::Path;
@@ -33,10 +30,8 @@ pub fn time(programs: &[Program], context: &Context) -> Result {
     let queue = queue(context, device)?;
     let (out, input) =
         (buffer(context, &[0u32; 1024])?, buffer(context, &(0..1024).collect::<Vec<u32>>())?);
-    let binary = ["floor", "plain"]
-        .contains(&&*way)
-        .then(|| own_binary(context, way == "floor"))
-        .transpose()?;
+    let binary = flag(&way).filter(|_| ["best", "plain"].contains(&&*way));
+    let binary = binary.map(std::fs::read).transpose()?;
     let names = (0..8).map(|index| format!("k{index}"));
     // A slow driver start-up must not leave threads running into the measurement.
     queue.finish()?;
@@ -57,11 +52,11 @@ pub fn time(programs: &[Program], context: &Context) -> Result {
     };
     for kernel in &kernels {
         let mut launch = ExecuteKernel::new(kernel);
-        flag("free").is_none().then(|| launch.set_local_work_size(64));
+        number("local").map(|size| launch.set_local_work_size(size));
+        number("offset").map(|offset| launch.set_global_work_offset(offset));
+        launch.set_global_work_size(number("global").unwrap_or(1024));
         // SAFETY: each kernel takes these two buffers, which have an element for each work-item.
-        unsafe {
-            launch.set_arg(&out).set_arg(&input).set_global_work_size(1024).enqueue_nd_range(&queue)
-        }?;
+        unsafe { launch.set_arg(&out).set_arg(&input).enqueue_nd_range(&queue) }?;
     }
     queue.finish()?;
     let millis = started.elapsed().as_secs_f64() * 1e3;
@@ -87,21 +82,6 @@ fn time_loads(programs: &[Program], context: &Context) -> Result {
         );
     }
     Ok(())
-}
-
-/// The bytes that clkernel would give the driver, read out of this executable.
-fn own_binary(context: &Context, best: bool) -> Result<Vec<u8>> {
-    // SAFETY: the context keeps its device alive.
-    let identity =
-        Identity::of(unsafe { clkernel_core::cl::Device::from_raw(context.default_device()) });
-    let target = Target::Device { identity: identity.map_err(|error| error.to_string())? };
-    let bytes = std::fs::read(std::env::current_exe()?)?;
-    let starts = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(&MAGIC));
-    let mut entries =
-        starts.filter_map(|at| Entry::open(Record::at_start_of(&bytes[at..]).ok()?.bytes()).ok());
-    let entry =
-        entries.find(|entry| entry.label.target == target).ok_or("no entry is for this device")?;
-    Ok(entry.codes[if best { 0 } else { entry.codes.len() - 1 }].bytes.to_vec())
 }
 
 pub fn compare() -> Result {
@@ -154,7 +134,7 @@ fn sample(way: &str, folder: &Path) -> Result<(f64, String, String)> {
     command
         .arg("time")
         .arg(format!("--way={}", if other.is_some() { "clkernel" } else { inner }))
-        .args(flag("free").map(|_| "--free"));
+        .args(std::env::args().filter(|word| word.starts_with("--") && !word.starts_with("--way")));
     command.env("XDG_CACHE_HOME", &cache).env("CUDA_CACHE_PATH", &cache);
     let on = if flag("cache-always").is_some() { "always" } else { "on" };
     command.env("CLKERNEL_CACHE", if ["first", "second"].contains(&way) { on } else { "off" });
@@ -171,9 +151,9 @@ fn sample(way: &str, folder: &Path) -> Result<(f64, String, String)> {
 
 /// Fills a run-time cache with other entries' files.
 fn crowd(dir: &Path, count: usize) -> Result {
-    let store = clkernel_core::store::Store { dir: dir.to_owned() };
-    let filler = clkernel_core::record::seal(clkernel_core::record::Kind::Entry, &[0; 4000]);
-    Ok((0..count).try_for_each(|index| {
-        store.put(clkernel_core::digest::Digest::of_bytes(&[&index.to_le_bytes()]), &filler)
-    })?)
+    use std::os::unix::fs::DirBuilderExt;
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
+    let filler = [&b"\x89clkrnl\n"[..], &[0; 4000]].concat();
+    let write = |index| std::fs::write(dir.join(format!("{index:064x}.clkcache")), &filler);
+    Ok((0..count).try_for_each(write)?)
 }

@@ -24,11 +24,11 @@ pub type Id = [u8; 12];
 /// What a record holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Compiled code: [`crate::entry::Entry`].
+    /// Compiled code: [`crate::model::entry::Entry`].
     Entry = 1,
     /// A program: [`crate::program::Manifest`].
     Manifest = 2,
-    /// A program's settings: [`crate::settings::Config`].
+    /// A program's settings: [`crate::model::settings::Config`].
     Config = 3,
     /// The files that a program can include: [`crate::program::Headers`].
     Headers = 4,

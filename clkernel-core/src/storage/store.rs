@@ -3,7 +3,7 @@
 //! A file appears by rename, whole or not at all. Its modification time is its last use.
 
 use crate::digest::Digest;
-use crate::record::MAGIC;
+use crate::format::envelope::MAGIC;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};

@@ -3,10 +3,10 @@
 
 use crate::Build;
 use crate::cargo::Package;
-use crate::disk::Disk;
+use crate::sources::disk::Disk;
+use clkernel_core::model::settings::{Flags, Setting};
 use clkernel_core::program::Program;
-use clkernel_core::settings::{Flags, Setting};
-use clkernel_core::store::Store;
+use clkernel_core::storage::store::Store;
 use fastrand::Rng;
 use std::fs;
 use std::path::Path;
@@ -211,16 +211,19 @@ fn the_drivers_text_preprocesses_like_the_original_files() {
             jobs: 1,
         };
         let mut disk = Disk::new(&package);
-        let candidates = crate::discover::discover(
+        let candidates = crate::sources::discover::discover(
             Build::new().include("include").define("SETTING", 1),
             &mut disk,
             &mut |_| {},
         )
         .unwrap();
         // Cycles through headers that only some devices guard can pass the limits.
-        let Ok(bundle) =
-            crate::pack::pack(candidates, "t", &mut disk, &Store { dir: root.join("store") })
-        else {
+        let Ok(bundle) = crate::sources::pack::pack(
+            candidates,
+            "t",
+            &mut disk,
+            &Store { dir: root.join("store") },
+        ) else {
             refused += 1;
             continue;
         };
@@ -278,13 +281,14 @@ fn a_dense_tree_of_guarded_headers_is_pasted_once_each() {
             jobs: 1,
         };
         let mut disk = Disk::new(&package);
-        let candidates = crate::discover::discover(
+        let candidates = crate::sources::discover::discover(
             build.source("main.cl", includes(60)),
             &mut disk,
             &mut |_| {},
         )
         .unwrap();
-        let bundle = crate::pack::pack(candidates, "t", &mut disk, &Store { dir: root }).unwrap();
+        let bundle =
+            crate::sources::pack::pack(candidates, "t", &mut disk, &Store { dir: root }).unwrap();
         let unit = Program::open(&bundle.programs[0].manifest, &bundle.records)
             .unwrap()
             .unit(&Flags::default())

@@ -1,7 +1,9 @@
 //! cargo's protocol: reading its variables, and the directives that we print.
 
+pub mod watch;
+
 use crate::Error;
-use clkernel_core::cache::variable;
+use clkernel_core::storage::cache::variable;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 

@@ -1,12 +1,12 @@
 //! Which files a program can reach, on any device and under any run-time defines.
 
-use crate::discover::Candidate;
-use crate::disk::Disk;
+use crate::sources::discover::Candidate;
+use crate::sources::disk::Disk;
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::Digest;
+use clkernel_core::include::{self, ANY, File, Files, Header, Mode};
+use clkernel_core::model::settings::{Flags, Scope, Setting};
 use clkernel_core::program::Link;
-use clkernel_core::settings::{Flags, Scope, Setting};
-use clkernel_core::source::{self, ANY, File, Files, Header, Mode};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -41,21 +41,21 @@ pub fn reach(
 ) -> Result<Reach, Box<Diagnostic>> {
     let mut tracer = Tracer { disk, memo, candidate, reach: Reach::default() };
     for preamble in preambles(candidate) {
-        let mut walk = source::walk(&mut tracer, &preamble, &candidate.roots, Mode::Reach);
+        let mut walk = include::walk(&mut tracer, &preamble, &candidate.roots, Mode::Reach);
         // Recursion that a define ends does not end while that define may be anything.
         if !walk.as_ref().is_ok_and(|walk| !walk.was_cut) {
-            walk = source::walk(&mut tracer, &preamble, &candidate.roots, Mode::Exact);
+            walk = include::walk(&mut tracer, &preamble, &candidate.roots, Mode::Exact);
         }
         let walk = walk?;
-        let words = source::kernel_words(&walk);
+        let words = include::kernel_words(&walk);
         let has_kernel = |(name, file): (&str, &Arc<File>)| {
             let known = tracer.memo.has_kernel.entry((name.to_owned(), words.clone()));
-            *known.or_insert_with(|| source::uses_any(file, &words))
+            *known.or_insert_with(|| include::uses_any(file, &words))
         };
         // The first file is the defines.
         tracer.reach.has_kernel = tracer.reach.has_kernel || walk.files().skip(1).any(has_kernel);
         tracer.reach.asks_the_device |=
-            candidate.config.share_nvidia && !source::device_macros(&walk).is_empty();
+            candidate.config.share_nvidia && !include::device_macros(&walk).is_empty();
         if tracer.reach.errors.is_empty() {
             tracer.reach.errors = walk.errors;
         }
@@ -153,7 +153,7 @@ fn matching(disk: &mut Disk, folder: &str, pattern: &Header) -> Vec<Header> {
     let mut names = BTreeSet::new();
     for place in disk.places(folder, pattern) {
         let Some(base) = disk.path(&place).map(ToOwned::to_owned) else { continue };
-        disk.watch.add(base.join(source::folder_of(fixed)));
+        disk.watch.add(base.join(include::folder_of(fixed)));
         let mut found = vec![String::new()];
         for part in pattern.name.split('/') {
             let glob = glob::Pattern::new(&glob::Pattern::escape(part).replace(ANY, "*"))

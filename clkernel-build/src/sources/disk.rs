@@ -3,11 +3,12 @@
 //! A name is a path from the crate's root, with `/`. A folder outside the crate that was given by
 //! an absolute path is `<its last part>`, and strings from build.rs are in `<build.rs>`.
 
+use super::text;
+use crate::Error;
 use crate::cargo::Package;
-use crate::watch::Watch;
-use crate::{Error, text};
+use crate::cargo::watch::Watch;
 use clkernel_core::digest::Digest;
-use clkernel_core::source::{File, Header, folder_of};
+use clkernel_core::include::{File, Header, folder_of};
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};

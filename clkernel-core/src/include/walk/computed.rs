@@ -4,10 +4,10 @@
 //! conditional with one arm for each combination, tested through [`tracker`] macros.
 
 use super::{At, Mode, Part, Step, Walker, tracker};
-use crate::source::Header;
-use crate::source::macros::Macro;
-use crate::source::substitute::substitute;
-use crate::source::tokens::{spell, tokenize};
+use crate::include::Header;
+use crate::include::macros::Macro;
+use crate::include::substitute::substitute;
+use crate::include::tokens::{spell, tokenize};
 use std::sync::Arc;
 
 /// Stands in a header's name for a part that a run-time define may supply.

@@ -1,8 +1,8 @@
 //! The run-time cache: where it is, whom it trusts and how large it grows. See `docs/cache.md`.
 
 use crate::digest::Digest;
-use crate::entry::Entry;
-use crate::store::Store;
+use crate::model::entry::Entry;
+use crate::storage::store::Store;
 use std::env::var_os;
 use std::fs::{self, Metadata};
 use std::io;
@@ -170,7 +170,7 @@ impl Cache {
 #[cfg(unix)]
 fn is_private(metadata: &Metadata) -> io::Result<()> {
     use std::os::unix::fs::MetadataExt;
-    if metadata.uid() != crate::host::user_id() {
+    if metadata.uid() != crate::os::cpu::user_id() {
         Err(io::Error::other("it belongs to another user"))
     } else if metadata.mode() & 0o022 != 0 {
         Err(io::Error::other("other users can write to it; `chmod go-w` mends that"))

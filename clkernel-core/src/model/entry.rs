@@ -2,10 +2,10 @@
 //! are the same bytes. See `docs/format.md`.
 
 use crate::digest::Digest;
-use crate::identity::Identity;
-use crate::record::{self, Flaw, Kind, Record};
-use crate::settings::{Setting, title};
-use crate::signature::Signature;
+use crate::format::envelope::{self, Flaw, Kind, Record};
+use crate::model::identity::Identity;
+use crate::model::settings::{Setting, title};
+use crate::model::signature::Signature;
 use crate::wire::{Reader, Wire, put_blob};
 use std::borrow::Cow;
 use std::fmt;
@@ -180,7 +180,7 @@ impl<'a> Entry<'a> {
             body.extend_from_slice(&code.bytes);
         }
         pad(&mut body);
-        record::seal(Kind::Entry, &body)
+        envelope::seal(Kind::Entry, &body)
     }
 
     /// Checks and reads an entry. This is the only way to an entry's code.

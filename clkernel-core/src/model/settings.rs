@@ -1,7 +1,7 @@
 //! Defines and options: as users give them, and as they come out for one device.
 
 use crate::digest::Digest;
-use crate::identity::Identity;
+use crate::model::identity::Identity;
 use crate::wire::Wire;
 use std::collections::BTreeMap;
 
@@ -159,7 +159,7 @@ impl Flags {
             ));
         }
         let value = value.trim_matches([' ', '\t']);
-        if !crate::source::stays_on_its_line(value) {
+        if !crate::include::stays_on_its_line(value) {
             return Err(format!(
                 "define {name:?}: the value {value:?} must be one line, with no NUL, \
                  unclosed comment or final backslash"

@@ -6,8 +6,8 @@
 use crate::Error;
 use crate::cargo::{Cargo, Package};
 use clkernel_core::digest::Digest;
-use clkernel_core::entry::{Format, Label, Target};
-use clkernel_core::record::{self, Id, Kind, Record};
+use clkernel_core::format::envelope::{self, Id, Kind, Record};
+use clkernel_core::model::entry::{Format, Label, Target};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -142,10 +142,10 @@ impl Writer<'_> {
 
     /// Writes a record, and returns a list item that includes it.
     fn record(&mut self, bytes: &[u8]) -> io::Result<String> {
-        let id: String = record::id_of(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+        let id: String = envelope::id_of(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
         // Entries have the extension of prebuilt ones, which they can serve as.
         let extension = if Record::of_kind(Kind::Entry, bytes).is_ok() {
-            clkernel_core::prebuilt::EXTENSION
+            clkernel_core::storage::prebuilt::EXTENSION
         } else {
             "bin"
         };

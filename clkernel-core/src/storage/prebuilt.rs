@@ -1,8 +1,8 @@
 //! A folder of entries that users commit: one file for each, named by its key.
 
 use crate::digest::Digest;
-use crate::entry::Entry;
-use crate::store::{read_bounded, write_by_rename};
+use crate::model::entry::Entry;
+use crate::storage::store::{read_bounded, write_by_rename};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};

@@ -1,9 +1,9 @@
 //! From the builder's calls to a list of programs, each with its files and settings.
 
 use crate::builder::{Input, ProgramSettings};
-use crate::disk::{Disk, slashed};
+use crate::sources::disk::{Disk, slashed};
 use crate::{Build, Error};
-use clkernel_core::settings::{Config, Flags, Setting};
+use clkernel_core::model::settings::{Config, Flags, Setting};
 use glob::{MatchOptions, Pattern};
 use std::collections::BTreeMap;
 use std::fs;

@@ -3,7 +3,7 @@
 use crate::cl::{self, Device};
 use crate::digest::Digest;
 use crate::drivers::{self, Driver};
-use crate::host;
+use crate::os::cpu;
 use cl3::{device as d, platform as p};
 use std::fmt;
 
@@ -79,7 +79,7 @@ impl Identity {
         let driver = identity.driver();
         identity.architecture = (driver.architecture)(device).unwrap_or_default();
         if identity.is_cpu() {
-            identity.host = host::instruction_set().to_owned();
+            identity.host = cpu::instruction_set().to_owned();
         }
         for name in driver.compiler_variables {
             if let Some(value) = std::env::var_os(name) {
@@ -111,7 +111,7 @@ impl Identity {
 
     /// Whether enough is known to tell which binaries fit.
     pub fn is_complete(&self) -> bool {
-        self.host != host::UNKNOWN
+        self.host != cpu::UNKNOWN
     }
 
     /// Whether `part` is in the platform's name, vendor or short name, in any case.

@@ -3,7 +3,7 @@
 //! Keys are made from this form, so they do not depend on a checkout's line endings.
 //! Bytes that are not UTF-8 are kept: compilers take them in comments and strings.
 
-use clkernel_core::source::MAX_FILE_SIZE;
+use clkernel_core::include::MAX_FILE_SIZE;
 use std::io::Read;
 use std::path::Path;
 

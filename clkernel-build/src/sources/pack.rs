@@ -1,15 +1,15 @@
 //! From candidates to records: fragments are set aside, and each file is sealed once.
 
 use crate::Error;
-use crate::discover::Candidate;
-use crate::disk::{Disk, Source};
-use crate::reach::{self, Memo, Reach};
+use crate::sources::discover::Candidate;
+use crate::sources::disk::{Disk, Source};
+use crate::sources::reach::{self, Memo, Reach};
 use crate::verdict::show;
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::Digest;
+use clkernel_core::format::envelope::{self, Id, Kind, Record};
 use clkernel_core::program::{Alias, FileRef, Headers, Manifest};
-use clkernel_core::record::{self, Id, Kind, Record};
-use clkernel_core::store::Store;
+use clkernel_core::storage::store::Store;
 use clkernel_core::wire::Wire;
 use std::collections::{BTreeMap, HashMap};
 
@@ -99,7 +99,7 @@ struct Packer<'a> {
 
 impl Packer<'_> {
     fn keep(&mut self, record: Vec<u8>) -> Id {
-        let id = record::id_of(&record);
+        let id = envelope::id_of(&record);
         self.bundle.records.insert(id, record);
         id
     }
@@ -110,14 +110,14 @@ impl Packer<'_> {
         if let Some(id) = self.values.get(&key) {
             return *id;
         }
-        let id = self.keep(record::seal_compressed(kind, &body));
+        let id = self.keep(envelope::seal_compressed(kind, &body));
         self.values.insert(key, id);
         id
     }
 
     /// A file's record: from the store if it is large and there, else made now.
     fn seal_text(&self, source: &Source) -> Vec<u8> {
-        let seal = || record::seal_compressed(Kind::Text, &source.file.text);
+        let seal = || envelope::seal_compressed(Kind::Text, &source.file.text);
         if source.file.text.len() < WORTH_STORING {
             return seal();
         }
@@ -195,7 +195,7 @@ impl Packer<'_> {
         let size = |name: &String| self.disk.open(name).map_or(0, |source| source.file.text.len());
         Ok(Packed {
             name: candidate.name.clone(),
-            manifest: record::seal(Kind::Manifest, &manifest.encode()),
+            manifest: envelope::seal(Kind::Manifest, &manifest.encode()),
             own: [manifest.config]
                 .into_iter()
                 .chain(manifest.roots.iter().map(|root| root.text))

@@ -1,0 +1,3 @@
+//! The Rust that the runtime's macros include.
+
+pub mod embed;

@@ -1,0 +1,3 @@
+//! Stored bytes.
+
+pub mod envelope;

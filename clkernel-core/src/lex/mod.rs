@@ -1,0 +1,1 @@
+//! Reading C as a preprocessor does.

@@ -1,0 +1,6 @@
+//! The values that every part speaks of. They know no stored format and no driver call.
+
+pub mod entry;
+pub mod identity;
+pub mod settings;
+pub mod signature;

@@ -1,0 +1,1 @@
+//! A change to the files reruns the build script.

@@ -1,0 +1,1 @@
+//! A change to a driver or its settings changes the key.

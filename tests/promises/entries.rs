@@ -1,0 +1,1 @@
+//! Users' entries are neither lost nor ignored in silence.

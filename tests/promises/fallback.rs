@@ -1,0 +1,1 @@
+//! If a plain source build works, so does a load.

@@ -1,0 +1,13 @@
+//! The first two promises, on inputs that are easy to get wrong.
+//!
+//! These tests use only the public interface, so `scripts/test against REVISION` can run them on
+//! any release.
+
+mod changes;
+mod drivers;
+mod entries;
+mod fallback;
+mod growth;
+mod messages;
+mod portable;
+mod text;

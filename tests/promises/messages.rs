@@ -1,0 +1,1 @@
+//! A message names the real cause, and nothing is left behind.

@@ -1,0 +1,1 @@
+//! Portable code is used only where it behaves as the source does.

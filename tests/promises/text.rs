@@ -1,0 +1,1 @@
+//! What the driver compiles means what the user's files mean.

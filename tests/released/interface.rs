@@ -1,0 +1,1 @@
+//! Every public item, flag and variable of release 3232d7d.

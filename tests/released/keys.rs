@@ -1,0 +1,1 @@
+//! The keys of release 3232d7d, which name users' entries.

@@ -1,0 +1,4 @@
+//! What has been released keeps working.
+
+mod interface;
+mod keys;
