@@ -4,80 +4,14 @@
 //! so they cannot disagree about it.
 
 use crate::diagnostic::Diagnostic;
-use crate::digest::Digest;
 use crate::format::envelope::{self, Flaw, Id, Kind, Record};
 use crate::include::{self, File, Files, Header, Mode, Unit};
 use crate::model::entry::{Label, Target};
 use crate::model::identity::Identity;
 use crate::model::settings::{Config, Flags, Scope, Setting};
+pub use crate::model::sources::{Alias, FileRef, Headers, Link, Manifest};
 use std::collections::HashMap;
 use std::sync::Arc;
-
-/// A named source file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FileRef {
-    /// Its name, from the crate's root.
-    pub name: String,
-    /// Its [`Kind::Text`] record.
-    pub text: Id,
-}
-crate::wire_struct!(FileRef { name, text });
-
-/// What one `#include` meant on the build machine.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Link {
-    /// The including file's folder.
-    pub folder: String,
-    /// What it asked for.
-    pub header: Header,
-    /// The name of the file that it got.
-    pub file: String,
-}
-crate::wire_struct!(Link { folder, header, file });
-
-/// A second name of a file, reached through a symbolic link.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Alias {
-    /// The second name.
-    pub name: String,
-    /// The first.
-    pub same_as: String,
-}
-crate::wire_struct!(Alias { name, same_as });
-
-/// Everything that a program can include. Programs with the same headers share one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Headers {
-    /// The files.
-    pub files: Vec<FileRef>,
-    /// The includes that found a file, sorted. Any other finds none.
-    pub links: Vec<Link>,
-    /// Files with two names.
-    pub aliases: Vec<Alias>,
-    /// The search paths, for messages.
-    pub search_paths: Vec<String>,
-}
-crate::wire_struct!(Headers { files, links, aliases, search_paths });
-
-/// The record that says that a program exists.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Manifest {
-    /// The name that `program!` takes.
-    pub name: String,
-    /// The crate that it belongs to.
-    pub package: String,
-    /// The digest of the names and contents of its files, and of the links between them.
-    pub source: Digest,
-    /// The files that make it, in order.
-    pub roots: Vec<FileRef>,
-    /// Its [`Kind::Headers`] record.
-    pub headers: Id,
-    /// Its [`Kind::Config`] record.
-    pub config: Id,
-    /// Whether it uses the device's own macros. Worked out only with `share_nvidia`.
-    pub asks_the_device: bool,
-}
-crate::wire_struct!(Manifest { name, package, source, roots, headers, config, asks_the_device });
 
 /// A set of records.
 pub trait Records: Sync {

@@ -6,7 +6,7 @@ use crate::error::ErrorKind;
 use crate::load::{Load, common_options};
 use clkernel_core::cl::{self, Device};
 use clkernel_core::compile;
-use clkernel_core::diagnostic::read_log;
+use clkernel_core::include::read_log;
 use clkernel_core::model::entry::Entry;
 use clkernel_core::model::signature::Signature;
 

@@ -6,7 +6,7 @@ use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::Digest;
 use clkernel_core::include::{self, ANY, File, Files, Header, Mode};
 use clkernel_core::model::settings::{Flags, Scope, Setting};
-use clkernel_core::program::Link;
+use clkernel_core::model::sources::Link;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 

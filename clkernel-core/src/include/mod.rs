@@ -9,6 +9,7 @@
 mod condition;
 mod file;
 mod lines;
+mod log;
 mod macros;
 mod render;
 mod substitute;
@@ -16,13 +17,14 @@ mod tokens;
 mod usage;
 mod walk;
 
+pub use crate::model::sources::Header;
 pub use file::File;
 pub use lines::stays_on_its_line;
-pub use render::Unit;
+pub use log::read_log;
+pub use render::{REVISION, Unit};
 pub use usage::{device_macros, kernel_words, uses_any};
 pub use walk::{ANY, Mode, Walk, walk};
 
-use std::fmt;
 use std::sync::Arc;
 
 /// The largest source file, in bytes.
@@ -33,39 +35,6 @@ pub const MAX_DEPTH: usize = 200;
 pub const MAX_EXPANDED_SIZE: usize = 64 << 20;
 /// The most includes pasted into one program.
 pub const MAX_INCLUDES: usize = 50_000;
-
-/// A header's name as an `#include` spells it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Header {
-    /// What stands between the delimiters, less any leading `./`.
-    pub name: String,
-    /// Whether they are angle brackets.
-    pub angled: bool,
-}
-crate::wire_struct!(Header { name, angled });
-
-impl Header {
-    /// A header of this name.
-    pub fn new(name: &str, angled: bool) -> Self {
-        Self { name: name.replace('\\', "/").trim_start_matches("./").to_owned(), angled }
-    }
-
-    /// Reads `"name"` or `<name>` at the start of `text`, and returns what follows it too.
-    fn parse(text: &str) -> Option<(Self, &str)> {
-        let text = text.trim_start();
-        let (name, rest) = match text.strip_prefix('"') {
-            Some(rest) => rest.split_once('"')?,
-            None => text.strip_prefix('<')?.split_once('>')?,
-        };
-        Some((Self::new(name, text.starts_with('<')), rest))
-    }
-}
-
-impl fmt::Display for Header {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "'{}'", self.name)
-    }
-}
 
 /// The folder part of a file's name; empty at the crate's root.
 pub fn folder_of(name: &str) -> &str {

@@ -7,6 +7,9 @@ use crate::diagnostic::Location;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+/// Raised whenever the same files come to mean something else to a driver. Entries carry it.
+pub const REVISION: u32 = 2;
+
 /// A program as a driver gets it: one text that needs no file.
 pub struct Unit {
     /// The text.
@@ -51,6 +54,11 @@ impl Unit {
         // Some drivers take an empty text for a missing one.
         writer.text.push(b'\n');
         Self { text: writer.text, spans: writer.spans, is_numbered, walk }
+    }
+
+    /// What in these files an earlier [`REVISION`] rendered with another meaning, if anything.
+    pub fn changed_since(&self, _revision: u32) -> Option<&'static str> {
+        None
     }
 
     /// The walk that it was made from.

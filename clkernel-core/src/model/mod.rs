@@ -4,3 +4,4 @@ pub mod entry;
 pub mod identity;
 pub mod settings;
 pub mod signature;
+pub mod sources;

@@ -3,8 +3,9 @@
 use super::probe::Found;
 use super::process::{Fault, Surroundings, Worker, scratch_folder};
 use super::protocol::{Reply, Request};
-use crate::diagnostic::{Diagnostic, read_log};
+use crate::diagnostic::Diagnostic;
 use crate::drivers::pocl;
+use crate::include::read_log;
 use crate::model::entry::{Code, Entry};
 use crate::model::identity::Identity;
 use crate::model::signature::Signature;

@@ -1,6 +1,7 @@
 use crate::soup;
-use clkernel_core::diagnostic::{Severity, read_log};
+use clkernel_core::diagnostic::Severity;
 use clkernel_core::digest::Digest;
+use clkernel_core::include::read_log;
 use clkernel_core::include::{self, File, Files, Header, Mode, Unit};
 use clkernel_core::model::settings::{DefineValue, Flags, Scope, Setting};
 use clkernel_core::storage::cache::parse_size;

@@ -1,0 +1,104 @@
+//! A program's files, and what each include in them meant on the build machine.
+
+use crate::digest::Digest;
+use crate::format::envelope::Id;
+use std::fmt;
+
+/// A header's name as an `#include` spells it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Header {
+    /// What stands between the delimiters, less any leading `./`.
+    pub name: String,
+    /// Whether they are angle brackets.
+    pub angled: bool,
+}
+
+impl Header {
+    /// A header of this name.
+    pub fn new(name: &str, angled: bool) -> Self {
+        Self { name: name.replace('\\', "/").trim_start_matches("./").to_owned(), angled }
+    }
+
+    /// Reads `"name"` or `<name>` at the start of `text`, and returns what follows it too.
+    pub fn parse(text: &str) -> Option<(Self, &str)> {
+        let text = text.trim_start();
+        let (name, rest) = match text.strip_prefix('"') {
+            Some(rest) => rest.split_once('"')?,
+            None => text.strip_prefix('<')?.split_once('>')?,
+        };
+        Some((Self::new(name, text.starts_with('<')), rest))
+    }
+}
+
+impl fmt::Display for Header {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "'{}'", self.name)
+    }
+}
+
+crate::wire_struct!(Header { name, angled });
+/// A named source file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileRef {
+    /// Its name, from the crate's root.
+    pub name: String,
+    /// Its [`Kind::Text`] record.
+    pub text: Id,
+}
+crate::wire_struct!(FileRef { name, text });
+
+/// What one `#include` meant on the build machine.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Link {
+    /// The including file's folder.
+    pub folder: String,
+    /// What it asked for.
+    pub header: Header,
+    /// The name of the file that it got.
+    pub file: String,
+}
+crate::wire_struct!(Link { folder, header, file });
+
+/// A second name of a file, reached through a symbolic link.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Alias {
+    /// The second name.
+    pub name: String,
+    /// The first.
+    pub same_as: String,
+}
+crate::wire_struct!(Alias { name, same_as });
+
+/// Everything that a program can include. Programs with the same headers share one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Headers {
+    /// The files.
+    pub files: Vec<FileRef>,
+    /// The includes that found a file, sorted. Any other finds none.
+    pub links: Vec<Link>,
+    /// Files with two names.
+    pub aliases: Vec<Alias>,
+    /// The search paths, for messages.
+    pub search_paths: Vec<String>,
+}
+crate::wire_struct!(Headers { files, links, aliases, search_paths });
+
+/// The record that says that a program exists.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Manifest {
+    /// The name that `program!` takes.
+    pub name: String,
+    /// The crate that it belongs to.
+    pub package: String,
+    /// The digest of the names and contents of its files, and of the links between them.
+    pub source: Digest,
+    /// The files that make it, in order.
+    pub roots: Vec<FileRef>,
+    /// Its [`Kind::Headers`] record.
+    pub headers: Id,
+    /// Its [`Kind::Config`] record.
+    pub config: Id,
+    /// Whether it uses the device's own macros. Worked out only with `share_nvidia`.
+    pub asks_the_device: bool,
+}
+crate::wire_struct!(Manifest { name, package, source, roots, headers, config, asks_the_device });
