@@ -1,8 +1,6 @@
 //! A source file, and the directives in it that bear on includes.
 
-use super::lines::Lines;
-use super::macros::Macro;
-use super::tokens::{spellings, split_word};
+use crate::lex::{self, Dialect, Lines, Macro, Pragma, spellings};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -49,13 +47,13 @@ impl File {
     /// Finds the directives.
     pub fn parse(text: Vec<u8>) -> Self {
         let mut directives = Vec::new();
-        let mut lines = Lines::new(&text, false);
+        let mut lines = Lines::new(&text, Dialect::C);
         let mut extent: Option<Range<usize>> = None;
         while let Some(line) = lines.next_line() {
             let Some(start) = line.start else { continue };
             extent.get_or_insert(start..start).end = line.end;
             if line.is_directive
-                && let Some(kind) = classify(&String::from_utf8_lossy(&lines.content[1..]))
+                && let Some(kind) = lines.directive().and_then(classify)
             {
                 let (range, next_line) = (start..line.end, line.next_number);
                 directives.push(Directive {
@@ -68,7 +66,7 @@ impl File {
                 });
             }
         }
-        let open_comment = lines.open_comment.map(|line| (line, "unterminated /* comment"));
+        let open_comment = lines.open_comment().map(|line| (line, "unterminated /* comment"));
         let defect = open_comment.or_else(|| link_arms(&mut directives).err());
         let guard =
             extent.filter(|_| defect.is_none()).and_then(|extent| guard(&directives, extent));
@@ -102,34 +100,23 @@ impl File {
     }
 }
 
-fn classify(directive: &str) -> Option<Kind> {
-    let (name, rest) = split_word(directive);
-    let first_word = || split_word(rest).0;
-    Some(match name {
-        "if" => Kind::If(rest.to_owned()),
-        "ifdef" => Kind::If(format!("defined {}", first_word())),
-        "ifndef" => Kind::If(format!("!defined {}", first_word())),
-        "elif" => Kind::Elif(rest.to_owned()),
-        "elifdef" => Kind::Elif(format!("defined {}", first_word())),
-        "elifndef" => Kind::Elif(format!("!defined {}", first_word())),
-        "else" => Kind::Else,
-        "endif" => Kind::Endif,
-        "define" => match Macro::parse(rest)? {
-            definition if definition.body.contains("__has_include") => {
-                Kind::Unsupported("__has_include is supported only directly in #if")
-            }
-            definition => Kind::Define(Arc::new(definition)),
-        },
-        "undef" => Kind::Undef(first_word().to_owned()),
-        "include" => Kind::Include(rest.trim().to_owned()),
-        "include_next" | "import" | "embed" => {
-            Kind::Unsupported("only plain #include is supported")
+fn classify(directive: lex::Directive) -> Option<Kind> {
+    use lex::Directive as D;
+    Some(match directive {
+        D::If(condition) => Kind::If(condition),
+        D::Elif(condition) => Kind::Elif(condition),
+        D::Else => Kind::Else,
+        D::Endif => Kind::Endif,
+        D::Define(definition) if definition.body.contains("__has_include") => {
+            Kind::Unsupported("__has_include is supported only directly in #if")
         }
-        "pragma" if first_word() == "once" => Kind::Once,
-        "pragma" if first_word() == "pop_macro" => {
-            Kind::PopMacro(rest.split('"').nth(1)?.to_owned())
-        }
-        _ if name == "line" || name.starts_with(|c: char| c.is_ascii_digit()) => Kind::Line,
+        D::Define(definition) => Kind::Define(definition),
+        D::Undef(name) => Kind::Undef(name),
+        D::Include(operand) => Kind::Include(operand),
+        D::OtherInclude => Kind::Unsupported("only plain #include is supported"),
+        D::Pragma(Pragma::Once) => Kind::Once,
+        D::Pragma(Pragma::PopMacro(name)) => Kind::PopMacro(name),
+        D::Line(_) => Kind::Line,
         _ => return None,
     })
 }

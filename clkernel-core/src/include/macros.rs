@@ -1,38 +1,9 @@
 //! What is known about each macro at a point in the text, whichever device reads it.
 
-use super::tokens::split_word;
+use crate::lex::Macro;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
-
-/// One `#define`.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Macro {
-    pub name: String,
-    /// `None` for an object-like macro. A variadic one ends with `...` or `name...`.
-    pub parameters: Option<Vec<String>>,
-    pub body: String,
-}
-
-impl Macro {
-    /// Reads what follows `#define`.
-    pub fn parse(text: &str) -> Option<Self> {
-        let (name, rest) = split_word(text);
-        let (parameters, body) = match rest.strip_prefix('(') {
-            Some(rest) => {
-                let (list, body) = rest.split_once(')')?;
-                let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
-                (Some(names.map(str::to_owned).collect()), body)
-            }
-            None => (None, rest),
-        };
-        Some(Self { name: name.to_owned(), parameters, body: body.trim().to_owned() })
-    }
-
-    pub fn object(name: &str, body: &str) -> Arc<Self> {
-        Arc::new(Self { name: name.to_owned(), parameters: None, body: body.to_owned() })
-    }
-}
 
 /// Everything that a macro may be.
 #[derive(Clone, Debug, PartialEq)]

@@ -8,18 +8,15 @@
 
 mod condition;
 mod file;
-mod lines;
 mod log;
 mod macros;
 mod render;
-mod substitute;
-mod tokens;
 mod usage;
 mod walk;
 
+pub use crate::lex::stays_on_its_line;
 pub use crate::model::sources::Header;
 pub use file::File;
-pub use lines::stays_on_its_line;
 pub use log::read_log;
 pub use render::{REVISION, Unit};
 pub use usage::{device_macros, kernel_words, uses_any};

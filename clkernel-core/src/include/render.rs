@@ -1,9 +1,9 @@
 //! Writing a walk out as one text, with a map from its lines back to the files.
 
 use super::file::{Directive, Kind};
-use super::tokens::quote;
 use super::walk::{Part, Walk, tracker};
 use crate::diagnostic::Location;
+use crate::lex::quote;
 use std::collections::HashSet;
 use std::sync::Arc;
 

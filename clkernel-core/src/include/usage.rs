@@ -1,9 +1,8 @@
 //! Which words a program uses: whether it has kernels, and whether it asks about the device.
 
 use super::file::{File, Kind};
-use super::lines::Lines;
-use super::tokens::spellings;
 use super::walk::Walk;
+use crate::lex::{Dialect, Lines, spellings};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -13,9 +12,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Calls `visit` with each word outside directives and comments, until it returns true.
 fn any_code_word(file: &File, mut visit: impl FnMut(&str) -> bool) -> bool {
-    let mut lines = Lines::new(&file.text, true);
+    let mut lines = Lines::new(&file.text, Dialect::C).with_code();
     while let Some(line) = lines.next_line() {
-        if !line.is_directive && words(&String::from_utf8_lossy(&lines.content)).any(&mut visit) {
+        if !line.is_directive && words(&lines.content()).any(&mut visit) {
             return true;
         }
     }

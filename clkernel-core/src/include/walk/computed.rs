@@ -5,9 +5,8 @@
 
 use super::{At, Mode, Part, Step, Walker, tracker};
 use crate::include::Header;
-use crate::include::macros::Macro;
-use crate::include::substitute::substitute;
-use crate::include::tokens::{spell, tokenize};
+use crate::include::condition::LINE_BUDGET;
+use crate::lex::{Budget, Macro, spell, substitute, tokenize};
 use std::sync::Arc;
 
 /// Stands in a header's name for a part that a run-time define may supply.
@@ -79,22 +78,33 @@ impl Walker<'_> {
 
     /// The header that `operand` names under `choices`. Macros met for the first time are added.
     fn name_under(&self, operand: &str, choices: &mut Vec<Choice>) -> Option<Header> {
-        let tokens = substitute(tokenize(operand), &mut |name| {
-            let state = self.macros.get(name);
-            if state.definitions.is_empty() {
-                return None;
-            }
-            let at = choices.iter().position(|choice| choice.name == name).unwrap_or_else(|| {
-                // A define that run time may replace is covered by the guesses, not by an arm.
-                let may_be_other =
-                    state.may_be_undefined || state.may_be_foreign && !self.is_setting(name);
-                let count = state.definitions.len() + usize::from(may_be_other);
-                choices.push(Choice { name: name.to_owned(), index: 0, count, definition: None });
-                choices.len() - 1
-            });
-            choices[at].definition = state.definitions.get(choices[at].index).cloned();
-            choices[at].definition.clone()
-        })?;
+        let tokens = substitute(
+            tokenize(operand),
+            &mut |name| {
+                let state = self.macros.get(name);
+                if state.definitions.is_empty() {
+                    return None;
+                }
+                let at =
+                    choices.iter().position(|choice| choice.name == name).unwrap_or_else(|| {
+                        // A define that run time may replace is covered by the guesses, not by an arm.
+                        let may_be_other = state.may_be_undefined
+                            || state.may_be_foreign && !self.is_setting(name);
+                        let count = state.definitions.len() + usize::from(may_be_other);
+                        choices.push(Choice {
+                            name: name.to_owned(),
+                            index: 0,
+                            count,
+                            definition: None,
+                        });
+                        choices.len() - 1
+                    });
+                choices[at].definition = state.definitions.get(choices[at].index).cloned();
+                choices[at].definition.clone()
+            },
+            &mut Budget::new(LINE_BUDGET),
+        )
+        .ok()?;
         Header::parse(&spell(&tokens)).map(|(header, _)| header)
     }
 
@@ -123,20 +133,25 @@ impl Walker<'_> {
         let mut headers = arms.iter().filter_map(|(_, header)| header.as_ref());
         let names_a_file = headers.any(|header| self.files.find(&folder, header).is_some());
         let mut is_open = false;
-        let tokens = substitute(tokenize(operand), &mut |name| {
-            let state = self.macros.get(name);
-            let definition = state.definitions.first();
-            let is_replaceable = match definition {
-                Some(definition) => definition.parameters.is_none(),
-                // `impl/TYPE.h` names no file because TYPE is defined only at run time.
-                None => !names_a_file && name != ANY && !name.contains(char::is_lowercase),
-            };
-            if state.may_be_foreign && is_replaceable {
-                is_open = true;
-                return Some(Macro::object(name, ANY));
-            }
-            definition.cloned()
-        });
+        let tokens = substitute(
+            tokenize(operand),
+            &mut |name| {
+                let state = self.macros.get(name);
+                let definition = state.definitions.first();
+                let is_replaceable = match definition {
+                    Some(definition) => definition.parameters.is_none(),
+                    // `impl/TYPE.h` names no file because TYPE is defined only at run time.
+                    None => !names_a_file && name != ANY && !name.contains(char::is_lowercase),
+                };
+                if state.may_be_foreign && is_replaceable {
+                    is_open = true;
+                    return Some(Macro::object(name, ANY));
+                }
+                definition.cloned()
+            },
+            &mut Budget::new(LINE_BUDGET),
+        )
+        .ok();
         let pattern =
             tokens.and_then(|tokens| Header::parse(&spell(&tokens)).map(|(header, _)| header));
         if is_open || !names_a_file {

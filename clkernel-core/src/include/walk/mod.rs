@@ -6,9 +6,10 @@ pub use computed::ANY;
 
 use super::condition::evaluate;
 use super::file::{File, Kind, tested_macro};
-use super::macros::{Macro, Macros, State};
+use super::macros::{Macros, State};
 use super::{Files, Header, MAX_DEPTH, MAX_EXPANDED_SIZE, MAX_INCLUDES, folder_of, usage};
 use crate::diagnostic::{Diagnostic, Location, Place};
+use crate::lex::Macro;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;

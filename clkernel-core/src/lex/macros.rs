@@ -1,0 +1,49 @@
+//! A macro's definition.
+
+use super::tokens::split_word;
+use std::sync::Arc;
+
+/// One `#define`.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Macro {
+    /// Its name.
+    pub name: String,
+    /// `None` for an object-like macro. A variadic one ends with `...` or `name...`.
+    pub parameters: Option<Vec<String>>,
+    /// What replaces it.
+    pub body: String,
+}
+
+impl Macro {
+    /// Reads what follows `#define`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (name, rest) = split_word(text);
+        let (parameters, body) = match rest.strip_prefix('(') {
+            Some(rest) => {
+                let (list, body) = rest.split_once(')')?;
+                let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
+                (Some(names.map(str::to_owned).collect()), body)
+            }
+            None => (None, rest),
+        };
+        Some(Self { name: name.to_owned(), parameters, body: body.trim().to_owned() })
+    }
+
+    /// A macro without parameters.
+    pub fn object(name: &str, body: &str) -> Arc<Self> {
+        Arc::new(Self { name: name.to_owned(), parameters: None, body: body.to_owned() })
+    }
+
+    /// Whether its last parameter takes any number of arguments.
+    pub fn is_variadic(&self) -> bool {
+        self.parameters.iter().flatten().next_back().is_some_and(|last| last.ends_with("..."))
+    }
+
+    /// The names that stand for its arguments in its body.
+    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
+        self.parameters.iter().flatten().map(|name| match name.strip_suffix("...") {
+            Some("") => "__VA_ARGS__",
+            stripped => stripped.unwrap_or(name).trim(),
+        })
+    }
+}
