@@ -2,15 +2,16 @@
 
 #![forbid(unsafe_code)]
 
-mod cache;
-mod capture;
-mod devices;
+mod commands;
+mod compiling;
 mod executable;
-mod inspect;
+mod failure;
+mod machine;
 mod output;
-mod record;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
+use clkernel_core::drivers::Architectures;
+use commands::{cache, capture, devices, inspect, record};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -60,25 +61,21 @@ enum Command {
     /// Compile an executable's programs for this machine's devices, for `.prebuilt(DIR)`
     ///
     /// The executable is read, not run. Each entry is one file, named by its key, so folders
-    /// from several machines merge by copying. Entries that are there already are made again,
-    /// and keep their recorded launch shapes.
+    /// from several machines merge by copying. An entry that is there and fits is kept.
     Capture {
         /// An executable or library that uses clkernel
         executable: PathBuf,
-        /// The folder for the entries; it is created if need be
-        #[arg(long, value_name = "DIR")]
-        out: PathBuf,
+        #[command(flatten)]
+        output: Output,
     },
     /// Run an executable, and keep entries for what that run loaded, for `.prebuilt(DIR)`
     ///
-    /// The entries have the run's own defines and, on PoCL, the shapes of its launches. This is
-    /// the way to a fast start for launches that let the driver choose the local size.
+    /// The entries have the run's own defines and, on PoCL, specialised code for its launches.
     Record {
         /// An executable that uses clkernel
         executable: PathBuf,
-        /// The folder for the entries; it is created if need be
-        #[arg(long, value_name = "DIR")]
-        out: PathBuf,
+        #[command(flatten)]
+        output: Output,
         /// The executable's own arguments, after `--`
         #[arg(last = true)]
         arguments: Vec<OsString>,
@@ -90,25 +87,24 @@ enum Command {
     },
 }
 
+#[derive(Args)]
+struct Output {
+    /// The folder for the entries; it is created if need be
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// On an NVIDIA card, also make machine code for these: `all`, or a list such as `sm_75,sm_86`
+    ///
+    /// `.share_nvidia()` in build.rs offers each card its own.
+    #[arg(long, value_name = "LIST", value_parser = capture::parse_architectures)]
+    architectures: Option<Architectures>,
+}
+
 #[derive(Subcommand)]
 enum CacheAction {
     /// Show each entry, least recently used first (the default)
     List,
     /// Delete the entries, and no other file
     Clear,
-}
-
-/// Why the command failed.
-enum Failure {
-    Failed(String),
-    Usage(String),
-    NoDevice(String),
-}
-
-impl From<String> for Failure {
-    fn from(message: String) -> Self {
-        Self::Failed(message)
-    }
 }
 
 fn main() -> ExitCode {
@@ -121,19 +117,19 @@ fn main() -> ExitCode {
     let result = match Arguments::parse_from(words).command {
         Command::Devices => devices::run(),
         Command::Inspect { executable, json } => inspect::run(&executable, json),
-        Command::Capture { executable, out } => capture::run(&executable, &out),
-        Command::Record { executable, out, arguments } => {
-            record::run(&executable, &out, &arguments)
+        Command::Capture { executable, output } => {
+            capture::run(&executable, &output.out, &output.architectures.unwrap_or_default())
         }
+        Command::Record { executable, output, arguments } => record::run(
+            &executable,
+            &output.out,
+            &arguments,
+            &output.architectures.unwrap_or_default(),
+        ),
         Command::Cache { action: None | Some(CacheAction::List) } => cache::list(),
         Command::Cache { action: Some(CacheAction::Clear) } => cache::clear(),
     };
-    let (code, message) = match result {
-        Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::Failed(message)) => (1, message),
-        Err(Failure::Usage(message)) => (2, message),
-        Err(Failure::NoDevice(message)) => (3, message),
-    };
-    eprintln!("error: {message}");
-    ExitCode::from(code)
+    let Err(failure) = result else { return ExitCode::SUCCESS };
+    eprintln!("error: {failure}");
+    ExitCode::from(failure.exit_code())
 }

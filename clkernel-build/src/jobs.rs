@@ -1,21 +1,23 @@
 //! Deciding what must be compiled, and compiling it. Content decides, never a timestamp.
 
 use crate::offline::Toolchain;
-use crate::prebuilt::Shelf;
+use crate::prebuilt::{Fitting, Shelf};
 use crate::sources::pack::Packed;
 use clkernel_core::digest::Digest;
-use clkernel_core::format::envelope::{self, Kind};
-use clkernel_core::model::entry::Entry;
+use clkernel_core::drivers::Architectures;
+use clkernel_core::format;
+use clkernel_core::format::envelope::{self, Kind, Record};
+use clkernel_core::model::flags::BadSetting;
 use clkernel_core::program::{Program, Recipe};
 use clkernel_core::storage::store::Store;
 use clkernel_core::wire::{Blob, Wire};
-use clkernel_core::workers::{Found, Job, Outcome, Runner, run_all};
+use clkernel_core::workers::{Job, LocalDevice, Outcome, Runner, run_all};
 use std::time::{Duration, Instant};
 
 /// What compiles a task.
 #[derive(Clone, Copy)]
 pub enum Compiler<'a> {
-    Driver(&'a Found),
+    Driver(&'a LocalDevice),
     Offline(&'a Toolchain),
 }
 
@@ -52,7 +54,7 @@ pub struct Jobs<'a> {
 
 impl<'a> Jobs<'a> {
     /// Every task's outcome, in the order of the programs and their variants.
-    pub fn run(&self, compilers: &[Compiler<'a>]) -> Result<Vec<Done<'a>>, String> {
+    pub fn run(&self, compilers: &[Compiler<'a>]) -> Result<Vec<Done<'a>>, BadSetting> {
         let (mut done, mut todo) = (Vec::new(), Vec::new());
         let tasks = self.tasks(compilers)?;
         // Checksums are slow in a build script, which is not optimised.
@@ -90,7 +92,7 @@ impl<'a> Jobs<'a> {
         Ok(done.into_iter().map(|(_, done)| done).collect())
     }
 
-    fn tasks(&self, compilers: &[Compiler<'a>]) -> Result<Vec<Task<'a>>, String> {
+    fn tasks(&self, compilers: &[Compiler<'a>]) -> Result<Vec<Task<'a>>, BadSetting> {
         let mut tasks = Vec::new();
         for (index, program) in
             self.programs.iter().enumerate().filter(|(_, program)| !program.config.source_only)
@@ -112,18 +114,8 @@ impl<'a> Jobs<'a> {
         Ok(tasks)
     }
 
-    fn prebuilt(&self, task: &Task<'_>) -> Option<&'a Entry<'static>> {
-        self.shelf.fitting.get(&task.recipe.label.key()).map(|(_, entry)| entry)
-    }
-
-    /// The local sizes that this task's binary must hold.
-    fn sizes(&self, task: &Task<'_>) -> Vec<[u32; 3]> {
-        let has_shapes = matches!(task.compiler, Compiler::Driver(device) if device.identity.driver().has_launch_shapes);
-        if has_shapes {
-            self.programs[task.program].config.work_group_sizes.clone()
-        } else {
-            Vec::new()
-        }
+    fn prebuilt(&self, task: &Task<'_>) -> Option<&'a Fitting> {
+        task.recipe.stored_labels().find_map(|label| self.shelf.fitting.get(&format::key(&label)))
     }
 
     /// Covers everything that the outcome depends on, which is more than the entry's key does.
@@ -133,29 +125,25 @@ impl<'a> Jobs<'a> {
         } else {
             ""
         };
-        let seed = self.prebuilt(task).map(Entry::seal).unwrap_or_default();
-        let (label, sizes, version) =
-            (task.recipe.label.encode(), self.sizes(task).encode(), env!("CARGO_PKG_VERSION"));
-        Digest::of_values(
-            "outcome",
-            &[&label, &sizes, tools.as_bytes(), &envelope::id_of(&seed), version.as_bytes()],
-        )
+        let seed = self.prebuilt(task).map(|entry| envelope::id_of(&entry.bytes)).encode();
+        let (label, version) = (format::seal_label(&task.recipe.label), env!("CARGO_PKG_VERSION"));
+        Digest::of_values("outcome", &[&label, tools.as_bytes(), &seed, version.as_bytes()])
     }
 
     fn known(&self, task: &Task<'_>) -> Option<(Outcome, Provenance)> {
-        let has_the_sizes = |entry: &&Entry<'_>| {
-            self.sizes(task).iter().all(|size| entry.label.work_group_sizes.contains(size))
-        };
-        if let Some(entry) = self.prebuilt(task).filter(has_the_sizes) {
+        if let Some(entry) =
+            self.prebuilt(task).filter(|entry| entry.label.covers(&task.recipe.label))
+        {
             let outcome = Outcome::Compiled {
-                entry: Some(Blob(entry.seal())),
+                entry: Some(Blob(entry.bytes.clone())),
                 diagnostics: Vec::new(),
                 remarks: Vec::new(),
             };
             return Some((outcome, Provenance::Prebuilt));
         }
         let bytes = self.store.get(self.stored_name(task), |_| Ok(())).ok()?;
-        Some((envelope::open(Kind::Outcome, &bytes).ok()?, Provenance::Store))
+        let body = Record::of_kind(Kind::Outcome, &bytes).ok()?.body().ok()?;
+        Some((Outcome::decode(&body).ok()?, Provenance::Store))
     }
 
     fn compile(&self, task: &Task<'_>, runner: &Runner) -> Outcome {
@@ -166,7 +154,8 @@ impl<'a> Jobs<'a> {
                 program,
                 recipe: task.recipe.clone(),
                 device,
-                earlier: self.prebuilt(task),
+                earlier: self.prebuilt(task).map(|entry| &entry.bytes[..]),
+                architectures: &Architectures::Own,
                 driver_cache: None,
             }),
         };
@@ -181,9 +170,10 @@ impl<'a> Jobs<'a> {
         };
         if is_repeatable {
             // Without the store, the next build is only slower.
-            let _ = self
-                .store
-                .put(self.stored_name(task), &envelope::seal(Kind::Outcome, &outcome.encode()));
+            let _ = self.store.put(
+                self.stored_name(task),
+                &envelope::seal(envelope::LATEST, Kind::Outcome, &outcome.encode()),
+            );
         }
         outcome
     }

@@ -14,7 +14,7 @@ use clkernel_core::digest::Digest;
 use clkernel_core::model::entry::Label;
 use clkernel_core::program::Program;
 use clkernel_core::storage::store::Store;
-use clkernel_core::workers::{self, Found, Outcome, Selection, Survey};
+use clkernel_core::workers::{self, LocalDevice, Outcome, Selection, Survey};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant, SystemTime};
@@ -37,8 +37,11 @@ impl Environment {
         let store = cargo.env("CLKERNEL_STORE_DIR").map(|dir| package.root.join(dir));
         Ok(Self {
             selection: Selection::new(cargo.env("CLKERNEL_DEVICES").as_deref()),
-            timeout: workers::parse_timeout(cargo.env("CLKERNEL_TIMEOUT").as_deref())
-                .map_err(Error::new)?,
+            timeout: {
+                cargo.env(workers::TIMEOUT_VARIABLE);
+                workers::timeout()
+            }
+            .map_err(Error::new)?,
             logs: cargo.switch("CLKERNEL_LOG")?,
             prunes: cargo.switch("CLKERNEL_PRUNE")?,
             is_docs_rs: cargo.env("DOCS_RS").is_some(),
@@ -50,6 +53,7 @@ impl Environment {
 pub fn run(build: &Build, cargo: &mut Cargo) -> Result<(), Error> {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
     worker_entry::ensure();
+    workers::end_with_parent();
     let package = Package::from_env()?;
     let environment = Environment::read(cargo, &package)?;
     // File times are coarser than the clock.
@@ -76,12 +80,20 @@ fn stages(
     }
     let compiles =
         !environment.is_docs_rs && candidates.iter().any(|candidate| !candidate.config.source_only);
-    let uses_drivers = compiles && !environment.selection.is_none();
+    let uses_drivers = compiles && environment.selection != Selection::None;
     // Drivers take as long to start as a large code base takes to read, so do both at once.
     let (bundle, survey) = std::thread::scope(|scope| {
         let survey = uses_drivers.then(|| scope.spawn(|| workers::survey(environment.timeout)));
         (
-            pack::pack(candidates, &package.name, disk, &environment.store),
+            pack::pack(
+                candidates,
+                &clkernel_core::model::sources::Package {
+                    name: package.name.clone(),
+                    version: None,
+                },
+                disk,
+                &environment.store,
+            ),
             survey.and_then(|survey| survey.join().ok()),
         )
     });
@@ -160,13 +172,12 @@ fn devices(
     package: &Package,
     environment: &Environment,
     verdict: &mut Verdict<'_>,
-) -> Vec<Found> {
-    survey.warnings.into_iter().for_each(|warning| verdict.driver_failure(warning));
+) -> Vec<LocalDevice> {
+    survey.unlisted.iter().for_each(|it| verdict.driver_failure(it.to_string()));
     environment
         .selection
         .apply(&mut survey.devices)
-        .into_iter()
-        .for_each(|complaint| verdict.failure(complaint));
+        .unwrap_or_else(|complaint| verdict.failure(complaint.to_string()));
     // A CPU's binary is code for this host, which a cross-compiled executable does not run on.
     survey.devices.retain(|found| {
         found.identity.is_complete() && !(package.is_cross && found.identity.is_cpu())
@@ -179,11 +190,14 @@ fn entries(bundle: &Bundle, done: &[Done<'_>], shelf: &Shelf) -> Vec<BTreeMap<Di
     let mut entries = vec![BTreeMap::new(); bundle.programs.len()];
     for Done { task, outcome, .. } in done {
         if let Outcome::Compiled { entry: Some(entry), .. } = outcome {
-            entries[task.program].insert(task.recipe.label.key(), entry.0.clone());
+            entries[task.program]
+                .insert(clkernel_core::format::key(&task.recipe.label), entry.0.clone());
         }
     }
-    for (key, (program, entry)) in &shelf.fitting {
-        entries[*program].entry(*key).or_insert_with(|| entry.seal());
+    for (key, entry) in &shelf.fitting {
+        if !entries[entry.program].values().any(|bytes| *bytes == entry.bytes) {
+            entries[entry.program].entry(*key).or_insert_with(|| entry.bytes.clone());
+        }
     }
     entries
 }
@@ -196,12 +210,12 @@ fn log(bundle: &Bundle, done: &[Done<'_>], shelf: &Shelf, cargo: &mut Cargo) {
                 && done.task.recipe.label.target == label.target
         })
     };
-    for (_, entry) in shelf.fitting.values().filter(|(_, entry)| !is_logged(&entry.label)) {
+    for entry in shelf.fitting.values().filter(|entry| !is_logged(&entry.label)) {
         cargo.warn(format!("clkernel: {}: prebuilt", entry.label.title()));
     }
     for (index, packed) in bundle.programs.iter().enumerate() {
         if !done.iter().any(|done| done.task.program == index)
-            && !shelf.fitting.values().any(|(program, _)| *program == index)
+            && !shelf.fitting.values().any(|entry| entry.program == index)
         {
             cargo.warn(format!("clkernel: {}: source only", packed.name));
         }

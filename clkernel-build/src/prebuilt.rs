@@ -1,19 +1,26 @@
 //! Sorting a prebuilt folder's entries into those that fit today's programs and those that do not.
 
 use clkernel_core::digest::Digest;
-use clkernel_core::format::envelope::Flaw;
-use clkernel_core::model::entry::{Entry, Label};
+use clkernel_core::format::{self, Flaw};
+use clkernel_core::model::entry::Label;
 use clkernel_core::model::settings::title;
 use clkernel_core::program::Program;
-use clkernel_core::storage::prebuilt::{EXTENSION, read};
+use clkernel_core::storage::{files::read, prebuilt::EXTENSION};
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// An entry that fits one of today's programs.
+pub struct Fitting {
+    pub program: usize,
+    pub label: Label,
+    pub bytes: Vec<u8>,
+}
+
 #[derive(Default)]
 pub struct Shelf {
-    /// The entries that fit, each with the index of its program.
-    pub fitting: BTreeMap<Digest, (usize, Entry<'static>)>,
+    /// The entries that fit.
+    pub fitting: BTreeMap<Digest, Fitting>,
     /// One message for each folder with entries that do not.
     pub complaints: Vec<String>,
     /// What pruning deleted.
@@ -93,19 +100,19 @@ impl Shelf {
         let reject = |why, is_useless| Reject { path: path.clone(), why, is_useless };
         let bytes =
             read(&path).map_err(|error| reject(format!("cannot be read: {error}"), false))?;
-        let entry = Entry::open(&bytes).map_err(|flaw| {
+        let entry = format::open_entry(&bytes).map_err(|flaw| {
             // A file that is not a record may be a Git LFS pointer to one.
             reject(format!("damaged: {flaw}"), !matches!(flaw, Flaw::Version(_) | Flaw::NotOurs))
         })?;
         let label = &entry.label;
         match fit(label, programs) {
-            Ok(index) => drop(
-                self.fitting
-                    .entry(label.key())
-                    .or_insert_with(|| (index, entry.clone().into_owned())),
-            ),
+            Ok(index) => drop(self.fitting.entry(format::key(label)).or_insert_with(|| Fitting {
+                program: index,
+                label: label.clone(),
+                bytes: bytes.clone(),
+            })),
             // An executable holds several crates' programs, and one capture writes them all.
-            Err(_) if label.package != package => {}
+            Err(_) if label.package.as_ref().is_none_or(|own| own.name != package) => {}
             Err(why) => {
                 return Err(reject(
                     format!(
@@ -122,17 +129,17 @@ impl Shelf {
 }
 
 /// The index of the program that would compile to exactly this entry today.
-fn fit(label: &Label, programs: &[Program<'_>]) -> Result<usize, &'static str> {
+fn fit(label: &Label, programs: &[Program<'_>]) -> Result<usize, String> {
     let found = programs.binary_search_by(|program| program.manifest.name.cmp(&label.program));
     let index = found.map_err(|_| "the program is gone")?;
     let program = &programs[index];
     if label.source != program.manifest.source {
-        return Err("its source or a header has changed");
+        return Err("its source or a header has changed".into());
     }
     let mut variants =
         program.config.variants.iter().chain(label.recorded.then_some(&label.variant));
-    variants
-        .any(|variant| program.gives(variant, label))
-        .then_some(index)
-        .ok_or("its defines or options have changed")
+    let variant = variants.find(|variant| program.gives(variant, label));
+    let variant = variant.ok_or("its defines or options have changed")?;
+    program.check_revision(variant, label).map_err(|outdated| outdated.to_string())?;
+    Ok(index)
 }

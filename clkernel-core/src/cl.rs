@@ -7,26 +7,21 @@ use cl3::error_codes::{DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED
 use cl3::types::{cl_context, cl_device_id, cl_kernel, cl_program};
 use cl3::{kernel as k, program as p};
 use once_cell::sync::OnceCell;
-use std::ffi::{CString, c_void};
-use std::fmt;
+use std::ffi::{CStr, CString, c_void};
+use std::path::PathBuf;
 use std::ptr::{null, null_mut};
 
 /// Called with each entry point's name before the driver is. Workers use it to show life.
 pub static BEFORE_CALL: OnceCell<fn(&str)> = OnceCell::new();
 
 /// A call that failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{call} failed with {} ({code})", error_text(*code))]
 pub struct Error {
     /// The entry point.
     pub call: &'static str,
     /// OpenCL's error code.
     pub code: i32,
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} failed with {} ({})", self.call, error_text(self.code), self.code)
-    }
 }
 
 type Result<T> = std::result::Result<T, Error>;
@@ -99,6 +94,10 @@ fn c_string(call: &'static str, text: &str) -> Result<CString> {
     CString::new(text).map_err(|_| Error { call, code: cl3::error_codes::CL_INVALID_VALUE })
 }
 
+/// A platform. Those are never released.
+#[derive(Clone, Copy, Debug)]
+pub struct Platform(*mut c_void);
+
 /// A valid device handle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
@@ -131,22 +130,46 @@ unsafe impl Send for Program {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Program {}
 
-/// Every device of every platform. A platform that fails to list its devices has none.
-pub fn all_devices() -> Result<Vec<Device>> {
+/// Every platform.
+pub fn platforms() -> Result<Vec<Platform>> {
     let mut count = 0;
     call!(clGetPlatformIDs(0, null_mut(), &mut count))?;
     let mut platforms = vec![null_mut(); count as usize];
-    call!(clGetPlatformIDs(count, platforms.as_mut_ptr(), null_mut()))?;
-    let mut all = Vec::new();
-    for platform in platforms {
-        let kind = cl3::device::CL_DEVICE_TYPE_ALL;
-        if call!(clGetDeviceIDs(platform, kind, 0, null_mut(), &mut count)).is_ok() && count > 0 {
-            let mut devices = vec![null_mut(); count as usize];
-            call!(clGetDeviceIDs(platform, kind, count, devices.as_mut_ptr(), null_mut()))?;
-            all.extend(devices.into_iter().map(Device));
-        }
+    if count > 0 {
+        call!(clGetPlatformIDs(count, platforms.as_mut_ptr(), null_mut()))?;
     }
-    Ok(all)
+    Ok(platforms.into_iter().map(Platform).collect())
+}
+
+impl Platform {
+    /// Its devices; none if it fails to list them.
+    pub fn devices(self) -> Vec<Device> {
+        let (kind, mut count) = (cl3::device::CL_DEVICE_TYPE_ALL, 0);
+        let listed =
+            call!(clGetDeviceIDs(self.0, kind, 0, null_mut(), &mut count)).and_then(|()| {
+                let mut devices = vec![null_mut(); count as usize];
+                call!(clGetDeviceIDs(self.0, kind, count, devices.as_mut_ptr(), null_mut()))?;
+                Ok(devices.into_iter().map(Device).collect())
+            });
+        listed.unwrap_or_default()
+    }
+
+    /// A string property.
+    pub fn text(self, name: u32) -> Result<String> {
+        info!(clGetPlatformInfo(self.0, name)).map(text)
+    }
+
+    /// The driver's library, if it shows which that is.
+    pub fn library(self) -> Option<PathBuf> {
+        crate::os::library_at(self.extension(c"clIcdGetPlatformIDsKHR").ok()? as usize)
+    }
+
+    fn extension(self, name: &CStr) -> Result<*mut c_void> {
+        let call = "clGetExtensionFunctionAddressForPlatform";
+        let address = raw!(clGetExtensionFunctionAddressForPlatform(self.0, name.as_ptr()))?;
+        check(call, if address.is_null() { DLOPEN_FUNCTION_NOT_AVAILABLE } else { 0 })?;
+        Ok(address)
+    }
 }
 
 impl Device {
@@ -173,19 +196,30 @@ impl Device {
         info!(clGetDeviceInfo(self.0, name)).map(number)
     }
 
-    fn platform(self) -> Result<usize> {
-        Ok(self.number(cl3::device::CL_DEVICE_PLATFORM)? as usize)
+    /// A property that is a list of sizes.
+    pub fn sizes(self, name: u32) -> Result<Vec<usize>> {
+        info!(clGetDeviceInfo(self.0, name)).map(words)
     }
 
-    /// A string property of its platform.
-    pub fn platform_text(self, name: u32) -> Result<String> {
-        let platform = self.platform()? as *mut c_void;
-        info!(clGetPlatformInfo(platform, name)).map(text)
+    /// Its platform.
+    pub fn platform(self) -> Result<Platform> {
+        Ok(Platform(self.number(cl3::device::CL_DEVICE_PLATFORM)? as usize as *mut c_void))
+    }
+
+    /// Whether its OpenCL version is below this one.
+    pub fn is_older_than(self, major: u32, minor: u32) -> bool {
+        let text = self.text(cl3::device::CL_DEVICE_VERSION).unwrap_or_default();
+        let mut numbers = text.split([' ', '.']).skip(1).map(|number| number.parse::<u32>().ok());
+        numbers
+            .next()
+            .flatten()
+            .zip(numbers.next().flatten())
+            .is_some_and(|own| own < (major, minor))
     }
 
     /// A new context with this device alone.
     pub fn context(self) -> Result<OwnedContext> {
-        let properties = [cl3::context::CL_CONTEXT_PLATFORM, self.platform()? as isize, 0];
+        let properties = [cl3::context::CL_CONTEXT_PLATFORM, self.platform()?.0 as isize, 0];
         let context = create!(clCreateContext(properties.as_ptr(), 1, &self.0, None, null_mut()))?;
         Ok(OwnedContext(Context(context)))
     }
@@ -234,14 +268,26 @@ impl Context {
     }
 
     /// `clCreateProgramWithIL`. Drivers read SPIR-V as words, so misaligned bytes are copied.
-    pub fn program_from_il(self, il: &[u8]) -> Result<Program> {
+    pub fn program_from_il(self, device: Device, il: &[u8]) -> Result<Program> {
         let copy: Vec<u32>;
         let mut start = il.as_ptr().cast::<u32>();
         if !start.is_aligned() {
             copy = il.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect();
             start = copy.as_ptr();
         }
-        create!(clCreateProgramWithIL(self.0, start.cast(), il.len() / 4 * 4)).map(Program)
+        let (start, len) = (start.cast(), il.len() / 4 * 4);
+        if !device.is_older_than(2, 1) {
+            return create!(clCreateProgramWithIL(self.0, start, len)).map(Program);
+        }
+        // Before OpenCL 2.1 it is an extension, with an entry point of its own.
+        type Create =
+            unsafe extern "system" fn(cl_context, *const c_void, usize, *mut i32) -> cl_program;
+        let (address, mut code) = (device.platform()?.extension(c"clCreateProgramWithILKHR")?, 0);
+        // SAFETY: `cl_khr_il_program` gives that name this signature, and `start` has `len` bytes.
+        let program = unsafe {
+            std::mem::transmute::<*mut c_void, Create>(address)(self.0, start, len, &mut code)
+        };
+        check("clCreateProgramWithILKHR", code).map(|()| Program(program))
     }
 }
 
@@ -282,8 +328,23 @@ impl Program {
         if info!(clGetProgramInfo(self.0, p::CL_PROGRAM_NUM_KERNELS)).map(number) == Ok(0) {
             return Ok(Vec::new());
         }
-        let names = info!(clGetProgramInfo(self.0, p::CL_PROGRAM_KERNEL_NAMES)).map(text)?;
-        Ok(names.split(';').filter(|name| !name.is_empty()).map(str::to_owned).collect())
+        match info!(clGetProgramInfo(self.0, p::CL_PROGRAM_KERNEL_NAMES)).map(text) {
+            Ok(names) => {
+                Ok(names.split(';').filter(|name| !name.is_empty()).map(str::to_owned).collect())
+            }
+            // OpenCL 1.1 has no such query.
+            Err(_) => self.all_kernels()?.iter().map(Kernel::name).collect(),
+        }
+    }
+
+    fn all_kernels(&self) -> Result<Vec<Kernel>> {
+        let mut count = 0;
+        call!(clCreateKernelsInProgram(self.0, 0, null_mut(), &mut count))?;
+        let mut kernels = vec![null_mut(); count as usize];
+        if count > 0 {
+            call!(clCreateKernelsInProgram(self.0, count, kernels.as_mut_ptr(), null_mut()))?;
+        }
+        Ok(kernels.into_iter().map(Kernel).collect())
     }
 
     /// `clCreateKernel`
@@ -315,6 +376,10 @@ impl Kernel {
     /// Gives the handle away; the receiver releases it.
     pub fn into_raw(self) -> cl_kernel {
         std::mem::ManuallyDrop::new(self).0
+    }
+
+    fn name(&self) -> Result<String> {
+        info!(clGetKernelInfo(self.0, k::CL_KERNEL_FUNCTION_NAME)).map(text)
     }
 
     /// `CL_KERNEL_NUM_ARGS`

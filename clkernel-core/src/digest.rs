@@ -50,3 +50,6 @@ impl Wire for Digest {
         reader.read().map(Self)
     }
 }
+
+/// How one record refers to another: the first bytes of its checksum.
+pub type Id = [u8; 12];

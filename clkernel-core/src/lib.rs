@@ -7,20 +7,42 @@
 #![deny(unsafe_code)]
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
-pub mod choose;
+// From the ground up: a module uses only those above it.
+pub mod env;
+
+#[allow(unsafe_code)]
+pub mod os;
+
+pub mod wire;
+
+pub mod digest;
+
 #[allow(unsafe_code)]
 pub mod cl;
-pub mod compile;
+
 pub mod diagnostic;
-pub mod digest;
-pub mod drivers;
-pub mod format;
-pub mod include;
+
 pub mod lex;
+
 pub mod model;
-pub mod os;
-pub mod program;
+
+pub mod include;
+
+pub mod format;
+
 pub mod storage;
-pub mod wire;
+
+pub mod drivers;
+
+pub mod query;
+
+pub mod installation;
+
+pub mod program;
+
+pub mod choose;
+
+pub mod compile;
+
 #[cfg(feature = "workers")]
 pub mod workers;

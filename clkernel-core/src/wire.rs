@@ -42,9 +42,19 @@ impl<'a> Reader<'a> {
         T::take(self)
     }
 
+    /// How many bytes have been read.
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
+    /// Whether every byte has been read.
+    pub fn is_at_end(&self) -> bool {
+        self.at == self.bytes.len()
+    }
+
     /// Fails if bytes are left over.
     pub fn finish(self) -> Result<(), Malformed> {
-        (self.at == self.bytes.len()).then_some(()).ok_or(Malformed)
+        self.is_at_end().then_some(()).ok_or(Malformed)
     }
 }
 
@@ -121,7 +131,7 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(u8, u16, u32, u64);
+integers!(u8, u16, u32, u64, i32);
 
 impl Wire for bool {
     fn put(&self, out: &mut Vec<u8>) {

@@ -1,6 +1,6 @@
 //! The application's say over the run-time cache.
 
-use clkernel_core::storage::cache::{Mode, Wishes};
+use clkernel_core::storage::cache::{CacheConfig, Mode};
 use std::path::PathBuf;
 
 /// Where binaries that were built at run time are kept, so that a device with no embedded
@@ -14,17 +14,17 @@ use std::path::PathBuf;
 /// `CLKERNEL_CACHE_DIR` and `CLKERNEL_CACHE_SIZE` override what is set here.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Cache(pub(crate) Wishes);
+pub struct Cache(pub(crate) CacheConfig);
 
 impl Cache {
     /// The default: on, in the user's cache folder, up to 512 MiB.
     pub const fn new() -> Self {
-        Self(Wishes::DEFAULT)
+        Self(CacheConfig::DEFAULT)
     }
 
     /// Nothing is read or written.
     pub fn off() -> Self {
-        Self(Wishes { mode: Mode::Off, ..Wishes::DEFAULT })
+        Self(CacheConfig { mode: Mode::Off, ..CacheConfig::DEFAULT })
     }
 
     /// Keeps the entries in this folder. It is not used if other users can write to it.

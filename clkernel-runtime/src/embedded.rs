@@ -1,10 +1,12 @@
 //! The records in the executable, as the generated code lays them out.
 
-use clkernel_core::format::envelope::{self, Id, Kind, Record};
+use clkernel_core::digest::Id;
+use clkernel_core::format::{envelope, sources::peek_name};
 use clkernel_core::program::Records;
 
-/// Lists of records. In the first, each manifest is followed by its entries. Programs with the
-/// same headers have an identical last list, which the compiler stores once.
+/// Lists of records. In the first, each manifest is followed by its entries; entries ahead of all
+/// manifests are of source made at run time. Programs with the same headers have an identical
+/// last list, which the compiler stores once.
 pub type Groups = &'static [&'static [&'static [u8]]];
 
 /// One use of a macro.
@@ -29,19 +31,20 @@ pub fn fetch<S: Site>() -> Groups {
 pub(crate) struct Table(pub Groups);
 
 impl Table {
-    pub fn front(self) -> &'static [&'static [u8]] {
+    pub fn manifests_and_entries(self) -> &'static [&'static [u8]] {
         self.0.first().copied().unwrap_or_default()
     }
 
-    /// The records between the manifest at `at` and the next. One that is damaged beyond
-    /// recognition is among them, so that it can be reported.
-    pub fn entries_after(self, at: usize) -> impl Iterator<Item = &'static [u8]> {
-        self.front().iter().skip(at + 1).copied().take_while(|bytes| !is_manifest(bytes))
+    /// The records from `start` to the next manifest. One that is damaged beyond recognition is
+    /// among them, so that it can be reported.
+    pub fn entries_from(self, start: usize) -> Vec<&'static [u8]> {
+        self.manifests_and_entries()
+            .iter()
+            .skip(start)
+            .copied()
+            .take_while(|bytes| peek_name(bytes).is_none())
+            .collect()
     }
-}
-
-pub(crate) fn is_manifest(bytes: &[u8]) -> bool {
-    Record::of_kind(Kind::Manifest, bytes).is_ok()
 }
 
 impl Records for Table {

@@ -1,50 +1,51 @@
 //! The run-time variables, and the log that one of them turns on.
 
-use clkernel_core::storage::cache::variable;
+use clkernel_core::env::{self, NotUnderstood};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Once;
 
 /// `CLKERNEL_FORCE`
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Force {
-    Nothing,
     Source,
+    /// Anything but the source.
     Binary,
+    /// Only machine code from the executable, so no compiler now and none at an earlier start.
+    Embedded,
 }
 
-pub fn force() -> Result<Force, String> {
-    match variable("CLKERNEL_FORCE").as_deref() {
-        None => Ok(Force::Nothing),
-        Some("source") => Ok(Force::Source),
-        Some("binary") => Ok(Force::Binary),
-        Some(other) => Err(format!(
-            "CLKERNEL_FORCE={other:?} is not understood; use `source` or `binary`, or unset it"
-        )),
+impl Force {
+    const WORDS: [(&str, Self); 3] =
+        [("embedded", Self::Embedded), ("source", Self::Source), ("binary", Self::Binary)];
+
+    pub fn read() -> Result<Option<Self>, NotUnderstood> {
+        env::one_of("CLKERNEL_FORCE", &Self::WORDS)
+    }
+
+    pub fn word(self) -> &'static str {
+        Self::WORDS.iter().find(|(_, force)| *force == self).map_or("", |(word, _)| word)
     }
 }
 
+pub fn specializes() -> Result<Option<bool>, NotUnderstood> {
+    env::switch("CLKERNEL_SPECIALIZE")
+}
+
 pub fn record_folder() -> Option<PathBuf> {
-    let folder = std::env::var_os("CLKERNEL_RECORD").filter(|folder| !folder.is_empty())?;
     // The program may change its current folder before the entries are written.
-    std::path::absolute(folder).ok()
+    std::path::absolute(env::path("CLKERNEL_RECORD")?).ok()
 }
 
 /// Tells the `log` crate, and standard error if `CLKERNEL_LOG` asks.
 pub fn report(level: log::Level, message: std::fmt::Arguments<'_>) {
+    static COMPLAINT: Once = Once::new();
     log::log!(target: "clkernel", level, "{message}");
     // Not `eprintln!`, which panics on a closed stream. One write keeps threads' lines apart.
     let print = |line: String| drop(std::io::stderr().write_all(line.as_bytes()));
-    match variable("CLKERNEL_LOG").as_deref() {
-        None | Some("0") => {}
-        Some("1") => print(format!("clkernel: {message}\n")),
-        Some(other) => {
-            static COMPLAINT: Once = Once::new();
-            COMPLAINT.call_once(|| {
-                print(format!(
-                    "clkernel: CLKERNEL_LOG={other:?} is not understood; use `1` or `0`\n"
-                ))
-            });
-        }
+    match env::switch("CLKERNEL_LOG") {
+        Ok(Some(true)) => print(format!("clkernel: {message}\n")),
+        Ok(_) => {}
+        Err(complaint) => COMPLAINT.call_once(|| print(format!("clkernel: {complaint}\n"))),
     }
 }

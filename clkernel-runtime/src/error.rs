@@ -1,15 +1,22 @@
 //! Why a load or a look-up failed.
 
+use crate::reason::{Reason, joined};
+use clkernel_core::compile::{BuildFailure, ExportError, Refusal};
+use clkernel_core::diagnostic::Diagnostic;
+use clkernel_core::env::NotUnderstood;
+use clkernel_core::format::Flaw;
+use clkernel_core::installation::Absence;
+use clkernel_core::model::flags::BadSetting;
+use clkernel_core::program::BadText;
+use clkernel_core::{cl, model::identity::Identity};
 use std::fmt;
+use std::sync::Arc;
 
 /// A failure. Its message names the program and the cause.
 #[derive(Clone)]
 pub struct Error {
-    kind: ErrorKind,
-    program: String,
-    message: String,
-    build_log: Option<String>,
-    code: Option<i32>,
+    program: Option<String>,
+    cause: Arc<Cause>,
 }
 
 /// The sort of an [`Error`].
@@ -18,7 +25,7 @@ pub struct Error {
 pub enum ErrorKind {
     /// The source does not compile on a device.
     Build,
-    /// `CLKERNEL_FORCE=binary` is set, and no binary was accepted.
+    /// `CLKERNEL_FORCE` rules out the source, and no binary was accepted.
     NoBinary,
     /// A define, an option, a device or an environment variable is not valid.
     InvalidInput,
@@ -30,46 +37,166 @@ pub enum ErrorKind {
     Driver,
     /// The program's source in the executable fails its checksum.
     Damaged,
+    /// The machine has no OpenCL device.
+    NoDevice,
+}
+
+/// A device, and why it got no binary.
+pub(crate) type Misses = (Identity, Vec<Reason>);
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Cause {
+    #[error(transparent)]
+    Setting(#[from] BadSetting),
+    #[error(transparent)]
+    Variable(#[from] NotUnderstood),
+    #[error(transparent)]
+    Text(#[from] BadText),
+    #[error("the context has no device")]
+    EmptyContext,
+    #[error(transparent)]
+    Call(#[from] cl::Error),
+    #[error("the embedded program is damaged: {0}")]
+    Damaged(#[from] Flaw),
+    #[error("cannot put the source together\n{diagnostic}")]
+    Assembly { diagnostic: Box<Diagnostic>, is_damage: bool },
+    #[error(transparent)]
+    Build(Box<FailedBuild>),
+    #[error("CLKERNEL_FORCE={force}, and no binary is usable on {}",
+        devices.iter().map(|(device, reasons)| format!("{device}: {}", joined(reasons))).collect::<Vec<_>>().join("; "))]
+    NoBinary { force: &'static str, devices: Vec<Misses> },
+    #[error("cannot export for {device}: {error}")]
+    Export { device: String, error: ExportError },
+    #[error("cannot join devices that have different options: {0}; load each with `load_raw`")]
+    Join(Refusal),
+    #[error(transparent)]
+    Kernel(Refusal),
+    #[error(
+        "the driver applies `{0}` to all devices of a program or to none; load each with `load_raw`"
+    )]
+    SharedOption(&'static str),
+    #[error("no kernel is named `{name}`; {}", there_are(known))]
+    UnknownKernel { name: String, known: Vec<String> },
+    #[error("no such program; {}", there_are(known))]
+    UnknownProgram { known: Vec<String> },
+    #[error("no OpenCL device: {}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
+    NoDevice(Vec<Absence>),
+    /// An error of another part of this crate.
+    #[error("{error}")]
+    Other { kind: ErrorKind, code: Option<i32>, error: Box<dyn std::error::Error + Send + Sync> },
+}
+
+/// A source build that failed, and what led to it.
+#[derive(Debug)]
+pub(crate) struct FailedBuild {
+    pub failure: BuildFailure,
+    pub diagnostics: Vec<Diagnostic>,
+    pub lacks_a_header: bool,
+    pub devices: Vec<Misses>,
+}
+
+impl fmt::Display for FailedBuild {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<String> =
+            self.devices.iter().map(|(device, _)| device.to_string()).collect();
+        write!(f, "the source does not build on {}: {}", names.join(", "), self.failure.error)?;
+        self.diagnostics.iter().try_for_each(|diagnostic| write!(f, "\n{diagnostic}"))?;
+        if self.lacks_a_header {
+            f.write_str(
+                "\nnote: only headers that the program could reach at build time are embedded; \
+                 name others with `.computed_header(..)` in build.rs",
+            )?;
+        }
+        for (device, reasons) in self.devices.iter().filter(|(_, reasons)| !reasons.is_empty()) {
+            write!(f, "\nnote: no binary was used on {}: {}", device.device, joined(reasons))?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for FailedBuild {}
+
+fn there_are(names: &[String]) -> String {
+    if names.is_empty() {
+        "there are none".to_owned()
+    } else {
+        format!("there are: {}", names.join(", "))
+    }
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, program: &str, message: String) -> Self {
-        Self { kind, program: program.to_owned(), message, build_log: None, code: None }
+    pub(crate) fn new(program: &str, cause: impl Into<Cause>) -> Self {
+        Self { program: Some(program.to_owned()), cause: Arc::new(cause.into()) }
     }
 
-    pub(crate) fn driver(program: &str, error: clkernel_core::cl::Error) -> Self {
-        Self { code: Some(error.code), ..Self::new(ErrorKind::Driver, program, error.to_string()) }
+    pub(crate) fn of_the_machine(cause: impl Into<Cause>) -> Self {
+        Self { program: None, cause: Arc::new(cause.into()) }
     }
 
-    pub(crate) fn with_log(self, log: String, code: i32) -> Self {
-        Self { build_log: Some(log), code: Some(code), ..self }
+    /// An error of a typed load or launch. `code` is OpenCL's.
+    #[allow(dead_code)]
+    pub(crate) fn of_launch(
+        program: &str,
+        kind: ErrorKind,
+        code: Option<i32>,
+        error: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(program, Cause::Other { kind, code, error: error.into() })
     }
 
     /// Its sort.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        match &*self.cause {
+            Cause::Setting(_)
+            | Cause::Text(_)
+            | Cause::Variable(_)
+            | Cause::EmptyContext
+            | Cause::SharedOption(_) => ErrorKind::InvalidInput,
+            Cause::Damaged(_) | Cause::Assembly { is_damage: true, .. } => ErrorKind::Damaged,
+            Cause::Assembly { .. } => ErrorKind::Build,
+            Cause::Build(build) if build.failure.blames_the_program() => ErrorKind::Build,
+            Cause::Build(_)
+            | Cause::Call(_)
+            | Cause::Export { .. }
+            | Cause::Join(_)
+            | Cause::Kernel(_) => ErrorKind::Driver,
+            Cause::NoBinary { .. } => ErrorKind::NoBinary,
+            Cause::UnknownKernel { .. } => ErrorKind::UnknownKernel,
+            Cause::UnknownProgram { .. } => ErrorKind::UnknownProgram,
+            Cause::NoDevice(_) => ErrorKind::NoDevice,
+            Cause::Other { kind, .. } => *kind,
+        }
     }
 
-    /// The name of the program that it is about.
+    /// The name of the program that it is about; empty if it is about the machine.
     pub fn program(&self) -> &str {
-        &self.program
+        self.program.as_deref().unwrap_or_default()
     }
 
-    /// The driver's log of a failed source build, as the driver wrote it. Its line numbers count
+    /// The driver's log of a failed source build, as the driver wrote it. Its line numbers may count
     /// the text with all headers pasted in; the error's message has the real files and lines.
     pub fn build_log(&self) -> Option<&str> {
-        self.build_log.as_deref()
+        if let Cause::Build(build) = &*self.cause { Some(&build.failure.log) } else { None }
     }
 
     /// OpenCL's error code, if a call failed.
     pub fn opencl_code(&self) -> Option<i32> {
-        self.code
+        match &*self.cause {
+            Cause::Call(error) | Cause::Export { error: ExportError::Call(error), .. } => {
+                Some(error.code)
+            }
+            Cause::Build(build) => Some(build.failure.error.code),
+            Cause::Join(refusal) | Cause::Kernel(refusal) => refusal.code(),
+            Cause::Other { code, .. } => *code,
+            _ => None,
+        }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.program, self.message)
+        self.program.iter().try_for_each(|program| write!(f, "{program}: "))?;
+        self.cause.fmt(f)
     }
 }
 
@@ -82,11 +209,6 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// "there are: a, b"
-pub(crate) fn there_are(names: &[&str]) -> String {
-    if names.is_empty() {
-        "there are none".to_owned()
-    } else {
-        format!("there are: {}", names.join(", "))
-    }
-}
+// It never changes, though it may hold an `io::Error`.
+impl std::panic::UnwindSafe for Error {}
+impl std::panic::RefUnwindSafe for Error {}

@@ -1,6 +1,5 @@
-//! Where the caller's raw handles come in: all of this crate's `unsafe`.
+//! Where the caller's raw handles come in.
 
-use crate::{Error, Loaded, Program};
 use clkernel_core::cl;
 use opencl3::context::Context;
 use opencl3::types::{cl_context, cl_device_id};
@@ -21,30 +20,13 @@ impl Handles {
 
     /// # Safety
     /// The handles must be valid.
-    unsafe fn from_raw(context: cl_context, devices: &[cl_device_id]) -> Self {
+    pub unsafe fn from_raw(context: cl_context, devices: &[cl_device_id]) -> Self {
         // SAFETY: the caller's promise. They are used during the load, and afterwards only while
         // the loaded program is alive, which OpenCL makes keep its context and devices.
         unsafe {
             let devices = devices.iter().map(|&device| cl::Device::from_raw(device)).collect();
             Self { context: cl::Context::from_raw(context), devices }
         }
-    }
-}
-
-impl Program {
-    /// [`Program::load`] for other binding crates, or for some of a context's devices.
-    /// An empty list means all of them.
-    ///
-    /// # Safety
-    /// `context` and `devices` must be valid handles of the system's OpenCL library
-    /// for the length of the call.
-    pub unsafe fn load_raw(
-        &self,
-        context: cl_context,
-        devices: &[cl_device_id],
-    ) -> Result<Loaded, Error> {
-        // SAFETY: the caller's promise.
-        crate::load::load(self, unsafe { Handles::from_raw(context, devices) })
     }
 }
 

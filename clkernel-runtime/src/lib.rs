@@ -26,7 +26,8 @@
 //! | Variable | Meaning |
 //! |---|---|
 //! | `CLKERNEL_LOG=1` | print one line for each program and device |
-//! | `CLKERNEL_FORCE` | `source`: ignore every binary. `binary`: fail instead of building source |
+//! | `CLKERNEL_FORCE` | `source`: ignore every binary. `binary`: fail instead of building source. `embedded`: fail unless the executable holds machine code that fits |
+//! | `CLKERNEL_SPECIALIZE` | `1` or `0`; see [`Program::specialize_at_launch`] |
 //! | `CLKERNEL_CACHE`, `CLKERNEL_CACHE_DIR`, `CLKERNEL_CACHE_SIZE` | see [`Cache`] |
 //! | `CLKERNEL_RECORD` | a folder to write this run's entries into, for `.prebuilt` |
 
@@ -34,7 +35,7 @@
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
 mod cache;
-mod candidates;
+mod devices;
 mod embedded;
 mod environment;
 mod error;
@@ -46,18 +47,21 @@ mod macros;
 mod many;
 mod origin;
 mod program;
-mod recording;
-mod source_build;
+mod reason;
+mod request;
 
 pub use cache::Cache;
+pub use clkernel_core::model::device_info::DeviceInfo;
 pub use clkernel_core::model::settings::DefineValue;
 pub use clkernel_core::model::signature::{AddressSpace, Argument, Signature};
+pub use devices::devices;
 pub use error::{Error, ErrorKind};
 pub use loaded::Loaded;
 pub use many::{Progress, load_all};
 pub use opencl3;
 pub use origin::{Origin, OriginKind};
 pub use program::{Program, Programs};
+pub use reason::{Reason, ReasonKind};
 
 /// What the macros and the generated code use. Not part of the interface.
 #[doc(hidden)]

@@ -1,18 +1,20 @@
 //! A program that is ready on its devices.
 
-use crate::error::{ErrorKind, there_are};
+use crate::environment;
+use crate::error::{Cause, Error};
 use crate::handles::Handles;
+use crate::load::{self, Built, Moment, Start, record};
 use crate::origin::{Origin, OriginKind};
-use crate::recording::{Moment, record};
-use crate::{Error, Program, Signature, environment, load};
-use clkernel_core::cl::{self, Device};
-use clkernel_core::compile;
+use crate::request::Request;
+use clkernel_core::compile::{self, Executable};
+use clkernel_core::model::signature::Signature;
 use once_cell::sync::OnceCell;
 use opencl3::kernel::Kernel;
 use opencl3::types::{cl_device_id, cl_program};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 /// A program that is ready on its devices. Clones share it, and the last one to go releases it.
 /// Kernels stay valid after that.
@@ -20,78 +22,99 @@ use std::sync::Arc;
 pub struct Loaded(Arc<Shared>);
 
 struct Shared {
-    program: Program,
-    handles: Handles,
-    first: Built,
-    /// The source build that stands in, if the driver took a binary but refused its kernels.
-    rescue: OnceCell<Built>,
+    request: Request,
+    first: Stage,
     record_folder: Option<PathBuf>,
 }
 
-pub(crate) struct Built {
-    program: cl::Program,
-    origins: Vec<(Device, Origin)>,
-    /// From the entry; after a source build, from the driver when first asked for.
-    kernels: OnceCell<Vec<Signature>>,
+/// One accepted program, and what is worked out from it on demand.
+struct Stage {
+    built: Built,
+    signatures: OnceCell<Vec<Signature>>,
+    raw: OnceCell<Option<Executable>>,
+    confirmed: Once,
+    /// What stands in, if the driver took this program but refused one of its kernels.
+    next: OnceCell<Box<Stage>>,
 }
 
-impl Built {
-    pub fn new(
-        program: cl::Program,
-        origins: Vec<(Device, Origin)>,
-        kernels: Option<Vec<Signature>>,
-    ) -> Self {
-        Self { program, origins, kernels: kernels.map_or_else(OnceCell::new, OnceCell::with_value) }
+impl From<Built> for Stage {
+    fn from(built: Built) -> Self {
+        let (signatures, raw, next) = Default::default();
+        Self { built, signatures, raw, confirmed: Once::new(), next }
     }
 }
 
 impl Loaded {
-    pub(crate) fn new(program: Program, handles: Handles, first: Built) -> Self {
+    pub(crate) fn new(request: &Request, handles: &Handles) -> Result<Self, Error> {
+        let built = load::load(request, Start::Fresh(handles))?;
         let record_folder = environment::record_folder();
-        record_folder.iter().for_each(|folder| record(&program, &handles, folder, Moment::Load));
-        Self(Arc::new(Shared { program, handles, first, rescue: OnceCell::new(), record_folder }))
+        record_folder
+            .iter()
+            .for_each(|folder| record(request, &built.destination, folder, Moment::Load));
+        Ok(Self(Arc::new(Shared { request: request.clone(), first: built.into(), record_folder })))
     }
 
-    fn built(&self) -> &Built {
-        self.0.rescue.get().unwrap_or(&self.0.first)
+    fn stage(&self) -> &Stage {
+        let stages =
+            std::iter::successors(Some(&self.0.first), |stage| stage.next.get().map(Box::as_ref));
+        stages.last().unwrap_or(&self.0.first)
+    }
+
+    /// The layout assertions that its code was compiled with.
+    #[allow(dead_code)]
+    pub(crate) fn assertions(&self) -> Option<clkernel_core::digest::Id> {
+        clkernel_core::model::settings::assertions(&self.0.request.settings)
+    }
+
+    /// The devices that it was loaded on.
+    #[allow(dead_code)]
+    pub(crate) fn devices(&self) -> &[clkernel_core::cl::Device] {
+        &self.0.first.built.destination.devices
     }
 
     /// The program's name.
     pub fn name(&self) -> &'static str {
-        self.0.program.name()
+        self.0.request.name
     }
 
     /// A new kernel object. The error for an unknown name lists the real ones.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
-        let built = self.built();
-        let refusal = match built.program.kernel(name) {
-            Ok(kernel) => return Ok(Kernel::new(kernel.into_raw())),
+        let stage @ Stage { built, .. } = self.stage();
+        let refusal = match built.executable.kernel(name) {
+            Ok(kernel) => {
+                stage.confirmed.call_once(|| built.confirm());
+                return Ok(Kernel::new(kernel.into_raw()));
+            }
             Err(refusal) => refusal,
         };
-        let names =
-            built.program.kernel_names().map_err(|_| Error::driver(self.name(), refusal))?;
-        if !names.iter().any(|known| known == name) {
-            let names: Vec<&str> = names.iter().map(String::as_str).collect();
-            let message = format!("no kernel is named `{name}`; {}", there_are(&names));
-            return Err(Error::new(ErrorKind::UnknownKernel, self.name(), message));
+        if let Ok(known) = built.executable.program.kernel_names()
+            && !known.iter().any(|known| known == name)
+        {
+            return Err(Error::new(
+                self.name(),
+                Cause::UnknownKernel { name: name.to_owned(), known },
+            ));
         }
-        if built.origins.iter().all(|(_, origin)| origin.kind == OriginKind::Source) {
-            return Err(Error::driver(self.name(), refusal));
+        if built.origins.iter().all(|(_, origin)| origin.kind() == OriginKind::Source) {
+            return Err(Error::new(self.name(), Cause::Kernel(refusal)));
         }
-        let setback = format!("the driver refused the kernel `{name}` of the binary: {refusal}");
-        self.0
-            .rescue
-            .get_or_try_init(|| load::build(&self.0.program, &self.0.handles, Some(setback)))?;
+        let next = || load::load(&self.0.request, Start::After { built, kernel: name, refusal });
+        stage.next.get_or_try_init(|| next().map(|built| Box::new(built.into())))?;
         self.kernel(name)
     }
 
     /// Where this device's code came from; `None` for a device that it was not loaded on.
     pub fn origin(&self, device: cl_device_id) -> Option<&Origin> {
-        self.built()
-            .origins
-            .iter()
-            .find(|(known, _)| known.raw() == device)
-            .map(|(_, origin)| origin)
+        let mut origins = self.stage().built.origins.iter();
+        origins.find(|(known, _)| known.raw() == device).map(|(_, origin)| origin)
+    }
+
+    /// The name and value of each define that this device's code has, from build.rs and from the
+    /// load; `None` for a device that it was not loaded on.
+    pub fn defines(&self, device: cl_device_id) -> Option<BTreeMap<String, String>> {
+        let mut groups = self.stage().built.destination.groups.iter();
+        let group = groups.find(|group| group.devices.iter().any(|own| own.raw() == device))?;
+        Some(group.recipe.flags.defines().map(|(name, value)| (name, value.to_owned())).collect())
     }
 
     /// Every kernel's signature. Unlike `clGetKernelArgInfo`, this works after a binary load too.
@@ -99,14 +122,12 @@ impl Loaded {
     /// With unequal devices, these are the first device's. The list is empty if the driver
     /// cannot create the kernels.
     pub fn signatures(&self) -> &[Signature] {
-        let built = self.built();
-        built.kernels.get_or_init(|| {
-            let read = built
-                .origins
-                .first()
-                .map(|(device, _)| compile::signatures(&built.program, *device));
-            read.and_then(Result::ok).unwrap_or_default()
-        })
+        let Stage { built, signatures, .. } = self.stage();
+        let read = || compile::signatures(&built.executable.program, built.origins.first()?.0).ok();
+        built
+            .kernels
+            .as_ref()
+            .unwrap_or_else(|| signatures.get_or_init(|| read().unwrap_or_default()))
     }
 
     /// The signature of the kernel of this name.
@@ -116,22 +137,35 @@ impl Loaded {
 
     /// The `cl_program`, for other binding crates. It is valid while this value or a clone is
     /// alive. Retain it to keep it longer; do not release it otherwise.
+    ///
+    /// On PoCL this program can be exported, so its own kernels compile at their first launch.
+    /// Those from [`Loaded::kernel`] do not, and `Kernel::get` gives their raw handles.
     pub fn as_raw(&self) -> cl_program {
-        self.built().program.raw()
+        let stage @ Stage { built, .. } = self.stage();
+        stage.confirmed.call_once(|| built.confirm());
+        let whole = stage
+            .raw
+            .get_or_init(|| built.executable.is_for_kernels_only.then(|| built.load_again())?);
+        whole.as_ref().unwrap_or(&built.executable).program.raw()
     }
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
         if let Some(folder) = &self.record_folder {
-            record(&self.program, &self.handles, folder, Moment::Drop);
+            record(&self.request, &self.first.built.destination, folder, Moment::Drop);
         }
     }
 }
 
 impl fmt::Debug for Loaded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let origins: Vec<&Origin> = self.built().origins.iter().map(|(_, origin)| origin).collect();
+        let origins: Vec<&Origin> =
+            self.stage().built.origins.iter().map(|(_, origin)| origin).collect();
         f.debug_struct("Loaded").field("name", &self.name()).field("origins", &origins).finish()
     }
 }
+
+// Whatever changes in it is set once, in one step.
+impl std::panic::UnwindSafe for Loaded {}
+impl std::panic::RefUnwindSafe for Loaded {}

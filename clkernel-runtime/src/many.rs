@@ -1,7 +1,9 @@
 //! Loading many programs at once.
 
+use crate::error::Error;
 use crate::handles::Handles;
-use crate::{Error, Loaded, Program};
+use crate::loaded::Loaded;
+use crate::program::Program;
 use opencl3::context::Context;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
@@ -44,7 +46,7 @@ pub fn load_all(
     let (handles, next) = (Handles::of(context), AtomicUsize::new(0));
     let load_next = || {
         let index = next.fetch_add(1, Ordering::Relaxed);
-        Some((index, crate::load::load(programs.get(index)?, handles.clone())))
+        Some((index, Loaded::new(&programs.get(index)?.0, &handles)))
     };
     let mut results = Vec::new();
     std::thread::scope(|scope| {

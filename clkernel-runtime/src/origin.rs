@@ -1,6 +1,8 @@
 //! Where a device's code came from.
 
-use clkernel_core::model::entry::Format;
+use crate::reason::Reason;
+use clkernel_core::drivers::Launches;
+use clkernel_core::model::target::Format;
 use std::fmt;
 use std::time::Duration;
 
@@ -8,13 +10,16 @@ use std::time::Duration;
 ///
 /// It prints as, for example,
 /// `built from source in 412 ms (embedded binary is for driver 575.57, this is 580.159)`.
-/// The wording is for people and may change; programs use [`Origin::kind`].
+/// The wording is for people and may change; programs use [`Origin::kind`] and
+/// [`Origin::causes`].
 #[derive(Clone, Debug)]
 pub struct Origin {
-    pub(crate) kind: OriginKind,
-    pub(crate) format: Option<Format>,
-    pub(crate) reasons: Vec<String>,
-    pub(crate) elapsed: Duration,
+    kind: OriginKind,
+    format: Option<Format>,
+    launches: Option<Launches>,
+    causes: Vec<Reason>,
+    reasons: Vec<String>,
+    elapsed: Duration,
 }
 
 /// The candidates for a device's code, best first.
@@ -32,6 +37,19 @@ pub enum OriginKind {
 }
 
 impl Origin {
+    /// `code` is `None` for the source.
+    pub(crate) fn new(
+        code: Option<(OriginKind, Format)>,
+        launches: Option<Launches>,
+        causes: Vec<Reason>,
+        elapsed: Duration,
+    ) -> Self {
+        let (kind, format) =
+            code.map_or((OriginKind::Source, None), |(kind, format)| (kind, Some(format)));
+        let reasons = causes.iter().map(ToString::to_string).collect();
+        Self { kind, format, launches, causes, reasons, elapsed }
+    }
+
     /// Which candidate was used.
     pub fn kind(&self) -> OriginKind {
         self.kind
@@ -40,6 +58,11 @@ impl Origin {
     /// Why each better candidate was not, and why a result was not cached. One sentence each.
     pub fn reasons(&self) -> &[String] {
         &self.reasons
+    }
+
+    /// The same as [`Origin::reasons`], as values.
+    pub fn causes(&self) -> &[Reason] {
+        &self.causes
     }
 
     /// How long the load took, for all of its devices together.
@@ -70,6 +93,17 @@ impl fmt::Display for Origin {
         if !self.reasons.is_empty() {
             write!(f, " ({})", self.reasons.join("; "))?;
         }
-        Ok(())
+        f.write_str(match self.launches {
+            None => "",
+            Some(Launches::NeverCompile) => {
+                "; launches use its specialised or generic code, and compile nothing"
+            }
+            Some(Launches::CompileAsAsked) => {
+                "; the driver specialises each launch shape at its first launch, as asked"
+            }
+            Some(Launches::Compile) => {
+                "; this driver specialises each launch shape at its first launch"
+            }
+        })
     }
 }

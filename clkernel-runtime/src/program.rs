@@ -1,14 +1,19 @@
-//! An embedded program, before it is loaded.
+//! A program, before it is loaded.
 
-use crate::embedded::{Groups, Table, is_manifest};
-use crate::error::ErrorKind;
+use crate::cache::Cache;
+use crate::embedded::{Groups, Table};
+use crate::error::{Cause, Error};
 use crate::handles::Handles;
-use crate::{Cache, DefineValue, Error, Loaded};
-use clkernel_core::format::envelope::{Kind, Record};
-use clkernel_core::model::settings::{Scope, Setting};
-use clkernel_core::wire::Reader;
+use crate::loaded::Loaded;
+use crate::request::{Request, Source};
+use clkernel_core::digest::Id;
+use clkernel_core::format::sources::peek_name;
+use clkernel_core::model::device_info::DeviceInfo;
+use clkernel_core::model::settings::{DefineValue, Scope, Setting, describe};
 use opencl3::context::Context;
+use opencl3::types::{cl_context, cl_device_id};
 use std::fmt;
+use std::sync::Arc;
 
 /// An embedded program, with any run-time settings. [`program!`](crate::program!) makes one.
 ///
@@ -21,24 +26,32 @@ use std::fmt;
 /// ```
 #[derive(Clone)]
 #[must_use = "a program does nothing until it is loaded"]
-pub struct Program {
-    name: &'static str,
-    fetch: fn() -> Groups,
-    /// Where its manifest is in the table.
-    pub(crate) at: usize,
-    pub(crate) settings: Vec<Setting>,
-    pub(crate) cache: Cache,
-}
+pub struct Program(pub(crate) Request);
 
 /// What `program!` expands to.
 pub const fn named(name: &'static str, fetch: fn() -> Groups) -> Program {
-    Program { name, fetch, at: 0, settings: Vec::new(), cache: Cache::new() }
+    Program(Request::new(name, Source::Embedded { fetch, at: 0 }))
 }
 
 impl Program {
+    /// A program from source that is made at run time. It loads like any other, through the
+    /// cache, and its errors name `name` and the line. It can include no header.
+    ///
+    /// ```no_run
+    /// # fn run(context: &clkernel_runtime::opencl3::context::Context) -> Result<(), clkernel_runtime::Error> {
+    /// let text = format!("kernel void map(global float *x) {{ *x = {}; }}", "2 * *x + 1");
+    /// let program = clkernel_runtime::Program::from_source("map", text).load(context)?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// To use recorded entries of it too, see [`Programs::with_source`].
+    pub fn from_source(name: &'static str, text: impl AsRef<str>) -> Self {
+        Self(Request::new(name, Source::Text { text: text.as_ref().into(), recorded: None }))
+    }
+
     /// The name that `program!` takes for it.
     pub fn name(&self) -> &'static str {
-        self.name
+        self.0.name
     }
 
     /// Defines a macro, in place of any define of that name from build.rs.
@@ -46,19 +59,63 @@ impl Program {
     /// If the defines together are those of an embedded variant, in any order, its binary is
     /// used; otherwise the source is built. A bad name or value is reported by the load.
     pub fn define(mut self, name: impl AsRef<str>, value: impl Into<DefineValue>) -> Self {
-        self.settings.push(Setting::define(name.as_ref(), value.into()));
+        self.0.settings.push(Setting::define(name.as_ref(), value.into()));
+        self
+    }
+
+    /// Defines the macros that `choose` gives for each device, at the load. With the function that
+    /// build.rs has for its variants, each device gets its embedded binary.
+    /// [`Program::define`] wins over these.
+    ///
+    /// ```no_run
+    /// # use clkernel_runtime::{DeviceInfo, Program};
+    /// # fn run(sum: Program, context: &clkernel_runtime::opencl3::context::Context) -> Result<(), clkernel_runtime::Error> {
+    /// fn tuning(device: &DeviceInfo) -> [(&'static str, usize); 1] {
+    ///     [("TILE", device.max_work_group_size.min(256))]
+    /// }
+    /// let program = sum.defines_for(tuning).load(context)?;
+    /// # Ok(()) }
+    /// ```
+    pub fn defines_for<I, N, V>(
+        mut self,
+        choose: impl Fn(&DeviceInfo) -> I + Send + Sync + 'static,
+    ) -> Self
+    where
+        I: IntoIterator<Item = (N, V)>,
+        N: AsRef<str>,
+        V: Into<DefineValue>,
+    {
+        let define = |(name, value): (N, V)| Setting::define(name.as_ref(), value.into());
+        self.0
+            .device_settings
+            .push(Arc::new(move |device| choose(device).into_iter().map(define).collect()));
         self
     }
 
     /// Adds a compiler option after those from build.rs.
     pub fn option(mut self, flag: impl AsRef<str>) -> Self {
-        self.settings.push(Setting::option(flag.as_ref(), Scope::All));
+        self.0.settings.push(Setting::option(flag.as_ref(), Scope::All));
         self
     }
 
     /// Moves, limits or turns off the run-time cache for this program.
     pub fn cache(mut self, cache: Cache) -> Self {
-        self.cache = cache;
+        self.0.cache = cache.0;
+        self
+    }
+
+    /// Lets PoCL compile specialised code for each launch shape at its first launch, in place of
+    /// running the binary's generic code. That costs the fast start, and makes some kernels faster.
+    /// `CLKERNEL_SPECIALIZE` (`1` or `0`) overrides this. Other drivers are not affected.
+    pub fn specialize_at_launch(mut self) -> Self {
+        self.0.specializes = true;
+        self
+    }
+
+    /// Takes only code that was compiled with the layout assertions of this record.
+    #[allow(dead_code)]
+    pub(crate) fn with_assertions(mut self, text: Id) -> Self {
+        self.0.settings.push(Setting::Assertions { text });
         self
     }
 
@@ -67,38 +124,38 @@ impl Program {
     /// No trouble with a binary or the cache makes it fail: that ends in a source build, and
     /// [`Loaded::origin`] has the reason. It may be called from many threads at once.
     pub fn load(&self, context: &Context) -> Result<Loaded, Error> {
-        crate::load::load(self, Handles::of(context))
+        Loaded::new(&self.0, &Handles::of(context))
     }
 
-    pub(crate) fn table(&self) -> Table {
-        Table((self.fetch)())
-    }
-
-    /// Checks and reads its manifest and settings.
-    pub(crate) fn open<'a>(
+    /// [`Program::load`] for other binding crates, or for some of a context's devices.
+    /// An empty list means all of them.
+    ///
+    /// # Safety
+    /// `context` and `devices` must be valid handles of the system's OpenCL library
+    /// for the length of the call.
+    #[allow(unsafe_code)]
+    pub unsafe fn load_raw(
         &self,
-        table: &'a Table,
-    ) -> Result<clkernel_core::program::Program<'a>, Error> {
-        let manifest = table.front().get(self.at).copied().unwrap_or_default();
-        clkernel_core::program::Program::open(manifest, table).map_err(|flaw| {
-            Error::new(
-                ErrorKind::Damaged,
-                self.name,
-                format!("the embedded program is damaged: {flaw}"),
-            )
-        })
+        context: cl_context,
+        devices: &[cl_device_id],
+    ) -> Result<Loaded, Error> {
+        // SAFETY: the caller's promise.
+        Loaded::new(&self.0, &unsafe { Handles::from_raw(context, devices) })
     }
 }
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let settings = clkernel_core::model::settings::describe(&self.settings);
         f.debug_struct("Program")
-            .field("name", &self.name)
-            .field("settings", &settings)
+            .field("name", &self.0.name)
+            .field("settings", &describe(&self.0.settings))
             .finish_non_exhaustive()
     }
 }
+
+// Nothing changes it through a shared reference.
+impl std::panic::UnwindSafe for Program {}
+impl std::panic::RefUnwindSafe for Program {}
 
 /// All of a crate's programs. [`programs!`](crate::programs!) makes it.
 #[derive(Clone, Copy)]
@@ -115,31 +172,33 @@ impl Programs {
     /// The programs, sorted by name.
     pub fn iter(&self) -> impl Iterator<Item = Program> + use<> {
         let fetch = self.fetch;
-        let manifests =
-            Table(fetch()).front().iter().enumerate().filter(|(_, bytes)| is_manifest(bytes));
-        manifests.filter_map(move |(at, bytes)| {
-            // The name is a manifest's first field. The load checks the checksum.
-            let body = Record::of_kind(Kind::Manifest, bytes).ok()?.unchecked_body().ok()?;
-            let name = std::str::from_utf8(Reader::new(body).blob().ok()?).ok()?;
-            Some(Program { at, ..named(name, fetch) })
+        let records = Table(fetch()).manifests_and_entries().iter().enumerate();
+        // The load checks the checksum.
+        records.filter_map(move |(at, bytes)| {
+            Some(Program(Request::new(peek_name(bytes)?, Source::Embedded { fetch, at })))
         })
     }
 
     /// The program of this name. The error lists the real ones.
     pub fn get(&self, name: &str) -> Result<Program, Error> {
-        self.iter().find(|program| program.name == name).ok_or_else(|| {
-            let names: Vec<&str> = self.iter().map(|program| program.name).collect();
-            Error::new(
-                ErrorKind::UnknownProgram,
-                name,
-                format!("no such program; {}", crate::error::there_are(&names)),
-            )
+        self.iter().find(|program| program.name() == name).ok_or_else(|| {
+            let known = self.iter().map(|program| program.name().to_owned()).collect();
+            Error::new(name, Cause::UnknownProgram { known })
         })
+    }
+
+    /// [`Program::from_source`], which also takes the entries that a recorded run made of this
+    /// very name and text, if they were in this crate's prebuilt folder.
+    pub fn with_source(&self, name: &'static str, text: impl AsRef<str>) -> Program {
+        Program(Request::new(
+            name,
+            Source::Text { text: text.as_ref().into(), recorded: Some(self.fetch) },
+        ))
     }
 }
 
 impl fmt::Debug for Programs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.iter().map(|program| program.name)).finish()
+        f.debug_list().entries(self.iter().map(|program| program.name())).finish()
     }
 }

@@ -1,6 +1,7 @@
 //! Code made with no device.
 
-use clkernel_core::model::entry::{Entry, Format};
+use clkernel_core::format::open_entry;
+use clkernel_core::model::target::Format;
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Executable, Fixture, Run, files_in, scratch, suites};
 use std::process::Command;
@@ -25,8 +26,8 @@ fn embedded(fixture: &Fixture, format: Format) -> Vec<(String, Vec<u8>)> {
     let files =
         files_in(&fixture.out_dirs()[0]).into_iter().map(|file| std::fs::read(file).unwrap());
     let entries = files
-        .filter_map(|bytes| Some(Entry::open(&bytes).ok()?.into_owned()))
-        .filter(|entry| entry.codes[0].format == format);
+        .filter_map(|bytes| Some(open_entry(&bytes).ok()?.into_owned()))
+        .filter(|entry| entry.codes[0].kind.format == format);
     let mut codes: Vec<_> =
         entries.map(|entry| (entry.label.program, entry.codes[0].bytes.to_vec())).collect();
     codes.sort();

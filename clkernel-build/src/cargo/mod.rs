@@ -3,7 +3,7 @@
 pub mod watch;
 
 use crate::Error;
-use clkernel_core::storage::cache::variable;
+use clkernel_core::env::text as variable;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 

@@ -2,7 +2,7 @@
 
 use crate::cargo::{Cargo, Package};
 use clkernel_core::digest::Digest;
-use clkernel_core::{drivers, workers};
+use clkernel_core::{drivers, installation};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -25,20 +25,19 @@ impl Watch {
             "OPENCL_LAYERS",
             "OPENCL_DYLIB_PATH",
         ];
-        let own = drivers::KNOWN
-            .iter()
-            .flat_map(|driver| driver.compiler_variables.iter().chain(driver.device_variables));
+        let own = drivers::KNOWN.iter().flat_map(|driver| driver.variables().watched);
         for name in loader.iter().chain(own) {
             cargo.env(name);
         }
         if !cfg!(target_os = "linux") {
             return;
         }
-        self.0.extend(std::path::absolute(workers::icd_folder()));
+        self.0.extend(installation::icd_folder().and_then(|it| std::path::absolute(it).ok()));
         let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
         let folders =
             [&multiarch, "/usr/lib64", "/usr/lib", "/usr/local/lib", "/usr/local/nvidia/lib64"];
-        let named = workers::icd_files().into_iter().filter_map(|icd| fs::read_to_string(icd).ok());
+        let named =
+            installation::icd_files().into_iter().filter_map(|icd| fs::read_to_string(icd).ok());
         for library in named.chain(["libOpenCL.so.1".to_owned()]) {
             // Joining keeps a name that is absolute already.
             let mut places = folders.iter().map(|folder| Path::new(folder).join(library.trim()));

@@ -5,9 +5,10 @@
 
 use crate::Error;
 use crate::cargo::{Cargo, Package};
-use clkernel_core::digest::Digest;
-use clkernel_core::format::envelope::{self, Id, Kind, Record};
-use clkernel_core::model::entry::{Format, Label, Target};
+use clkernel_core::digest::{Digest, Id};
+use clkernel_core::format;
+use clkernel_core::format::envelope;
+use clkernel_core::model::target::{Family, Target};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -144,14 +145,14 @@ impl Writer<'_> {
     fn record(&mut self, bytes: &[u8]) -> io::Result<String> {
         let id: String = envelope::id_of(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
         // Entries have the extension of prebuilt ones, which they can serve as.
-        let extension = if Record::of_kind(Kind::Entry, bytes).is_ok() {
+        let extension = if format::peek_entry(bytes).is_ok() {
             clkernel_core::storage::prebuilt::EXTENSION
         } else {
             "bin"
         };
         let name = self.file(format!("{id}.{extension}"), bytes)?;
-        let is_spirv = Label::peek(bytes).is_ok_and(|label| {
-            matches!(label.target, Target::Portable { format: Format::SpirV, .. })
+        let is_spirv = format::peek_entry(bytes).is_ok_and(|entry| {
+            matches!(entry.label.target, Target::Portable(Family::SpirV { .. }))
         });
         // That macro takes a whole path and reads no escapes. Without it, the runtime copies.
         let path = self.folder.join(&name).into_os_string().into_string().ok();

@@ -4,8 +4,8 @@
 use super::Toolchain;
 use super::tools::{Clang, Workbench, missing};
 use crate::cargo::Cargo;
-use clkernel_core::model::entry::Format;
 use clkernel_core::model::signature::Signature;
+use clkernel_core::model::target::Format;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;

@@ -12,7 +12,8 @@ use crate::cargo::Cargo;
 use crate::verdict::Verdict;
 use clkernel_core::drivers;
 use clkernel_core::include::read_log;
-use clkernel_core::model::entry::{self, Code, Entry, Format};
+use clkernel_core::model::entry::{Code, Entry};
+use clkernel_core::model::target::{self, Family, Format};
 use clkernel_core::program::{Program, Recipe};
 use clkernel_core::wire::Blob;
 use clkernel_core::workers::{Outcome, scratch_folder};
@@ -105,8 +106,14 @@ impl Toolchain {
         }
     }
 
-    pub(crate) fn target(&self) -> entry::Target {
-        entry::Target::Portable { format: self.format, level: self.level.clone() }
+    pub(crate) fn target(&self) -> target::Target {
+        target::Target::Portable(match self.format {
+            Format::SpirV => Family::SpirV { fuses: false },
+            Format::Ptx => {
+                Family::Ptx { capability: drivers::nvidia::capability(&self.level).unwrap_or(0) }
+            }
+            format => Family::Machine { format, architecture: self.level.clone() },
+        })
     }
 
     /// Changes when one of the tools does.
@@ -137,7 +144,7 @@ impl Toolchain {
         let options = recipe.flags.options();
         assurance::check_source(&unit, &options).map_err(left_out)?;
 
-        let folder = scratch_folder().map_err(failed)?;
+        let folder = scratch_folder().map_err(|fault| failed(fault.to_string()))?;
         let bench =
             Workbench { toolchain: self, folder: folder.path(), options: &options, timeout };
         bench.write(tools::SOURCE, &unit.text).map_err(failed)?;
@@ -165,9 +172,13 @@ impl Toolchain {
         let mut entry = Entry { label: recipe.label.clone(), kernels, codes };
         if self.format == Format::SpirV {
             entry.label.target =
-                entry::Target::Portable { format: self.format, level: spirv::level(&module) };
+                target::Target::Portable(Family::SpirV { fuses: spirv::fuses(&module) });
         }
-        Ok(Outcome::Compiled { entry: Some(Blob(entry.seal())), diagnostics, remarks: Vec::new() })
+        Ok(Outcome::Compiled {
+            entry: Some(Blob(clkernel_core::format::seal_entry(&entry))),
+            diagnostics,
+            remarks: Vec::new(),
+        })
     }
 }
 

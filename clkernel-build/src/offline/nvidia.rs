@@ -3,8 +3,8 @@
 use super::tools::{Clang, Workbench, missing, on_path};
 use super::{Toolchain, ir};
 use crate::cargo::Cargo;
-use clkernel_core::model::entry::Format;
 use clkernel_core::model::signature::Signature;
+use clkernel_core::model::target::Format;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -3,7 +3,7 @@
 
 use super::Toolchain;
 use super::tools::{Clang, Workbench, missing};
-use clkernel_core::model::entry::{Format, NEEDS_FMA};
+use clkernel_core::model::target::Format;
 use std::ffi::OsString;
 use std::process::Command;
 
@@ -35,10 +35,9 @@ pub fn flags(toolchain: &Toolchain) -> Vec<OsString> {
     ["-target", "spir64"].iter().chain(typed).map(OsString::from).collect()
 }
 
-/// The level of the code that `module` makes.
-pub fn level(module: &str) -> String {
-    let fuses = module.contains(MAY_FUSE);
-    format!("{VERSION}{}", if fuses { NEEDS_FMA } else { "" })
+/// Whether the code that `module` makes fuses multiplies and adds.
+pub fn fuses(module: &str) -> bool {
+    module.contains(MAY_FUSE)
 }
 
 pub fn make(bench: &Workbench<'_>, module: &str) -> Result<Vec<u8>, String> {

@@ -3,7 +3,8 @@
 use crate::builder::{Input, ProgramSettings};
 use crate::sources::disk::{Disk, slashed};
 use crate::{Build, Error};
-use clkernel_core::model::settings::{Config, Flags, Setting};
+use clkernel_core::model::flags::Flags;
+use clkernel_core::model::settings::{Config, Setting};
 use glob::{MatchOptions, Pattern};
 use std::collections::BTreeMap;
 use std::fs;
@@ -270,8 +271,10 @@ fn merge(layers: &[&ProgramSettings], share_nvidia: bool) -> Result<Config, Stri
     config.work_group_sizes.sort_unstable();
     config.work_group_sizes.dedup();
 
-    let flags =
-        |variant: &[Setting]| Flags::resolve(config.settings.iter().chain(variant), |_| true);
+    let flags = |variant: &[Setting]| {
+        Flags::resolve(config.settings.iter().chain(variant), |_| true)
+            .map_err(|bad| bad.to_string())
+    };
     let base = flags(&[])?;
     let resolved: Vec<Flags> =
         config.variants.iter().map(|variant| flags(variant)).collect::<Result<_, _>>()?;

@@ -4,7 +4,8 @@
 use crate::Build;
 use crate::cargo::Package;
 use crate::sources::disk::Disk;
-use clkernel_core::model::settings::{Flags, Setting};
+use clkernel_core::model::flags::Flags;
+use clkernel_core::model::settings::Setting;
 use clkernel_core::program::Program;
 use clkernel_core::storage::store::Store;
 use fastrand::Rng;
@@ -287,8 +288,13 @@ fn a_dense_tree_of_guarded_headers_is_pasted_once_each() {
             &mut |_| {},
         )
         .unwrap();
-        let bundle =
-            crate::sources::pack::pack(candidates, "t", &mut disk, &Store { dir: root }).unwrap();
+        let bundle = crate::sources::pack::pack(
+            candidates,
+            &clkernel_core::model::sources::Package { name: "t".into(), version: None },
+            &mut disk,
+            &Store { dir: root },
+        )
+        .unwrap();
         let unit = Program::open(&bundle.programs[0].manifest, &bundle.records)
             .unwrap()
             .unit(&Flags::default())

@@ -6,11 +6,11 @@ use crate::sources::disk::{Disk, Source};
 use crate::sources::reach::{self, Memo, Reach};
 use crate::verdict::show;
 use clkernel_core::diagnostic::Diagnostic;
-use clkernel_core::digest::Digest;
-use clkernel_core::format::envelope::{self, Id, Kind, Record};
-use clkernel_core::program::{Alias, FileRef, Headers, Manifest};
+use clkernel_core::digest::{Digest, Id};
+use clkernel_core::format::envelope::{self, Kind, Record};
+use clkernel_core::format::{self, sources};
+use clkernel_core::model::sources::{Alias, FileRef, Headers, Manifest, Package};
 use clkernel_core::storage::store::Store;
-use clkernel_core::wire::Wire;
 use std::collections::{BTreeMap, HashMap};
 
 /// Deflating is slow in a build script, so files from this size on are kept in the store.
@@ -42,7 +42,7 @@ pub struct Bundle {
 
 pub fn pack(
     candidates: Vec<Candidate>,
-    package: &str,
+    package: &Package,
     disk: &mut Disk,
     store: &Store,
 ) -> Result<Bundle, Error> {
@@ -60,7 +60,7 @@ pub fn pack(
         store,
         bundle: Bundle::default(),
         texts: HashMap::new(),
-        values: HashMap::new(),
+        header_lists: HashMap::new(),
         identities: HashMap::new(),
     };
     for (candidate, reach) in candidates.iter().zip(&reaches) {
@@ -93,7 +93,8 @@ struct Packer<'a> {
     store: &'a Store,
     bundle: Bundle,
     texts: HashMap<Digest, Id>,
-    values: HashMap<Vec<u8>, Id>,
+    /// The record of each list of headers, by its digest. Many programs have the same.
+    header_lists: HashMap<Digest, Id>,
     identities: HashMap<String, Digest>,
 }
 
@@ -104,20 +105,9 @@ impl Packer<'_> {
         id
     }
 
-    fn value(&mut self, kind: Kind, value: &impl Wire) -> Id {
-        let body = value.encode();
-        let key = [&[kind as u8], &body[..]].concat();
-        if let Some(id) = self.values.get(&key) {
-            return *id;
-        }
-        let id = self.keep(envelope::seal_compressed(kind, &body));
-        self.values.insert(key, id);
-        id
-    }
-
     /// A file's record: from the store if it is large and there, else made now.
     fn seal_text(&self, source: &Source) -> Vec<u8> {
-        let seal = || envelope::seal_compressed(Kind::Text, &source.file.text);
+        let seal = || sources::seal_text(&source.file.text);
         if source.file.text.len() < WORTH_STORING {
             return seal();
         }
@@ -133,10 +123,13 @@ impl Packer<'_> {
     }
 
     /// Seals a file, and adds its name and content to `digested`.
-    fn file(&mut self, name: &str, digested: &mut Vec<u8>) -> Result<FileRef, String> {
+    fn file<'n>(
+        &mut self,
+        name: &'n str,
+        digested: &mut Vec<(&'n str, Digest)>,
+    ) -> Result<FileRef, String> {
         let source = self.disk.open(name)?;
-        name.to_owned().put(digested);
-        source.digest.put(digested);
+        digested.push((name, source.digest));
         if !self.texts.contains_key(&source.digest) {
             let id = self.keep(self.seal_text(&source));
             self.texts.insert(source.digest, id);
@@ -161,7 +154,7 @@ impl Packer<'_> {
         &mut self,
         candidate: &Candidate,
         reach: &Reach,
-        package: &str,
+        package: &Package,
         doubt: Option<String>,
     ) -> Result<Packed, String> {
         let (mut of_roots, mut of_headers) = (Vec::new(), Vec::new());
@@ -180,22 +173,24 @@ impl Packer<'_> {
             aliases: self.aliases(candidate.roots.iter().chain(&reach.files)),
             search_paths: self.disk.search_paths.clone(),
         };
+        let list = sources::digest(&[], &of_headers, &headers);
+        if !self.header_lists.contains_key(&list) {
+            let id = self.keep(sources::seal_headers(&headers));
+            self.header_lists.insert(list, id);
+        }
         let manifest = Manifest {
             name: candidate.name.clone(),
-            package: package.to_owned(),
-            source: Digest::of_values(
-                "source",
-                &[&of_roots, &of_headers, &headers.links.encode(), &headers.aliases.encode()],
-            ),
-            headers: self.value(Kind::Headers, &headers),
-            config: self.value(Kind::Config, &candidate.config),
+            package: Some(package.clone()),
+            source: sources::digest(&of_roots, &of_headers, &headers),
+            headers: self.header_lists[&list],
+            config: self.keep(format::config::seal(&candidate.config)),
             asks_the_device: reach.asks_the_device,
             roots,
         };
         let size = |name: &String| self.disk.open(name).map_or(0, |source| source.file.text.len());
         Ok(Packed {
             name: candidate.name.clone(),
-            manifest: envelope::seal(Kind::Manifest, &manifest.encode()),
+            manifest: sources::seal_manifest(&manifest),
             own: [manifest.config]
                 .into_iter()
                 .chain(manifest.roots.iter().map(|root| root.text))

@@ -5,7 +5,8 @@ use crate::sources::disk::Disk;
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::Digest;
 use clkernel_core::include::{self, ANY, File, Files, Header, Mode};
-use clkernel_core::model::settings::{Flags, Scope, Setting};
+use clkernel_core::model::flags::Flags;
+use clkernel_core::model::settings::{Scope, Setting};
 use clkernel_core::model::sources::Link;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -69,7 +70,7 @@ fn preambles(candidate: &Candidate) -> BTreeSet<String> {
     let config = &candidate.config;
     let scopes = config.settings.iter().filter_map(|setting| match setting {
         Setting::Option { scope, .. } => Some(scope),
-        Setting::Define { .. } => None,
+        _ => None,
     });
     let mut preambles = BTreeSet::new();
     for extra in scopes.chain([&Scope::All]) {

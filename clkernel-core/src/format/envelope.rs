@@ -3,55 +3,54 @@
 //! A record holds no pointers and starts with a fixed magic, so the same bytes serve
 //! as a file and can be found inside an executable.
 
-use crate::digest::Digest;
+use crate::digest::{Digest, Id};
 use crate::wire::{Malformed, Reader, Wire};
 use std::borrow::Cow;
-use std::fmt;
 
 /// The first bytes of a record. The high bit and the newline expose text-mode transfers.
 pub const MAGIC: [u8; 8] = *b"\x89clkrnl\n";
-/// The format version that this release writes.
-pub const VERSION: u16 = 1;
+/// The latest format version that this release reads.
+pub const LATEST: u16 = 2;
 /// The header's length: 16 bytes of fields, then the checksum.
 pub const HEADER_LEN: usize = FIELDS_LEN + 32;
 const FIELDS_LEN: usize = 16;
-/// No body inflates past this.
+/// No body inflates past this; a larger one is stored as it is.
 const MAX_INFLATED: usize = 64 << 20;
-
-/// How one record refers to another: the first bytes of its checksum.
-pub type Id = [u8; 12];
 
 /// What a record holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Compiled code: [`crate::model::entry::Entry`].
+    /// An entry's label and kernels; in version 1, its codes too.
     Entry = 1,
-    /// A program: [`crate::program::Manifest`].
+    /// A program.
     Manifest = 2,
-    /// A program's settings: [`crate::model::settings::Config`].
+    /// A program's settings.
     Config = 3,
-    /// The files that a program can include: [`crate::program::Headers`].
+    /// The files that a program can include.
     Headers = 4,
     /// One source file.
     Text = 5,
     /// What compiling came to, in the build's store.
     Outcome = 6,
+    /// One of the codes that follow an entry.
+    Code = 7,
 }
 
 /// Why bytes are not a usable record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)] // the messages say it
 pub enum Flaw {
-    /// The magic is absent.
+    #[error("it does not start like clkernel's data")]
     NotOurs,
-    /// A format version that this release does not know.
+    #[error("it has format version {0}; this clkernel reads up to {LATEST}")]
     Version(u16),
-    /// Fewer bytes than the header promises.
+    #[error("it is cut short")]
     Short,
-    /// The checksum does not match.
+    #[error("its checksum does not match")]
     Checksum,
-    /// The contents are not what was asked for.
+    #[error("its contents are malformed")]
     Malformed,
-    /// A record that another refers to is absent.
+    #[error("a part of it is missing")]
     Missing,
 }
 
@@ -61,43 +60,28 @@ impl From<Malformed> for Flaw {
     }
 }
 
-impl fmt::Display for Flaw {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotOurs => f.write_str("it does not start like clkernel's data"),
-            Self::Version(n) => {
-                write!(f, "it has format version {n}; this clkernel reads {VERSION}")
-            }
-            Self::Short => f.write_str("it is cut short"),
-            Self::Checksum => f.write_str("its checksum does not match"),
-            Self::Malformed => f.write_str("its contents are malformed"),
-            Self::Missing => f.write_str("a part of it is missing"),
-        }
-    }
-}
-
 /// Wraps `body` as it is.
-pub fn seal(kind: Kind, body: &[u8]) -> Vec<u8> {
-    wrap(kind, false, body)
+pub fn seal(version: u16, kind: Kind, body: &[u8]) -> Vec<u8> {
+    wrap(version, kind, false, body)
 }
 
 /// Wraps `body`, deflated if that saves a tenth.
-pub fn seal_compressed(kind: Kind, body: &[u8]) -> Vec<u8> {
-    if body.len() < 256 {
-        return seal(kind, body);
+pub fn seal_compressed(version: u16, kind: Kind, body: &[u8]) -> Vec<u8> {
+    if !(256..=MAX_INFLATED).contains(&body.len()) {
+        return seal(version, kind, body);
     }
     let deflated = miniz_oxide::deflate::compress_to_vec(body, 7);
     if deflated.len() < body.len() - body.len() / 10 {
-        wrap(kind, true, &deflated)
+        wrap(version, kind, true, &deflated)
     } else {
-        seal(kind, body)
+        seal(version, kind, body)
     }
 }
 
-fn wrap(kind: Kind, deflated: bool, stored: &[u8]) -> Vec<u8> {
+fn wrap(version: u16, kind: Kind, deflated: bool, stored: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(HEADER_LEN + stored.len());
     MAGIC.put(&mut out);
-    VERSION.put(&mut out);
+    version.put(&mut out);
     (kind as u8).put(&mut out);
     deflated.put(&mut out);
     (stored.len() as u32).put(&mut out);
@@ -116,6 +100,7 @@ pub fn id_of(record: &[u8]) -> Id {
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
     bytes: &'a [u8],
+    version: u16,
     kind: u8,
     deflated: bool,
     checksum: Digest,
@@ -128,15 +113,15 @@ impl<'a> Record<'a> {
             return Err(if MAGIC.starts_with(bytes) { Flaw::Short } else { Flaw::NotOurs });
         }
         let mut header = Reader::new(bytes.get(MAGIC.len()..HEADER_LEN).ok_or(Flaw::Short)?);
-        match header.read()? {
-            VERSION => {}
-            other => return Err(Flaw::Version(other)),
+        let version = header.read()?;
+        if !(1..=LATEST).contains(&version) {
+            return Err(Flaw::Version(version));
         }
         let (kind, deflated) = (header.read()?, header.read()?);
         let len = (header.read::<u32>()? as usize).saturating_add(HEADER_LEN);
         let checksum = header.read()?;
         let bytes = bytes.get(..len).ok_or(Flaw::Short)?;
-        Ok(Self { bytes, kind, deflated, checksum })
+        Ok(Self { bytes, version, kind, deflated, checksum })
     }
 
     /// Reads a record of this kind that fills `bytes`.
@@ -152,6 +137,16 @@ impl<'a> Record<'a> {
     /// Whether the header names this kind.
     pub fn is(&self, kind: Kind) -> bool {
         self.kind == kind as u8
+    }
+
+    /// The format version of its body.
+    pub fn version(&self) -> u16 {
+        self.version
+    }
+
+    /// The checksum that its header holds.
+    pub fn checksum(&self) -> Digest {
+        self.checksum
     }
 
     /// The whole record, header included.
@@ -181,9 +176,4 @@ impl<'a> Record<'a> {
             .map(Cow::Owned)
             .map_err(|_| Flaw::Malformed)
     }
-}
-
-/// Checks and decodes a record that holds one value.
-pub fn open<T: Wire>(kind: Kind, bytes: &[u8]) -> Result<T, Flaw> {
-    Ok(T::decode(&Record::of_kind(kind, bytes)?.body()?)?)
 }

@@ -1,161 +1,85 @@
-//! An entry: the code for one input on one target. Embedded, cached and prebuilt entries
-//! are the same bytes. See `docs/format.md`.
+//! An entry: the code of one program, with one set of flags, for one target.
 
-use crate::digest::Digest;
-use crate::format::envelope::{self, Flaw, Kind, Record};
-use crate::model::identity::Identity;
-use crate::model::settings::{Setting, title};
-use crate::model::signature::Signature;
-use crate::wire::{Reader, Wire, put_blob};
+use super::settings::{Setting, assertions, title};
+use super::signature::Signature;
+use super::sources::Package;
+use super::target::{Format, Target};
+use crate::digest::{Digest, Id};
 use std::borrow::Cow;
-use std::fmt;
 
-/// Code starts at a multiple of this in its record, because drivers read it as words.
-const CODE_ALIGNMENT: usize = 8;
-
-/// Ends the level of SPIR-V in which `a * b + c` is fused.
-pub const NEEDS_FMA: &str = "+fma";
-
-/// The form that a piece of code has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Format {
-    /// Whatever the driver exported.
-    Native,
-    /// NVIDIA machine code.
-    Cubin,
-    /// A linked AMD code object.
-    AmdElf,
-    /// NVIDIA's virtual assembly.
-    Ptx,
-    /// SPIR-V.
-    SpirV,
-}
-crate::wire_enum!(Format { 0 => Native, 1 => Cubin, 2 => AmdElf, 3 => Ptx, 4 => SpirV });
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Native => "binary",
-            Self::Cubin => "machine code",
-            Self::AmdElf => "code object",
-            Self::Ptx => "PTX",
-            Self::SpirV => "SPIR-V",
-        })
-    }
-}
-
-/// What an entry was made for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(clippy::large_enum_variant)] // nearly every target is the large variant
-pub enum Target {
-    /// One device with one driver.
-    Device {
-        /// The device that compiled it.
-        identity: Identity,
-    },
-    /// A family of devices; made with no device.
-    Portable {
-        /// The code's form.
-        format: Format,
-        /// `1.0` or `1.0+fma` for SPIR-V, else `sm_90` or `gfx1030`.
-        level: String,
-    },
-}
-crate::wire_enum!(Target { 0 => Device { identity }, 1 => Portable { format, level } });
-
-impl Target {
-    /// The key of `input` compiled for this target. No other function makes keys.
-    pub fn key(&self, input: Digest) -> Digest {
-        Digest::of_values("key", &[&input.0, &self.encode()])
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Device { identity } => identity.fmt(f),
-            Self::Portable { format: Format::SpirV, level } => write!(f, "SPIR-V {level}"),
-            Self::Portable { format, level } => write!(f, "{format} for {level}"),
-        }
-    }
-}
-
-/// What an entry says of itself. It can be read without touching the code.
+/// What an entry says of itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Label {
     /// The digest of source, defines and options.
     pub input: Digest,
+    /// The revision of our rendering that turned the files into the driver's text.
+    pub revision: u32,
     /// What it was compiled for.
     pub target: Target,
     /// The digest of the source and headers alone.
     pub source: Digest,
-    /// The crate that the program belongs to.
-    pub package: String,
+    /// The crate that the program belongs to; `None` for source made at run time.
+    pub package: Option<Package>,
     /// The program's name.
     pub program: String,
     /// The variant's or the run's settings, on top of the program's own.
     pub variant: Vec<Setting>,
-    /// Whether a real run asked for it, so that it need not be one of build.rs's variants.
+    /// Whether a run or a device asked for it, so that it need not be a fixed variant of build.rs.
     pub recorded: bool,
-    /// The local sizes that were asked for when it was made.
+    /// The local sizes that it has specialised code for, sorted.
     pub work_group_sizes: Vec<[u32; 3]>,
 }
-crate::wire_struct!(Label {
-    input,
-    target,
-    source,
-    package,
-    program,
-    variant,
-    recorded,
-    work_group_sizes
-});
 
 impl Label {
-    /// The entry's key.
-    pub fn key(&self) -> Digest {
-        self.target.key(self.input)
-    }
-
     /// `blur.cl [R=2] on NVIDIA H100 (NVIDIA 580.159)`
     pub fn title(&self) -> String {
         format!("{} on {}", title(&self.program, &self.variant), self.target)
     }
 
-    /// Reads an entry's label without checking the checksum: good for choosing, not for loading.
-    pub fn peek(entry: &[u8]) -> Result<Self, Flaw> {
-        let body = Record::of_kind(Kind::Entry, entry)?.unchecked_body()?;
-        Ok(Reader::new(body).read()?)
+    /// The layout assertions that its code was compiled with.
+    pub fn assertions(&self) -> Option<Id> {
+        assertions(&self.variant)
     }
+
+    /// Whether this entry leaves nothing to gain from compiling `wanted`.
+    pub fn covers(&self, wanted: &Self) -> bool {
+        (self.input, &self.target) == (wanted.input, &wanted.target)
+            && wanted.assertions().is_none_or(|id| self.assertions() == Some(id))
+            && wanted.work_group_sizes.iter().all(|size| self.work_group_sizes.contains(size))
+    }
+}
+
+/// What a piece of code is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CodeKind {
+    /// Its form.
+    pub format: Format,
+    /// The architecture that it is for, if that is not the target's own.
+    pub architecture: Option<String>,
 }
 
 /// Bytes for a driver.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code<'a> {
-    /// Their form.
-    pub format: Format,
+    /// What they are.
+    pub kind: CodeKind,
     /// Never empty.
     pub bytes: Cow<'a, [u8]>,
 }
 
-impl Code<'static> {
-    /// Code that owns its bytes.
+impl Code<'_> {
+    /// Code for the target's own architecture.
     pub fn new(format: Format, bytes: Vec<u8>) -> Self {
-        Self { format, bytes: Cow::Owned(bytes) }
+        Self { kind: CodeKind { format, architecture: None }, bytes: Cow::Owned(bytes) }
+    }
+
+    /// The same code, no longer tied to the bytes that it was read from.
+    pub fn into_owned(self) -> Code<'static> {
+        Code { kind: self.kind, bytes: Cow::Owned(self.bytes.into_owned()) }
     }
 }
 
-impl Wire for Code<'static> {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.format.put(out);
-        put_blob(&self.bytes, out);
-    }
-    fn take(reader: &mut Reader<'_>) -> Result<Self, crate::wire::Malformed> {
-        Ok(Self::new(reader.read()?, reader.blob()?.to_vec()))
-    }
-}
-
-/// A checked entry.
+/// A whole entry.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry<'a> {
     /// What it is.
@@ -166,46 +90,21 @@ pub struct Entry<'a> {
     pub codes: Vec<Code<'a>>,
 }
 
-impl<'a> Entry<'a> {
-    /// The entry as a record.
-    pub fn seal(&self) -> Vec<u8> {
-        let pad = |body: &mut Vec<u8>| body.resize(body.len().next_multiple_of(CODE_ALIGNMENT), 0);
-        let mut body = self.label.encode();
-        self.kernels.put(&mut body);
-        (self.codes.len() as u32).put(&mut body);
-        for code in &self.codes {
-            code.format.put(&mut body);
-            (code.bytes.len() as u32).put(&mut body);
-            pad(&mut body);
-            body.extend_from_slice(&code.bytes);
-        }
-        pad(&mut body);
-        envelope::seal(Kind::Entry, &body)
-    }
-
-    /// Checks and reads an entry. This is the only way to an entry's code.
-    pub fn open(bytes: &'a [u8]) -> Result<Self, Flaw> {
-        let record = Record::of_kind(Kind::Entry, bytes)?;
-        record.verify()?;
-        let mut body = Reader::new(record.unchecked_body()?);
-        let mut entry = Self { label: body.read()?, kernels: body.read()?, codes: Vec::new() };
-        for _ in 0..body.read::<u32>()? {
-            let (format, len): (Format, u32) = (body.read()?, body.read()?);
-            body.align(CODE_ALIGNMENT)?;
-            entry.codes.push(Code { format, bytes: Cow::Borrowed(body.bytes(len as usize)?) });
-        }
-        body.align(CODE_ALIGNMENT)?;
-        body.finish()?;
-        if entry.codes.is_empty() || entry.codes.iter().any(|code| code.bytes.is_empty()) {
-            return Err(Flaw::Malformed);
-        }
-        Ok(entry)
-    }
-
+impl Entry<'_> {
     /// The same entry, no longer tied to the bytes that it was read from.
     pub fn into_owned(self) -> Entry<'static> {
-        let codes =
-            self.codes.into_iter().map(|code| Code::new(code.format, code.bytes.into_owned()));
-        Entry { label: self.label, kernels: self.kernels, codes: codes.collect() }
+        let codes = self.codes.into_iter().map(Code::into_owned).collect();
+        Entry { label: self.label, kernels: self.kernels, codes }
     }
+}
+
+/// What can be read of an entry without touching its code: enough to choose, not to load.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Summary {
+    /// What it is.
+    pub label: Label,
+    /// The codes that it holds, best first.
+    pub codes: Vec<CodeKind>,
+    /// Differs between entries whose bytes do.
+    pub id: Id,
 }

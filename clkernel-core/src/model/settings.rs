@@ -1,9 +1,8 @@
-//! Defines and options: as users give them, and as they come out for one device.
+//! Defines and options, as users give them.
 
-use crate::digest::Digest;
-use crate::model::identity::Identity;
-use crate::wire::Wire;
-use std::collections::BTreeMap;
+use super::device_info::DeviceInfo;
+use super::identity::Identity;
+use crate::digest::Id;
 
 /// The value of a define.
 ///
@@ -44,8 +43,8 @@ fn not_finite(x: f64, kind: &str) -> Option<String> {
     (!x.is_finite()).then(|| format!("(({kind}){sign}{name})"))
 }
 
-/// One call of `.define` or `.option`, not yet checked.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// One thing said of a program or a variant, not yet checked.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Setting {
     /// A macro.
     Define {
@@ -56,13 +55,22 @@ pub enum Setting {
     },
     /// Compiler options for the devices in `scope`.
     Option {
-        /// One or more options, apart by white space.
+        /// One or more options, separated by white space.
         flags: String,
         /// Where they apply.
         scope: Scope,
     },
+    /// A device without this extension is not compiled for.
+    Requires {
+        /// `cl_khr_fp16`
+        extension: String,
+    },
+    /// Source that follows the program's own, and proves the layouts that typed launches rely on.
+    Assertions {
+        /// Its record.
+        text: Id,
+    },
 }
-crate::wire_enum!(Setting { 0 => Define { name, value }, 1 => Option { flags, scope } });
 
 impl Setting {
     /// A define.
@@ -77,7 +85,7 @@ impl Setting {
 }
 
 /// The devices that an option applies to.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Scope {
     /// All of them.
     All,
@@ -92,7 +100,6 @@ pub enum Scope {
         part: String,
     },
 }
-crate::wire_enum!(Scope { 0 => All, 1 => Vendor { part }, 2 => Device { part } });
 
 impl Scope {
     /// Whether `device` is in this scope.
@@ -116,143 +123,50 @@ pub struct Config {
     pub work_group_sizes: Vec<[u32; 3]>,
     /// Whether no binary is wanted.
     pub source_only: bool,
-    /// Whether NVIDIA code may serve other cards of its architecture and later drivers.
+    /// Whether NVIDIA code may serve other cards and later drivers.
     pub share_nvidia: bool,
-}
-crate::wire_struct!(Config { settings, variants, work_group_sizes, source_only, share_nvidia });
-
-/// The defines and options of one compilation, checked and in canonical form.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Flags {
-    /// Each macro's name, and what follows the name in its `#define`.
-    defines: BTreeMap<String, String>,
-    options: Vec<String>,
+    /// Whether a function in build.rs gives further variants for each device.
+    pub has_device_variants: bool,
 }
 
-impl Flags {
-    /// Applies the settings in order, leaving out options whose scope `applies` rejects.
-    pub fn resolve<'a>(
-        settings: impl IntoIterator<Item = &'a Setting>,
-        applies: impl Fn(&Scope) -> bool,
-    ) -> Result<Self, String> {
-        let mut resolved = Self::default();
-        for setting in settings {
-            match setting {
-                Setting::Define { name, value } => resolved.define(name, value)?,
-                Setting::Option { flags, scope } if applies(scope) => {
-                    resolved.add_options(flags).map_err(|why| format!("option {flags:?}: {why}"))?
-                }
-                Setting::Option { .. } => {}
+impl Config {
+    /// The first extension that this variant requires and the device lacks.
+    pub fn missing_extension<'a>(
+        &'a self,
+        variant: &'a [Setting],
+        device: &DeviceInfo,
+    ) -> Option<&'a str> {
+        self.settings.iter().chain(variant).find_map(|setting| match setting {
+            Setting::Requires { extension } if !device.has_extension(extension) => {
+                Some(&**extension)
             }
-        }
-        Ok(resolved)
+            _ => None,
+        })
     }
+}
 
-    fn define(&mut self, name: &str, value: &str) -> Result<(), String> {
-        let (bare, parameters) = name.split_at(name.find('(').unwrap_or(name.len()));
-        let is_list = |inner: &str| inner.chars().all(|c| is_word(c) || ", .".contains(c));
-        let parameters_fit =
-            parameters.is_empty() || parameters[1..].strip_suffix(')').is_some_and(is_list);
-        if !is_identifier(bare) || !parameters_fit {
-            return Err(format!(
-                "define {name:?}: the name must be a C identifier, such as `TILE` or `SQUARE(x)`"
-            ));
-        }
-        let value = value.trim_matches([' ', '\t']);
-        if !crate::include::stays_on_its_line(value) {
-            return Err(format!(
-                "define {name:?}: the value {value:?} must be one line, with no NUL, \
-                 unclosed comment or final backslash"
-            ));
-        }
-        self.defines.insert(bare.to_owned(), format!("{parameters} {value}"));
-        Ok(())
-    }
-
-    fn add_options(&mut self, flags: &str) -> Result<(), String> {
-        let mut words = split_words(flags)?.into_iter();
-        while let Some(word) = words.next() {
-            if let Some(rest) = word.strip_prefix("-D") {
-                // Drivers split `-D` values at spaces, so these travel as text like other defines.
-                let define = if rest.is_empty() { words.next() } else { Some(rest.to_owned()) };
-                let define = define.ok_or("`-D` lacks a name")?;
-                let (name, value) = define.split_once('=').unwrap_or((&define, "1"));
-                self.define(name, value)?;
-            } else if ["-I", "-i", "--include", "@"].iter().any(|start| word.starts_with(start)) {
-                return Err("the driver may not read files, because no key would cover them; \
-                            name header folders with `.include(path)` in build.rs"
-                    .into());
-            } else if word.starts_with("-U") {
-                return Err("`-U` is not an OpenCL option; use `#undef` in the source".into());
-            } else if word.chars().any(|c| c.is_whitespace() || c.is_control()) {
-                return Err("drivers do not take spaces or control characters in an option".into());
-            } else {
-                self.options.push(word);
-            }
-        }
-        Ok(())
-    }
-
-    /// The options, apart by spaces.
-    pub fn options(&self) -> String {
-        self.options.join(" ")
-    }
-
-    /// The defines, as text to put ahead of the source.
-    pub fn preamble(&self) -> String {
-        self.defines.iter().map(|(name, rest)| format!("#define {name}{rest}\n")).collect()
-    }
-
-    /// The names of the defined macros.
-    pub fn defined(&self) -> impl Iterator<Item = &str> {
-        self.defines.keys().map(String::as_str)
-    }
-
-    /// The digest of a compiler's whole input: this source with these flags.
-    pub fn input_digest(&self, source: Digest) -> Digest {
-        let (defines, options) = (self.preamble(), self.options.encode());
-        Digest::of_values("input", &[&source.0, defines.as_bytes(), &options])
-    }
+/// The layout assertions among these settings.
+pub fn assertions(settings: &[Setting]) -> Option<Id> {
+    settings.iter().rev().find_map(|setting| match setting {
+        Setting::Assertions { text } => Some(*text),
+        _ => None,
+    })
 }
 
 /// Settings as a short phrase for messages: `T=float TILE=8`.
 pub fn describe(settings: &[Setting]) -> String {
-    let words = settings.iter().map(|setting| match setting {
-        Setting::Define { name, value } => format!("{name}={value}"),
-        Setting::Option { flags, .. } => flags.clone(),
+    let words = settings.iter().filter_map(|setting| match setting {
+        Setting::Define { name, value } => Some(format!("{name}={value}")),
+        Setting::Option { flags, .. } => Some(flags.clone()),
+        Setting::Requires { .. } | Setting::Assertions { .. } => None,
     });
     words.collect::<Vec<_>>().join(" ")
 }
 
 /// A program's name, followed by its variant if it has one: `sum.cl [T=float]`.
 pub fn title(program: &str, variant: &[Setting]) -> String {
-    match variant {
-        [] => program.to_owned(),
-        _ => format!("{program} [{}]", describe(variant)),
+    match describe(variant) {
+        words if words.is_empty() => program.to_owned(),
+        words => format!("{program} [{words}]"),
     }
-}
-
-fn is_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
-}
-
-fn is_identifier(text: &str) -> bool {
-    text.chars().all(is_word) && text.starts_with(|c: char| !c.is_ascii_digit())
-}
-
-/// Splits at white space. As in a shell, double quotes group, and `\"` is a quote.
-fn split_words(flags: &str) -> Result<Vec<String>, String> {
-    let (mut words, mut word, mut quoted) = (Vec::new(), String::new(), false);
-    let mut chars = flags.chars().peekable();
-    while let Some(c) = chars.next() {
-        match c {
-            '\\' if chars.next_if_eq(&'"').is_some() => word.push('"'),
-            '"' => quoted = !quoted,
-            c if c.is_whitespace() && !quoted => words.push(std::mem::take(&mut word)),
-            c => word.push(c),
-        }
-    }
-    words.push(word);
-    words.retain(|word| !word.is_empty());
-    if quoted { Err("a quote is not closed".into()) } else { Ok(words) }
 }

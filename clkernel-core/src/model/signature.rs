@@ -72,18 +72,3 @@ impl fmt::Display for Signature {
         f.write_str(")")
     }
 }
-
-impl crate::wire::Wire for Signature {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.name.put(out);
-        self.arguments.put(out);
-        self.required_work_group_size.map(|size| size.map(|n| n as u32)).put(out);
-    }
-    fn take(reader: &mut crate::wire::Reader<'_>) -> Result<Self, crate::wire::Malformed> {
-        let (name, arguments) = (reader.read()?, reader.read()?);
-        let required: Option<[u32; 3]> = reader.read()?;
-        Ok(signature(name, arguments, required.map(|size| size.map(|n| n as usize))))
-    }
-}
-crate::wire_struct!(Argument { name, type_name, address_space });
-crate::wire_enum!(AddressSpace { 0 => Unknown, 1 => Global, 2 => Local, 3 => Constant, 4 => Private });

@@ -1,7 +1,6 @@
 //! A program's files, and what each include in them meant on the build machine.
 
-use crate::digest::Digest;
-use crate::format::envelope::Id;
+use crate::digest::{Digest, Id};
 use std::fmt;
 
 /// A header's name as an `#include` spells it.
@@ -36,16 +35,14 @@ impl fmt::Display for Header {
     }
 }
 
-crate::wire_struct!(Header { name, angled });
 /// A named source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileRef {
     /// Its name, from the crate's root.
     pub name: String,
-    /// Its [`Kind::Text`] record.
+    /// Its text record.
     pub text: Id,
 }
-crate::wire_struct!(FileRef { name, text });
 
 /// What one `#include` meant on the build machine.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +54,6 @@ pub struct Link {
     /// The name of the file that it got.
     pub file: String,
 }
-crate::wire_struct!(Link { folder, header, file });
 
 /// A second name of a file, reached through a symbolic link.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,7 +63,6 @@ pub struct Alias {
     /// The first.
     pub same_as: String,
 }
-crate::wire_struct!(Alias { name, same_as });
 
 /// Everything that a program can include. Programs with the same headers share one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -81,24 +76,31 @@ pub struct Headers {
     /// The search paths, for messages.
     pub search_paths: Vec<String>,
 }
-crate::wire_struct!(Headers { files, links, aliases, search_paths });
+
+/// A crate.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Package {
+    /// Its name.
+    pub name: String,
+    /// Its version, which the oldest records do not have.
+    pub version: Option<String>,
+}
 
 /// The record that says that a program exists.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Manifest {
     /// The name that `program!` takes.
     pub name: String,
-    /// The crate that it belongs to.
-    pub package: String,
+    /// The crate that it belongs to; `None` for source made at run time.
+    pub package: Option<Package>,
     /// The digest of the names and contents of its files, and of the links between them.
     pub source: Digest,
     /// The files that make it, in order.
     pub roots: Vec<FileRef>,
-    /// Its [`Kind::Headers`] record.
+    /// Its [`Headers`] record.
     pub headers: Id,
-    /// Its [`Kind::Config`] record.
+    /// Its settings record.
     pub config: Id,
     /// Whether it uses the device's own macros. Worked out only with `share_nvidia`.
     pub asks_the_device: bool,
 }
-crate::wire_struct!(Manifest { name, package, source, roots, headers, config, asks_the_device });

@@ -1,4 +1,4 @@
-//! Facts about the machine and the process.
+//! The host's instruction set.
 
 use once_cell::sync::Lazy;
 
@@ -14,6 +14,11 @@ pub fn instruction_set() -> &'static str {
         None => UNKNOWN.to_owned(),
     });
     &SET
+}
+
+/// Whether an [`instruction_set`] has x86's fused multiply-add.
+pub fn has_fma(instruction_set: &str) -> bool {
+    instruction_set.split(' ').any(|name| name == "fma")
 }
 
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -73,11 +78,4 @@ fn extensions() -> Option<Vec<&'static str>> {
 #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
 fn extensions() -> Option<Vec<&'static str>> {
     None
-}
-
-/// The user that this process acts as.
-#[cfg(unix)]
-pub fn user_id() -> u32 {
-    // SAFETY: `geteuid` takes nothing and cannot fail.
-    unsafe { libc::geteuid() }
 }

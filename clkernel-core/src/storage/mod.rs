@@ -1,5 +1,6 @@
 //! Folders of records: the build's store, the run-time cache and prebuilt entries.
 
 pub mod cache;
+pub mod files;
 pub mod prebuilt;
 pub mod store;

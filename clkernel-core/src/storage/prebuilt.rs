@@ -1,39 +1,45 @@
 //! A folder of entries that users commit: one file for each, named by its key.
 
-use crate::digest::Digest;
-use crate::model::entry::Entry;
-use crate::storage::store::{read_bounded, write_by_rename};
-use std::fs::{self, File};
-use std::io;
+use super::files::{Access, read, write_by_rename};
+use crate::format;
+use crate::model::entry::Label;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 /// The extension of an entry's file. It differs from the cache's, so eviction never takes one.
 pub const EXTENSION: &str = "clkernel";
+/// Set for a run that is to record each load as a label with no code.
+pub const LABELS_ONLY_VARIABLE: &str = "CLKERNEL_INTERNAL_LABELS_ONLY";
 
-/// Where the entry of this key belongs.
-pub fn path(dir: &Path, key: Digest) -> PathBuf {
-    dir.join(format!("{key}.{EXTENSION}"))
+/// An entry that could not be written.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {error}", path.display())]
+pub struct WriteError {
+    path: PathBuf,
+    error: io::Error,
 }
 
-/// The bytes of an entry's file.
-pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is not a plain file"));
+/// Where the entry of this label belongs.
+pub fn path(dir: &Path, label: &Label) -> PathBuf {
+    dir.join(format!("{}.{EXTENSION}", format::key(label)))
+}
+
+/// The sound entry with this label's key, if the folder has one.
+pub fn get(dir: &Path, label: &Label) -> Option<Vec<u8>> {
+    let is_sound = |bytes: &Vec<u8>| {
+        format::open_entry(bytes).is_ok_and(|entry| format::key(&entry.label) == format::key(label))
+    };
+    read(&path(dir, label)).ok().filter(is_sound)
+}
+
+/// Writes an entry's bytes unless they are there already, creating the folder if need be.
+pub fn put(dir: &Path, label: &Label, bytes: &[u8]) -> Result<PathBuf, WriteError> {
+    let path = path(dir, label);
+    if read(&path).is_ok_and(|present| present == bytes) {
+        return Ok(path);
     }
-    read_bounded(&mut File::open(path)?)
-}
-
-/// The sound entry of this key, if the folder has one.
-pub fn get(dir: &Path, key: Digest) -> Option<Entry<'static>> {
-    let bytes = read(&path(dir, key)).ok()?;
-    Entry::open(&bytes).ok().filter(|entry| entry.label.key() == key).map(Entry::into_owned)
-}
-
-/// Writes an entry, creating the folder if need be.
-pub fn put(dir: &Path, entry: &Entry<'_>) -> Result<PathBuf, String> {
-    let path = path(dir, entry.label.key());
-    let written =
-        fs::create_dir_all(dir).and_then(|()| write_by_rename(&path, &entry.seal(), 0o666));
-    written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-    Ok(path)
+    match fs::create_dir_all(dir).and_then(|()| write_by_rename(&path, bytes, Access::Usual)) {
+        Ok(()) => Ok(path),
+        Err(error) => Err(WriteError { path, error }),
+    }
 }

@@ -2,20 +2,19 @@
 //!
 //! A file appears by rename, whole or not at all. Its modification time is its last use.
 
+use super::files::{Access, TEMPORARY, read_bounded, write_by_rename};
 use crate::digest::Digest;
 use crate::format::envelope::MAGIC;
+use crate::os;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 const EXTENSION: &str = "clkcache";
-const TEMPORARY: &str = "clktmp";
+const MARK: &str = "clkmark";
 /// A temporary file this old belongs to a writer that died.
 const ABANDONED: Duration = Duration::from_secs(600);
-/// No record file is read past this size.
-pub const MAX_FILE_LEN: u64 = 1 << 30;
 
 /// A store. Nothing is created until the first write.
 #[derive(Clone, Debug)]
@@ -33,8 +32,50 @@ pub struct Item {
     pub len: u64,
     /// When it was last used.
     pub used: SystemTime,
-    /// Whether it is a write that has not finished.
-    pub is_temporary: bool,
+    /// What it is.
+    pub kind: ItemKind,
+}
+
+/// What a store's file is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ItemKind {
+    /// A record.
+    Record,
+    /// A write that has not finished.
+    Temporary,
+    /// A [`Mark`].
+    Mark,
+}
+
+/// An empty file that tells later runs what happened in this one.
+#[derive(Debug)]
+pub struct Mark(PathBuf);
+
+impl Mark {
+    /// The mark of this event for the record of this name, in `dir`.
+    pub fn new(dir: &Path, name: Digest, event: &str) -> Self {
+        Self(dir.join(format!("{name}.{event}.{MARK}")))
+    }
+
+    /// Whether it is there.
+    pub fn is_set(&self) -> bool {
+        self.0.exists()
+    }
+
+    /// Sets it, and says whether it was there already.
+    pub fn set(&self) -> bool {
+        File::create_new(&self.0).is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
+    }
+
+    /// Removes it.
+    pub fn clear(&self) {
+        let _ = fs::remove_file(&self.0);
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
 }
 
 impl Store {
@@ -53,8 +94,7 @@ impl Store {
         if !fs::symlink_metadata(&path)?.is_file() {
             return Err(io::Error::other("it is not a plain file"));
         }
-        // Windows sets a time only through a handle that may write.
-        let opened = OpenOptions::new().read(true).write(cfg!(windows)).open(&path);
+        let opened = OpenOptions::new().read(true).write(os::TOUCH_NEEDS_WRITE).open(&path);
         let mut file = opened.or_else(|_| File::open(&path))?;
         admit(&file.metadata()?)?;
         let bytes = read_bounded(&mut file)?;
@@ -66,15 +106,12 @@ impl Store {
     /// Writes a file that only its owner can read, replacing any of that name.
     pub fn put(&self, name: Digest, bytes: &[u8]) -> io::Result<()> {
         self.create()?;
-        write_by_rename(&self.path(name), bytes, 0o600)
+        write_by_rename(&self.path(name), bytes, Access::Private)
     }
 
     /// Creates the folder, private to its owner, if it is absent.
     pub fn create(&self) -> io::Result<()> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.dir)
+        os::create_private_folder(&self.dir)
     }
 
     /// Deletes one file, if it is there.
@@ -91,14 +128,18 @@ impl Store {
         let item = |found: fs::DirEntry| {
             let name = found.file_name().into_string().ok()?;
             let (digest, rest) = name.split_once('.')?;
-            let is_temporary = rest.ends_with(TEMPORARY);
-            (Digest::is_spelled(digest) && (rest == EXTENSION || is_temporary)).then_some(())?;
+            let kind = match rest.rsplit('.').next().filter(|_| Digest::is_spelled(digest))? {
+                _ if rest == EXTENSION => ItemKind::Record,
+                TEMPORARY => ItemKind::Temporary,
+                MARK => ItemKind::Mark,
+                _ => return None,
+            };
             let metadata = found.metadata().ok().filter(fs::Metadata::is_file)?;
             Some(Item {
                 path: found.path(),
                 len: metadata.len(),
                 used: metadata.modified().ok()?,
-                is_temporary,
+                kind,
             })
         };
         let mut items: Vec<Item> = listing.flatten().filter_map(item).collect();
@@ -113,15 +154,15 @@ impl Store {
         let mut total: u64 = items.iter().map(|item| item.len).sum();
         let mut deleted = 0;
         for item in items {
-            let is_abandoned =
-                item.is_temporary && item.used.elapsed().is_ok_and(|age| age > ABANDONED);
+            let is_abandoned = item.kind == ItemKind::Temporary
+                && item.used.elapsed().is_ok_and(|age| age > ABANDONED);
             let is_surplus =
                 (total > limit || limit == 0) && keep_from.is_none_or(|from| item.used < from);
             if !is_abandoned && !is_surplus {
                 continue;
             }
             match delete_if_ours(&item.path) {
-                Ok(was_ours) => deleted += usize::from(was_ours),
+                Ok(was_ours) => deleted += usize::from(was_ours && item.kind != ItemKind::Mark),
                 // Another process was quicker.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => return Err(error),
@@ -140,32 +181,4 @@ fn delete_if_ours(path: &Path) -> io::Result<bool> {
         return Ok(false);
     }
     fs::remove_file(path).map(|()| true)
-}
-
-/// Reads a record file, unless it is absurdly large.
-pub fn read_bounded(file: &mut File) -> io::Result<Vec<u8>> {
-    if file.metadata()?.len() > MAX_FILE_LEN {
-        return Err(io::Error::other("it is larger than 1 GiB"));
-    }
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// Replaces `path` in one step. There is no `fsync`: after a power cut the checksum tells.
-pub fn write_by_rename(path: &Path, bytes: &[u8], unix_mode: u32) -> io::Result<()> {
-    static WRITES: AtomicU64 = AtomicU64::new(0);
-    // Containers that share a folder can share a process number too.
-    let nanos = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.subsec_nanos());
-    let (process, count) = (std::process::id(), WRITES.fetch_add(1, Ordering::Relaxed));
-    let temporary = path.with_extension(format!("{process}-{count}-{nanos}.{TEMPORARY}"));
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, unix_mode);
-    #[cfg(not(unix))]
-    let _ = unix_mode;
-    let written = options.write(true).create_new(true).open(&temporary)?.write_all(bytes);
-    written
-        .and_then(|()| fs::rename(&temporary, path))
-        .inspect_err(|_| drop(fs::remove_file(&temporary)))
 }

@@ -1,22 +1,21 @@
 //! One program on one device, from its text to an entry that has been seen to load.
 
-use super::probe::Found;
-use super::process::{Fault, Surroundings, Worker, scratch_folder};
+use super::fault::Fault;
+use super::outcome::Outcome;
+use super::pool::Pool;
+use super::process::Surroundings;
 use super::protocol::{Reply, Request};
-use crate::diagnostic::Diagnostic;
-use crate::drivers::pocl;
+use super::scratch::{Scratch, scratch_folder};
+use super::survey::LocalDevice;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::drivers::{self, Architectures, ExportPass};
+use crate::format;
 use crate::include::read_log;
-use crate::model::entry::{Code, Entry};
-use crate::model::identity::Identity;
-use crate::model::signature::Signature;
+use crate::model::entry::Label;
 use crate::program::{Program, Recipe};
 use crate::wire::Blob;
 use std::path::Path;
-use std::sync::Mutex;
 use std::time::Duration;
-
-/// A worker is replaced after this many requests, because compilers leak.
-const MAX_REQUESTS: usize = 64;
 
 /// What to compile.
 pub struct Job<'a> {
@@ -25,72 +24,50 @@ pub struct Job<'a> {
     /// Its flags for this device, and its entry's label.
     pub recipe: Recipe,
     /// The device.
-    pub device: &'a Found,
-    /// An earlier entry of the same key, whose launch shapes are to be kept.
-    pub earlier: Option<&'a Entry<'a>>,
-    /// A PoCL cache folder that holds the shapes of a real run.
+    pub device: &'a LocalDevice,
+    /// A sealed entry of the same input and device, whose specialised code is to be kept.
+    pub earlier: Option<&'a [u8]>,
+    /// The driver's own cache, as a real run left it.
     pub driver_cache: Option<&'a Path>,
+    /// The other architectures to make machine code for.
+    pub architectures: &'a Architectures,
 }
 
-/// What compiling came to.
-#[derive(Clone, Debug)]
-pub enum Outcome {
-    /// It compiles.
-    Compiled {
-        /// The sealed entry; `None` if the program has no kernel.
-        entry: Option<Blob>,
-        /// The compiler's warnings.
-        diagnostics: Vec<Diagnostic>,
-        /// What went wrong without costing the entry.
-        remarks: Vec<String>,
-    },
-    /// The compiler found fault with the program.
-    Rejected {
-        /// Its messages, at least one of them an error.
-        diagnostics: Vec<Diagnostic>,
-    },
-    /// The driver or a tool failed, which says nothing about the program.
-    Failed {
-        /// How.
-        why: String,
-    },
-    /// Portable code might not give a source build's results.
-    LeftOut {
-        /// Why.
-        why: String,
-    },
+impl Job<'_> {
+    /// The new entry's label, which keeps what the earlier entry says of itself.
+    fn label(&self) -> Label {
+        let mut label = self.recipe.label.clone();
+        if let Some(earlier) = self.earlier.and_then(|bytes| format::peek_entry(bytes).ok()) {
+            label.recorded |= earlier.label.recorded;
+            label.work_group_sizes.extend(earlier.label.work_group_sizes);
+            label.work_group_sizes.sort_unstable();
+            label.work_group_sizes.dedup();
+        }
+        label
+    }
+
+    fn surroundings(&self) -> Surroundings<'_> {
+        Surroundings { icd: self.device.icd.as_deref(), ..Surroundings::default() }
+    }
 }
-crate::wire_enum!(Outcome {
-    0 => Compiled { entry, diagnostics, remarks },
-    1 => Rejected { diagnostics },
-    2 => Failed { why },
-    3 => LeftOut { why },
-});
 
 /// Runs jobs, from any number of threads.
 pub struct Runner {
-    timeout: Duration,
-    /// Idle workers, each with its device and the number of requests that it has served.
-    idle: Mutex<Vec<(Identity, Worker, usize)>>,
-    /// The devices that hung, and how. Waiting that long for every program would help nobody.
-    hung: Mutex<Vec<(Identity, String)>>,
+    pool: Pool,
 }
 
 impl Runner {
     /// `timeout` is how long one driver call may take.
     pub fn new(timeout: Duration) -> Self {
-        Self { timeout, idle: Mutex::default(), hung: Mutex::default() }
+        Self { pool: Pool::new(timeout) }
     }
 
     /// Compiles, exports and proves one job.
     pub fn run(&self, job: &Job<'_>) -> Outcome {
-        let identity = &job.device.identity;
-        if let Some((_, why)) = lock(&self.hung).iter().find(|(hung, _)| hung == identity) {
-            return Outcome::Failed { why: why.clone() };
-        }
-        self.attempt(job).unwrap_or_else(|Fault { why, is_hang }| {
-            if is_hang {
-                lock(&self.hung).push((identity.clone(), why.clone()));
+        self.attempt(job).unwrap_or_else(|fault| {
+            let why = fault.to_string();
+            if fault.is_lasting() {
+                self.pool.give_up(&job.device.identity, fault);
             }
             Outcome::Failed { why }
         })
@@ -101,136 +78,106 @@ impl Runner {
             Ok(unit) => unit,
             Err(error) => return Ok(Outcome::Rejected { diagnostics: vec![*error] }),
         };
-        let has_shapes = job.device.identity.driver().has_launch_shapes;
+        let (identity, driver) = (&job.device.identity, drivers::of(&job.device.identity));
+        let accumulates = driver.exports_its_cache();
         let own_cache =
-            (has_shapes && job.driver_cache.is_none()).then(scratch_folder).transpose()?;
-        let driver_cache = job
-            .driver_cache
-            .or(own_cache.as_ref().map(|folder| folder.path()))
-            .filter(|_| has_shapes);
-        let surroundings =
-            Surroundings { icd: job.device.icd.as_deref(), driver_cache, shape: None };
-        let compile = |seed: Option<&Code<'_>>| Request::Compile {
-            device: job.device.identity.clone(),
-            text: Blob(unit.text.clone()),
-            options: job.recipe.flags.options(),
-            seed: seed.map(|seed| Code::new(seed.format, seed.bytes.to_vec())),
+            (accumulates && job.driver_cache.is_none()).then(scratch_folder).transpose()?;
+        let driver_cache =
+            job.driver_cache.filter(|_| accumulates).or(own_cache.as_ref().map(Scratch::path));
+        let compile = |pass: Option<&ExportPass>, seed: Option<&[u8]>| {
+            let request = Request::Compile {
+                label: Blob(format::seal_label(&job.label())),
+                text: Blob(unit.text.clone()),
+                options: job.recipe.flags.options(),
+                seed: seed.map(|seed| Blob(seed.to_vec())),
+                architectures: job.architectures.clone(),
+            };
+            self.pool.ask(
+                identity,
+                Surroundings { driver_cache, pass, ..job.surroundings() },
+                &request,
+            )
         };
 
-        let earlier = job.earlier.filter(|_| has_shapes);
-        let first = self.ask(
-            job.device,
-            surroundings,
-            &compile(earlier.and_then(|entry| entry.codes.first())),
-        )?;
-        let (log, kernels, mut codes, max_size) = match first {
-            Reply::Compiled { log, kernels, codes, max_work_group_size } => {
-                (log, kernels, codes, max_work_group_size)
-            }
+        let (log, entry, mut remarks) = match compile(None, job.earlier.filter(|_| accumulates))? {
+            Reply::Compiled { log, entry, remarks } => (log, entry, remarks),
             Reply::Rejected { log } => {
-                return Ok(Outcome::Rejected { diagnostics: read_log(&log, &unit, true) });
+                return self.judge_rejection(job, read_log(&log, &unit, true));
             }
-            _ => return Err("the worker gave an unexpected reply".to_owned().into()),
+            _ => return Err(Fault::Garbled),
         };
-        let (diagnostics, mut remarks) = (read_log(&log, &unit, false), Vec::new());
-        if kernels.is_empty() {
+        let diagnostics = read_log(&log, &unit, false);
+        let Some(mut entry) = entry else {
             return Ok(Outcome::Compiled { entry: None, diagnostics, remarks });
-        }
-
-        let mut label = job.recipe.label.clone();
-        label.recorded |= job.earlier.is_some_and(|entry| entry.label.recorded);
-        if has_shapes {
-            let sizes = &job.program.config.work_group_sizes;
-            label.work_group_sizes = earlier
-                .iter()
-                .flat_map(|entry| &entry.label.work_group_sizes)
-                .chain(sizes)
-                .copied()
-                .collect();
-            label.work_group_sizes.sort_unstable();
-            label.work_group_sizes.dedup();
-            for shape in pocl::shapes(sizes, &kernels, max_size) {
-                match self.ask(
-                    job.device,
-                    Surroundings { shape: Some(&shape), ..surroundings },
-                    &compile(None),
-                ) {
-                    Ok(Reply::Compiled { codes: richer, .. }) if !richer.is_empty() => {
-                        codes = richer
+        };
+        if accumulates {
+            let kernels = format::open_code(&entry.0, 0).map_err(|_| Fault::Garbled)?.kernels;
+            for pass in &driver.export_passes(
+                &job.recipe.label.work_group_sizes,
+                &kernels,
+                &job.device.info,
+            ) {
+                match compile(Some(pass), None) {
+                    Ok(Reply::Compiled { entry: Some(richer), .. }) => entry = richer,
+                    Ok(_) => {
+                        remarks.push(format!("the launch shape {} did not compile", pass.value))
                     }
-                    Ok(_) => remarks.push(format!("the launch shape {shape} did not compile")),
-                    Err(fault) if fault.is_hang => return Err(fault),
-                    Err(fault) => {
-                        remarks.push(format!("the launch shape {shape} is left out: {}", fault.why))
-                    }
+                    Err(fault) if fault.is_lasting() => return Err(fault),
+                    Err(fault) => remarks
+                        .push(format!("the launch shape {} is left out: {fault}", pass.value)),
                 }
             }
         }
-        let codes = self.prove(job, codes, &kernels, &mut remarks)?;
-        Ok(Outcome::Compiled {
-            entry: Some(Blob(Entry { label, kernels, codes }.seal())),
-            diagnostics,
-            remarks,
-        })
+        let entry = self.prove(job, entry, &mut remarks)?;
+        Ok(Outcome::Compiled { entry: Some(entry), diagnostics, remarks })
     }
 
-    /// Keeps the codes that load again, away from the driver cache that they came from.
-    fn prove(
+    /// An error that points into the program's files is the program's. Any other may be that of
+    /// a full disk, or of a driver that fails every program.
+    fn judge_rejection(
         &self,
         job: &Job<'_>,
-        codes: Vec<Code<'static>>,
-        kernels: &[Signature],
-        remarks: &mut Vec<String>,
-    ) -> Result<Vec<Code<'static>>, Fault> {
-        let surroundings =
-            Surroundings { icd: job.device.icd.as_deref(), ..Surroundings::default() };
-        let (mut proved, mut refusals) = (Vec::new(), Vec::new());
-        for code in codes {
-            let (device, options) = (job.device.identity.clone(), job.recipe.flags.options());
-            let request =
-                Request::Load { device, code: code.clone(), options, kernels: kernels.to_vec() };
-            match self.ask(job.device, surroundings, &request) {
-                Ok(_) => proved.push(code),
-                Err(fault) if fault.is_hang => return Err(fault),
-                Err(fault) => refusals.push(format!(
-                    "the exported {} does not load again: {}",
-                    code.format, fault.why
-                )),
+        diagnostics: Vec<Diagnostic>,
+    ) -> Result<Outcome, Fault> {
+        if !diagnostics.iter().any(|it| it.severity == Severity::Error && it.location.is_some()) {
+            scratch_folder()?.check_room()?;
+            let request = Request::CompileTrivial { device: job.device.identity.clone() };
+            if let Reply::Rejected { log } =
+                self.pool.ask(&job.device.identity, job.surroundings(), &request)?
+            {
+                return Err(Fault::CompilesNothing(format!("{log:.600}")));
             }
         }
-        if proved.is_empty() {
-            return Err(refusals.join("; ").into());
-        }
-        remarks.extend(refusals);
-        Ok(proved)
+        Ok(Outcome::Rejected { diagnostics })
     }
 
-    /// Asks an idle worker of this device, or a new one. PoCL's are never used twice:
-    /// what it exports and loads depends on its process's past.
-    fn ask(
-        &self,
-        device: &Found,
-        surroundings: Surroundings<'_>,
-        request: &Request,
-    ) -> Result<Reply, Fault> {
-        let mut idle = lock(&self.idle);
-        let reused = idle
-            .iter()
-            .position(|(identity, ..)| *identity == device.identity)
-            .map(|at| idle.swap_remove(at));
-        drop(idle);
-        let (mut worker, served) = match reused {
-            Some((_, worker, served)) => (worker, served),
-            None => (Worker::start(surroundings, self.timeout)?, 0),
-        };
-        let reply = worker.ask(request)?;
-        if !device.identity.driver().has_launch_shapes && served < MAX_REQUESTS {
-            lock(&self.idle).push((device.identity.clone(), worker, served + 1));
+    /// Keeps the codes that load again, away from the driver cache that they came from. Those for
+    /// other architectures cannot be tried here.
+    fn prove(&self, job: &Job<'_>, entry: Blob, remarks: &mut Vec<String>) -> Result<Blob, Fault> {
+        let kinds = format::peek_entry(&entry.0).map_err(|_| Fault::Garbled)?.codes;
+        let own: Vec<usize> =
+            (0..kinds.len()).filter(|&code| kinds[code].architecture.is_none()).collect();
+        let (mut refused, mut refusals) = (Vec::new(), Vec::new());
+        for &code in &own {
+            let request =
+                Request::Load { entry: entry.clone(), code, options: job.recipe.flags.options() };
+            match self.pool.ask(&job.device.identity, job.surroundings(), &request) {
+                Ok(_) => {}
+                Err(fault) if fault.is_lasting() => return Err(fault),
+                Err(fault) => {
+                    refused.push(kinds[code].format);
+                    refusals.push(Fault::DoesNotLoad(kinds[code].format, fault.into()));
+                }
+            }
         }
-        Ok(reply)
+        if refused.is_empty() {
+            return Ok(entry);
+        } else if refused.len() == own.len() {
+            return Err(Fault::NothingLoads(refusals));
+        }
+        remarks.extend(refusals.iter().map(ToString::to_string));
+        let mut rest = format::open_entry(&entry.0).map_err(|_| Fault::Garbled)?;
+        rest.codes.retain(|code| !refused.contains(&code.kind.format));
+        Ok(Blob(format::seal_entry(&rest)))
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

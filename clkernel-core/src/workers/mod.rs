@@ -2,27 +2,24 @@
 //!
 //! A worker is this same executable, started again with a variable that [`serve_if_asked`] spots.
 
+mod fault;
 mod job;
+mod outcome;
+mod parallel;
 mod pool;
-mod probe;
 mod process;
 mod protocol;
+mod scratch;
+mod selection;
 mod serve;
+mod survey;
 
-pub use job::{Job, Outcome, Runner};
-pub use pool::run_all;
-pub use probe::{Found, Selection, Survey, icd_files, icd_folder, survey};
-pub use process::scratch_folder;
+pub use fault::Fault;
+pub use job::{Job, Runner};
+pub use outcome::Outcome;
+pub use parallel::run_all;
+pub use process::{TIMEOUT_VARIABLE, end_with_parent, timeout};
+pub use scratch::{Scratch, scratch_folder};
+pub use selection::{NoMatch, Selection};
 pub use serve::serve_if_asked;
-
-use std::time::Duration;
-
-/// Reads `CLKERNEL_TIMEOUT`: how long one driver call may take.
-pub fn parse_timeout(value: Option<&str>) -> Result<Duration, String> {
-    // Honest exports take minutes.
-    let value = value.unwrap_or("600");
-    let seconds = value.trim().parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
-    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or_else(|| {
-        format!("CLKERNEL_TIMEOUT={value:?} is not understood; use a number of seconds above 0, such as 600")
-    })
-}
+pub use survey::{LocalDevice, Survey, Unlisted, survey};

@@ -1,72 +1,110 @@
-//! Running tasks in parallel, within cargo's jobserver where there is one.
+//! The workers of each device: reusing them, and having no more than the device bears.
 
-use jobserver::{Acquired, Client};
-use once_cell::sync::Lazy;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
+use super::fault::Fault;
+use super::process::{Surroundings, Worker};
+use super::protocol::{Reply, Request};
+use crate::drivers;
+use crate::model::identity::Identity;
+use std::collections::HashMap;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-#[allow(unsafe_code)]
-static JOBSERVER: Lazy<Option<Client>> = Lazy::new(|| {
-    // SAFETY: the descriptors that cargo names are inherited and open. They are wrapped once,
-    // and a static is never dropped, so they are not closed under another user such as `cc`.
-    unsafe { Client::from_env() }
-});
+/// A worker is replaced after this many requests, because compilers leak.
+const MAX_REQUESTS: usize = 64;
+/// Each context takes hundreds of megabytes of a card's memory.
+const MAX_ON_A_GPU: usize = 4;
+/// A card in exclusive mode gives one context at a time, and another build script may hold it.
+const CONTEXT_TRIES: u32 = 8;
+const CONTEXT_PAUSE: Duration = Duration::from_millis(250);
 
-enum Event<T> {
-    Token(Option<Acquired>),
-    Done(usize, std::thread::Result<T>),
+pub struct Pool {
+    timeout: Duration,
+    devices: Mutex<HashMap<Identity, Crew>>,
+    changed: Condvar,
 }
 
-/// Runs `work` on each task, starting them in order, with at most `lanes` at once.
-/// `on_done` runs on the calling thread. The results are in the tasks' order.
-pub fn run_all<T: Sync, R: Send + 'static>(
-    tasks: &[T],
-    lanes: usize,
-    work: impl Fn(&T) -> R + Sync,
-    mut on_done: impl FnMut(&T, &R),
-) -> Vec<R> {
-    let (sender, events) = mpsc::channel();
-    // This process holds one token already; at `-j1` no other ever comes.
-    let extra = lanes.min(tasks.len()).saturating_sub(1);
-    let tokens = sender.clone();
-    let helper = JOBSERVER.clone().and_then(|client| {
-        let forward = move |token: std::io::Result<Acquired>| {
-            drop(token.map(|token| tokens.send(Event::Token(Some(token)))))
-        };
-        client.into_helper_thread(forward).ok()
-    });
-    let _ = sender.send(Event::Token(None));
-    for _ in 0..extra {
-        match &helper {
-            Some(helper) => helper.request_token(),
-            None => drop(sender.send(Event::Token(None))),
+#[derive(Default)]
+struct Crew {
+    idle: Vec<Worker>,
+    busy: usize,
+    /// Set once the device has refused a context.
+    is_exclusive: bool,
+    given_up: Option<Fault>,
+}
+
+impl Pool {
+    pub fn new(timeout: Duration) -> Self {
+        Self { timeout, devices: Mutex::default(), changed: Condvar::new() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<Identity, Crew>> {
+        self.devices.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Has every later request for this device fail at once.
+    pub fn give_up(&self, device: &Identity, fault: Fault) {
+        self.lock().entry(device.clone()).or_default().given_up = Some(fault);
+        self.changed.notify_all();
+    }
+
+    /// Asks an idle worker of this device, or a new one.
+    pub fn ask(
+        &self,
+        device: &Identity,
+        surroundings: Surroundings<'_>,
+        request: &Request,
+    ) -> Result<Reply, Fault> {
+        let mut tries = 0;
+        loop {
+            let mut worker =
+                self.take(device)?.map_or_else(|| Worker::start(surroundings, self.timeout), Ok);
+            let reply = worker
+                .as_mut()
+                .map_err(|fault| fault.clone())
+                .and_then(|worker| worker.ask(request));
+            let is_refused = matches!(reply, Err(Fault::NoContext(_)));
+            // What a driver that exports its cache makes depends on its process's past.
+            let is_reusable = reply.is_ok() && !drivers::of(device).exports_its_cache();
+            self.give_back(
+                device,
+                worker.ok().filter(|it| is_reusable && it.served < MAX_REQUESTS),
+                is_refused,
+            );
+            tries += 1;
+            if !is_refused || tries == CONTEXT_TRIES {
+                return reply;
+            }
+            std::thread::sleep(CONTEXT_PAUSE * (tries - 1));
         }
     }
 
-    let next = AtomicUsize::new(0);
-    let mut results = Vec::new();
-    std::thread::scope(|scope| {
-        while results.len() < tasks.len() {
-            match events.recv() {
-                Ok(Event::Token(token)) => drop(scope.spawn(|| {
-                    let _held = token;
-                    loop {
-                        let index = next.fetch_add(1, Ordering::Relaxed);
-                        let Some(task) = tasks.get(index) else { break };
-                        let result =
-                            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(task)));
-                        let _ = sender.send(Event::Done(index, result));
-                    }
-                })),
-                Ok(Event::Done(index, Ok(result))) => {
-                    on_done(&tasks[index], &result);
-                    results.push((index, result));
-                }
-                Ok(Event::Done(_, Err(panic))) => std::panic::resume_unwind(panic),
-                Err(_) => break,
+    /// Waits for an idle worker, or for leave to start one.
+    fn take(&self, device: &Identity) -> Result<Option<Worker>, Fault> {
+        let mut devices = self.lock();
+        loop {
+            let crew = devices.entry(device.clone()).or_default();
+            if let Some(fault) = &crew.given_up {
+                return Err(fault.clone());
             }
+            let limit = match (crew.is_exclusive, device.is_cpu()) {
+                (true, _) => 1,
+                (false, false) => MAX_ON_A_GPU,
+                (false, true) => usize::MAX,
+            };
+            if !crew.idle.is_empty() || crew.busy < limit {
+                crew.busy += 1;
+                return Ok(crew.idle.pop());
+            }
+            devices = self.changed.wait(devices).unwrap_or_else(PoisonError::into_inner);
         }
-    });
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    fn give_back(&self, device: &Identity, worker: Option<Worker>, was_refused: bool) {
+        let mut devices = self.lock();
+        let crew = devices.entry(device.clone()).or_default();
+        crew.busy -= 1;
+        crew.is_exclusive |= was_refused;
+        crew.idle.extend(worker);
+        self.changed.notify_all();
+    }
 }

@@ -1,31 +1,53 @@
 //! The parent's side of one worker: starting it, watching it, ending it.
 
+use super::fault::Fault;
 use super::protocol::{DONE, MARK, REPLY_FILE, Reply, Request, WORKER_VARIABLE};
-use crate::drivers::pocl;
+use super::scratch::{Scratch, scratch_folder};
+use crate::drivers::{self, ExportPass};
+use crate::installation::LOADER_VARIABLES;
 use crate::wire::Wire;
+use crate::{env, os};
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Once;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use tempfile::TempDir;
 
+/// Says how many seconds one driver call may take.
+pub const TIMEOUT_VARIABLE: &str = "CLKERNEL_TIMEOUT";
 const STDERR_FILE: &str = "stderr";
 /// A driver's own child can keep a dead worker's pipe open, so the process is polled too.
 const POLL: Duration = Duration::from_millis(200);
+/// A crash report has this many lines from each end of the driver's output.
+const REPORTED_LINES: usize = 6;
 
-/// Why a worker gave no reply.
-#[derive(Debug)]
-pub struct Fault {
-    pub why: String,
-    pub is_hang: bool,
+/// How long one driver call may take. An export can take minutes with nothing wrong.
+pub fn timeout() -> Result<Duration, env::NotUnderstood> {
+    let parse = |value: &str| {
+        Duration::try_from_secs_f64(value.trim().parse().ok()?)
+            .ok()
+            .filter(|limit| !limit.is_zero())
+    };
+    let given = env::parsed(TIMEOUT_VARIABLE, "a number of seconds above 0, such as 600", parse)?;
+    Ok(given.unwrap_or(Duration::from_secs(600)))
 }
 
-impl From<String> for Fault {
-    fn from(why: String) -> Self {
-        Self { why, is_hang: false }
-    }
+/// Ends this process, and so its workers, once its parent is gone. A cargo that is terminated
+/// leaves its build scripts running.
+pub fn end_with_parent() {
+    static STARTED: Once = Once::new();
+    let Some(parent) = os::parent_process() else { return };
+    STARTED.call_once(|| {
+        std::thread::spawn(move || {
+            while os::parent_process() == Some(parent) {
+                std::thread::sleep(POLL);
+            }
+            os::exit_at_once(1)
+        });
+    });
 }
 
 /// What a worker sees that others do not.
@@ -33,45 +55,29 @@ impl From<String> for Fault {
 pub struct Surroundings<'a> {
     /// The one `.icd` file to load.
     pub icd: Option<&'a Path>,
-    /// PoCL's cache folder, if it is not to be empty and the worker's own.
+    /// The driver's own cache folder, if it is not to be empty and the worker's own.
     pub driver_cache: Option<&'a Path>,
-    /// A launch shape for PoCL to compile.
-    pub shape: Option<&'a str>,
+    /// What its exports are to add.
+    pub pass: Option<&'a ExportPass>,
 }
 
 pub struct Worker {
     child: Child,
     steps: Receiver<String>,
     timeout: Duration,
-    folder: TempDir,
-}
-
-/// A private temporary folder. PoCL writes its path into binaries and cannot take every
-/// character in it, so a `TMPDIR` that is personal or unusual is passed over.
-pub fn scratch_folder() -> Result<TempDir, String> {
-    let usual = std::env::temp_dir();
-    let text = usual.to_string_lossy();
-    let is_plain = usual.is_absolute()
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
-    let personal = ["HOME", "USER", "LOGNAME"].map(crate::storage::cache::variable);
-    let is_personal = personal.iter().flatten().any(|part| part.len() > 1 && text.contains(part));
-    let create = |parent: &Path| tempfile::Builder::new().prefix("clkernel-").tempdir_in(parent);
-    let neutral = Path::new("/tmp");
-    let (first, second) = if cfg!(unix) && (is_personal || !is_plain) {
-        (neutral, &*usual)
-    } else {
-        (&*usual, neutral)
-    };
-    create(first).or_else(|error| {
-        create(second).map_err(|_| format!("cannot create a temporary folder: {error}"))
-    })
+    /// How many requests it has been sent.
+    pub served: usize,
+    pub folder: Scratch,
 }
 
 impl Worker {
     pub fn start(surroundings: Surroundings<'_>, timeout: Duration) -> Result<Self, Fault> {
         let folder = scratch_folder()?;
-        let started = command(folder.path(), surroundings).and_then(|mut command| command.spawn());
-        let mut child = started.map_err(|error| format!("cannot start a worker: {error}"))?;
+        let mut command =
+            Command::new(std::env::current_exe().map_err(|error| Fault::Start(error.into()))?);
+        surround(&mut command, folder.path(), surroundings)
+            .map_err(|error| folder.no_room(error))?;
+        let mut child = command.spawn().map_err(|error| Fault::Start(error.into()))?;
         let (sender, steps) = mpsc::channel();
         if let Some(output) = child.stdout.take() {
             std::thread::spawn(move || {
@@ -82,11 +88,16 @@ impl Worker {
                 marked.try_for_each(|step| sender.send(step))
             });
         }
-        Ok(Self { child, steps, timeout, folder })
+        Ok(Self { child, steps, timeout, served: 0, folder })
     }
 
     /// Sends a request and waits for its reply. After a fault the worker is of no further use.
     pub fn ask(&mut self, request: &Request) -> Result<Reply, Fault> {
+        self.served += 1;
+        self.exchange(request).map_err(|fault| self.folder.check_room().err().unwrap_or(fault))
+    }
+
+    fn exchange(&mut self, request: &Request) -> Result<Reply, Fault> {
         let request = request.encode();
         if let Some(input) = &mut self.child.stdin {
             // If this fails the worker is dead, and the loop below says how it died.
@@ -99,35 +110,33 @@ impl Worker {
             match self.steps.recv_timeout(POLL.min(self.timeout)) {
                 Ok(next) => (step, since) = (next, Instant::now()),
                 Err(RecvTimeoutError::Timeout) if since.elapsed() > self.timeout => {
-                    let why = format!(
-                        "the driver hung in {step} for over {} s (CLKERNEL_TIMEOUT)",
-                        self.timeout.as_secs_f64()
-                    );
-                    return Err(Fault { why, is_hang: true });
+                    return Err(Fault::Hung { step, limit: self.timeout });
                 }
                 Err(RecvTimeoutError::Timeout) if matches!(self.child.try_wait(), Ok(None)) => {}
-                Err(_) => return Err(self.crash(&step).into()),
+                Err(_) => return Err(self.crash(step)),
             }
         }
-        let reply = fs::read(self.folder.path().join(REPLY_FILE))
-            .ok()
-            .and_then(|bytes| Reply::decode(&bytes).ok());
-        match reply.ok_or_else(|| "the worker's reply is unreadable".to_owned())? {
-            Reply::Failed { why } => Err(why.into()),
+        let bytes = fs::read(self.folder.path().join(REPLY_FILE)).unwrap_or_default();
+        match Reply::decode(&bytes).map_err(|_| Fault::Garbled)? {
+            Reply::NoContext { why } => Err(Fault::NoContext(why)),
+            Reply::Failed { why } => Err(Fault::Reported(why)),
             reply => Ok(reply),
         }
     }
 
-    fn crash(&mut self, step: &str) -> String {
+    fn crash(&mut self, step: String) -> Fault {
         let _ = self.child.kill();
         let status =
             self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
         let output = fs::read(self.folder.path().join(STDERR_FILE)).unwrap_or_default();
         let output = String::from_utf8_lossy(&output);
-        let last_words = output.lines().rfind(|line| !line.trim().is_empty());
-        let last_words =
-            last_words.map(|line| format!(": {:.300}", line.trim())).unwrap_or_default();
-        format!("the driver crashed in {step} ({status}){last_words}")
+        let lines = output.lines().map(str::trim_end).filter(|line| !line.is_empty());
+        let mut output: Vec<String> = lines.map(|line| format!("{line:.300}")).collect();
+        // The cause comes first and the last words last, often with a stack trace between them.
+        if output.len() > 2 * REPORTED_LINES {
+            output.splice(REPORTED_LINES..output.len() - REPORTED_LINES, ["...".to_owned()]);
+        }
+        Fault::Crashed { step, status, output }
     }
 }
 
@@ -139,32 +148,37 @@ impl Drop for Worker {
     }
 }
 
-fn command(folder: &Path, surroundings: Surroundings<'_>) -> io::Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
+fn surround(
+    command: &mut Command,
+    folder: &Path,
+    surroundings: Surroundings<'_>,
+) -> io::Result<()> {
     command.env(WORKER_VARIABLE, "1").current_dir(folder);
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(File::create(folder.join(STDERR_FILE))?);
-    for name in pocl::HARMFUL_VARIABLES {
-        command.env_remove(name);
-    }
+    command.envs(LOADER_VARIABLES.iter().filter_map(|name| Some((name, from_anywhere(name)?))));
     // Drivers' own caches would make the result depend on what ran before.
     let cache = folder.join("cache");
     fs::create_dir(&cache)?;
-    command.env("XDG_CACHE_HOME", &cache).env("CUDA_CACHE_PATH", &cache);
-    command.env(pocl::CACHE_VARIABLE, surroundings.driver_cache.unwrap_or(&cache));
-    command.envs(surroundings.shape.map(|shape| (pocl::SHAPE_VARIABLE, shape)));
+    command.env("XDG_CACHE_HOME", &cache);
+    drivers::use_cache_for_exports(command, surroundings.driver_cache.unwrap_or(&cache));
+    command.envs(surroundings.pass.map(|pass| (pass.variable, &pass.value)));
     if let Some(icd) = surroundings.icd {
         let vendors = folder.join("vendors");
         fs::create_dir(&vendors)?;
-        fs::copy(icd, vendors.join("only.icd"))?;
+        fs::copy(icd, vendors.join(icd.file_name().unwrap_or_default()))?;
         command.env("OCL_ICD_VENDORS", vendors);
-    } else if let Some(relative) =
-        std::env::var_os("OCL_ICD_VENDORS").map(PathBuf::from).filter(|path| path.exists())
-    {
-        // The worker has another current folder.
-        command.env("OCL_ICD_VENDORS", std::path::absolute(relative)?);
     }
-    Ok(command)
+    Ok(())
+}
+
+/// A variable's paths, so that they mean the same in the worker's current folder. A bare name that
+/// is not here is left for the loader to search for.
+fn from_anywhere(name: &str) -> Option<OsString> {
+    let anchored = |path: PathBuf| {
+        std::path::absolute(&path).ok().filter(|whole| whole.exists()).unwrap_or(path)
+    };
+    std::env::join_paths(std::env::split_paths(&env::os(name)?).map(anchored)).ok()
 }

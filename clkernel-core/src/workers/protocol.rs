@@ -1,12 +1,13 @@
-//! What passes between a worker and its parent.
+//! What passes between a worker and its parent. Both are one executable, so nothing is frozen.
 //!
 //! Requests go to the worker's standard input, each behind its length. Drivers print what they
 //! like, so a reply is a file in the worker's folder, and only marked lines of output count.
 
-use crate::model::entry::Code;
+use crate::drivers::Architectures;
+use crate::installation::Absence;
+use crate::model::device_info::DeviceInfo;
 use crate::model::identity::Identity;
-use crate::model::signature::Signature;
-use crate::wire::Blob;
+use crate::wire::{Blob, Malformed, Reader, Wire};
 
 /// Set in a worker's environment.
 pub const WORKER_VARIABLE: &str = "CLKERNEL_INTERNAL_WORKER";
@@ -16,43 +17,125 @@ pub const DONE: &str = "done";
 pub const REPLY_FILE: &str = "reply";
 
 pub enum Request {
-    /// List the devices.
-    Probe,
-    /// Build `text` and export it, after loading `seed` into the driver's own cache.
-    Compile { device: Identity, text: Blob, options: String, seed: Option<Code<'static>> },
-    /// Load code and create its kernels.
-    Load { device: Identity, code: Code<'static>, options: String, kernels: Vec<Signature> },
+    List,
+    /// Build `text` and make the entry of this sealed label, after loading the entry `seed` into
+    /// the driver's own cache.
+    Compile {
+        label: Blob,
+        text: Blob,
+        options: String,
+        seed: Option<Blob>,
+        architectures: Architectures,
+    },
+    /// Build a program that any driver compiles.
+    CompileTrivial {
+        device: Identity,
+    },
+    /// Load one code of an entry, and create its kernels.
+    Load {
+        entry: Blob,
+        code: usize,
+        options: String,
+    },
 }
 crate::wire_enum!(Request {
-    0 => Probe,
-    1 => Compile { device, text, options, seed },
-    2 => Load { device, code, options, kernels },
+    0 => List,
+    1 => Compile { label, text, options, seed, architectures },
+    2 => CompileTrivial { device },
+    3 => Load { entry, code, options },
 });
+
+/// A device, as a worker sees it.
+pub struct Listed {
+    pub identity: Identity,
+    pub info: DeviceInfo,
+    pub driver_files: Vec<String>,
+}
+crate::wire_struct!(Listed { identity, info, driver_files });
 
 pub enum Reply {
     Devices {
-        devices: Vec<Identity>,
+        devices: Vec<Listed>,
+        absences: Vec<Absence>,
     },
-    /// `codes` is empty if there is no kernel.
+    /// There is no entry if there is no kernel.
     Compiled {
         log: String,
-        kernels: Vec<Signature>,
-        codes: Vec<Code<'static>>,
-        max_work_group_size: u64,
+        entry: Option<Blob>,
+        remarks: Vec<String>,
     },
-    /// The compiler found fault with the program.
+    /// The compiler says that the program is at fault.
     Rejected {
         log: String,
     },
-    Loaded,
+    Done,
+    NoContext {
+        why: String,
+    },
     Failed {
         why: String,
     },
 }
 crate::wire_enum!(Reply {
-    0 => Devices { devices },
-    1 => Compiled { log, kernels, codes, max_work_group_size },
+    0 => Devices { devices, absences },
+    1 => Compiled { log, entry, remarks },
     2 => Rejected { log },
-    3 => Loaded,
-    4 => Failed { why },
+    3 => Done,
+    4 => NoContext { why },
+    5 => Failed { why },
 });
+
+crate::wire_enum!(Architectures { 0 => Own, 1 => All, 2 => Named { names } });
+crate::wire_enum!(Absence { 0 => NoLoader, 1 => NoDriver { folder }, 2 => DriverFails { icd, why }, 3 => NoDevice { platform } });
+crate::wire_struct!(Identity {
+    platform,
+    vendor,
+    platform_version,
+    device,
+    device_version,
+    driver_version,
+    device_type,
+    address_bits,
+    architecture,
+    il_versions,
+    host,
+    features,
+    environment,
+});
+crate::wire_struct!(DeviceInfo {
+    name,
+    vendor,
+    platform,
+    is_cpu,
+    is_gpu,
+    extensions,
+    compute_units,
+    max_work_group_size,
+    max_work_item_sizes,
+    local_memory,
+    char_vector_width,
+    short_vector_width,
+    int_vector_width,
+    long_vector_width,
+    half_vector_width,
+    float_vector_width,
+    double_vector_width,
+});
+
+impl Wire for usize {
+    fn put(&self, out: &mut Vec<u8>) {
+        (*self as u64).put(out);
+    }
+    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
+        reader.read::<u64>()?.try_into().map_err(|_| Malformed)
+    }
+}
+
+impl Wire for [usize; 3] {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.iter().for_each(|n| n.put(out));
+    }
+    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
+        Ok([reader.read()?, reader.read()?, reader.read()?])
+    }
+}

@@ -1,18 +1,24 @@
 //! The worker's side: the only code of a build that calls a driver.
 
-use super::protocol::{DONE, MARK, REPLY_FILE, Reply, Request, WORKER_VARIABLE};
+use super::protocol::{DONE, Listed, MARK, REPLY_FILE, Reply, Request, WORKER_VARIABLE};
 use crate::cl::{self, Context, Device, OwnedContext};
-use crate::compile;
-use crate::model::entry::Code;
+use crate::compile::{self, BuildFailure, DeviceCode, Executable, ExportError, Exporter, Refusal};
+use crate::drivers::{Architectures, Purpose};
+use crate::format::{self, Flaw};
+use crate::model::entry::{Entry, Label};
 use crate::model::identity::Identity;
-use crate::wire::Wire;
-use cl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
+use crate::model::target::Target;
+use crate::wire::{Blob, Wire};
+use crate::{env, installation, os, query};
 use std::io::{self, Read, Write};
 use std::sync::mpsc;
 
+const TRIVIAL: &[u8] = b"kernel void k(global int *out) { *out = 0; }\n";
+
 /// In a worker, serves requests and never returns. In any other process, does nothing.
 pub fn serve_if_asked() {
-    if std::env::var_os(WORKER_VARIABLE).is_none() {
+    super::scratch::clean_up_if_asked();
+    if env::os(WORKER_VARIABLE).is_none() {
         return;
     }
     let _ = cl::BEFORE_CALL.set(announce);
@@ -20,18 +26,18 @@ pub fn serve_if_asked() {
     // On a thread of its own, so that a worker stuck in a driver still ends with its parent.
     std::thread::spawn(move || {
         while read_request().is_some_and(|request| sender.send(request).is_ok()) {}
-        std::process::exit(0);
+        os::exit_at_once(0)
     });
     let mut server = Server::default();
     for request in requests {
-        let reply = server.answer(request).unwrap_or_else(|why| Reply::Failed { why });
+        let reply = server.answer(request).unwrap_or_else(Reply::from);
         if let Err(error) = std::fs::write(REPLY_FILE, reply.encode()) {
             eprintln!("cannot write the worker's reply: {error}");
             break;
         }
         announce(DONE);
     }
-    std::process::exit(1);
+    os::exit_at_once(1)
 }
 
 fn announce(step: &str) {
@@ -47,6 +53,36 @@ fn read_request() -> Option<Request> {
     Request::decode(&bytes).ok()
 }
 
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Call(#[from] cl::Error),
+    #[error(transparent)]
+    NoContext(cl::Error),
+    #[error("the device is no longer listed")]
+    Gone,
+    #[error("{}", format!("{}\n{}", .0.error, .0.log).trim_end())]
+    Build(BuildFailure),
+    #[error(transparent)]
+    Export(#[from] ExportError),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("the worker's request is damaged: {0}")]
+    Request(#[from] Flaw),
+}
+
+impl From<Error> for Reply {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Build(failure) if failure.blames_the_program() => {
+                Self::Rejected { log: failure.log }
+            }
+            Error::NoContext(error) => Self::NoContext { why: error.to_string() },
+            error => Self::Failed { why: error.to_string() },
+        }
+    }
+}
+
 #[derive(Default)]
 struct Server {
     /// Kept between requests: a driver's first compile in a context is its slowest.
@@ -54,79 +90,106 @@ struct Server {
 }
 
 impl Server {
-    fn answer(&mut self, request: Request) -> Result<Reply, String> {
+    fn answer(&mut self, request: Request) -> Result<Reply, Error> {
         match request {
-            Request::Probe => Ok(Reply::Devices {
-                devices: identities()?.into_iter().map(|(_, identity)| identity).collect(),
-            }),
-            Request::Compile { device, text, options, seed } => {
-                self.compile(&device, &text.0, &options, seed)
+            Request::List => list(),
+            Request::Compile { label, text, options, seed, architectures } => {
+                // A seed that is refused only means less specialised code.
+                let seed = seed.as_ref().and_then(|seed| format::open_code(&seed.0, 0).ok());
+                let _seed = seed.map(|seed| self.load(&seed, &options, Purpose::Recording));
+                self.compile(format::peek_entry(&label.0)?.label, &text.0, &options, &architectures)
             }
-            Request::Load { device, code, options, kernels } => {
+            Request::CompileTrivial { device } => {
                 let (device, context) = self.open(&device)?;
-                let program = compile::from_code(context, &[(device, &code)], &options, &kernels)?;
-                for kernel in &kernels {
-                    program.kernel(&kernel.name).map_err(|error| error.to_string())?;
-                }
-                Ok(Reply::Loaded)
+                compile::from_source(context, &[device], TRIVIAL, "").map_err(Error::Build)?;
+                Ok(Reply::Done)
+            }
+            Request::Load { entry, code, options } => {
+                let entry = format::open_code(&entry.0, code)?;
+                let executable = self.load(&entry, &options, Purpose::FastStart)?;
+                entry
+                    .kernels
+                    .iter()
+                    .try_for_each(|kernel| executable.kernel(&kernel.name).map(drop))?;
+                Ok(Reply::Done)
             }
         }
     }
 
-    fn open(&mut self, wanted: &Identity) -> Result<(Device, Context), String> {
+    fn open(&mut self, wanted: &Identity) -> Result<(Device, Context), Error> {
         if let Some((identity, device, context)) = &self.current
             && identity == wanted
         {
             return Ok((*device, context.0));
         }
-        let found = identities()?.into_iter().find(|(_, identity)| identity == wanted);
-        let (device, identity) = found.ok_or("the device is no longer listed")?;
-        let (_, _, context) = self.current.insert((
-            identity,
-            device,
-            device.context().map_err(|error| error.to_string())?,
-        ));
-        Ok((device, context.0))
+        let is_wanted =
+            |device: &Device| query::identity(*device).is_ok_and(|identity| identity == *wanted);
+        let device =
+            installation::list()?.devices.into_iter().find(is_wanted).ok_or(Error::Gone)?;
+        let context = device.context().map_err(Error::NoContext)?;
+        Ok((device, self.current.insert((wanted.clone(), device, context)).2.0))
+    }
+
+    /// Loads an entry's first code.
+    fn load(
+        &mut self,
+        entry: &Entry<'_>,
+        options: &str,
+        purpose: Purpose,
+    ) -> Result<Executable, Error> {
+        let (identity, code) =
+            (identity_of(&entry.label)?, entry.codes.first().ok_or(Flaw::Missing)?);
+        let (device, context) = self.open(identity)?;
+        Ok(compile::from_code(
+            context,
+            &[DeviceCode { device, identity, code }],
+            options,
+            &entry.kernels,
+            purpose,
+        )?)
     }
 
     fn compile(
         &mut self,
-        identity: &Identity,
+        label: Label,
         text: &[u8],
         options: &str,
-        seed: Option<Code<'_>>,
-    ) -> Result<Reply, String> {
+        architectures: &Architectures,
+    ) -> Result<Reply, Error> {
+        let identity = &identity_of(&label)?.clone();
         let (device, context) = self.open(identity)?;
-        // A seed that is refused only means fewer launch shapes.
-        let _seed = seed.map(|seed| compile::from_code(context, &[(device, &seed)], options, &[]));
-        let program = match compile::from_source(context, &[device], text, options) {
-            Ok(program) => program,
-            Err(failure) if failure.is_the_programs() => {
-                return Ok(Reply::Rejected { log: failure.log });
-            }
-            Err(failure) => return Err(failure.error.to_string()),
+        let program =
+            compile::from_source(context, &[device], text, options).map_err(Error::Build)?;
+        let exporter =
+            Exporter { program: &program, built_for: &[device], device, identity, options };
+        let made = match exporter.make_entry(label, None, architectures) {
+            Err(ExportError::NoKernel) => None,
+            made => Some(made?),
         };
-        let kernels = compile::signatures(&program, device).map_err(|error| error.to_string())?;
-        let codes = if kernels.is_empty() {
-            Vec::new()
-        } else {
-            compile::export(&program, &[device], device, identity, options)?
-        };
-        let max_work_group_size =
-            device.number(cl3::device::CL_DEVICE_MAX_WORK_GROUP_SIZE).unwrap_or(0);
-        Ok(Reply::Compiled { log: program.log(device), kernels, codes, max_work_group_size })
+        Ok(Reply::Compiled {
+            log: program.log(device),
+            remarks: made.iter().flat_map(|made| &made.remarks).map(ToString::to_string).collect(),
+            entry: made.map(|made| Blob(format::seal_entry(&made.entry))),
+        })
     }
 }
 
-fn identities() -> Result<Vec<(Device, Identity)>, String> {
-    let devices = match cl::all_devices() {
-        Err(cl::Error { code: DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR, .. }) => {
-            Vec::new()
-        }
-        devices => devices.map_err(|error| error.to_string())?,
+fn identity_of(label: &Label) -> Result<&Identity, Flaw> {
+    match &label.target {
+        Target::Device(identity) => Ok(identity),
+        Target::Portable(_) => Err(Flaw::Malformed),
+    }
+}
+
+fn list() -> Result<Reply, Error> {
+    let describe = |device| {
+        let identity = query::identity(device)?;
+        let files = query::driver_files(device, &identity).into_iter();
+        let driver_files =
+            files.filter_map(|file| file.into_os_string().into_string().ok()).collect();
+        Ok(Listed { identity, info: query::info(device), driver_files })
     };
-    devices
-        .into_iter()
-        .map(|device| Ok((device, Identity::of(device).map_err(|error| error.to_string())?)))
-        .collect()
+    let listing = installation::list()?;
+    let devices = listing.devices.into_iter().map(describe).collect::<Result<_, Error>>()?;
+    Ok(Reply::Devices { devices, absences: listing.absences })
 }

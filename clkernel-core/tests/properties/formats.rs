@@ -1,12 +1,14 @@
 use crate::{h100, label, soup};
 use clkernel_core::digest::Digest;
-use clkernel_core::format::envelope::{self, Flaw, HEADER_LEN, Kind, Record};
-use clkernel_core::model::entry::{Code, Entry, Format, Label, Target};
+use clkernel_core::format::envelope::{self, HEADER_LEN, Kind, Record};
+use clkernel_core::format::{
+    self, Flaw, config, open_code, open_entry, peek_entry, seal_entry, sources,
+};
+use clkernel_core::model::entry::{Code, Entry, Label};
 use clkernel_core::model::identity::Identity;
-use clkernel_core::model::settings::{Config, Scope, Setting};
+use clkernel_core::model::settings::{Scope, Setting};
 use clkernel_core::model::signature::{AddressSpace, argument, signature};
-use clkernel_core::program::{Headers, Manifest};
-use clkernel_core::wire::Wire;
+use clkernel_core::model::target::{Family, Format, Target};
 use fastrand::Rng;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -33,14 +35,18 @@ unsafe impl GlobalAlloc for Metered {
 fn any_entry(rng: &mut Rng) -> Entry<'static> {
     let text = |rng: &mut Rng| soup(rng, &["a", "é", "\0", "/", "\n", "k"], 6);
     let target = match rng.bool() {
-        true => Target::Device {
-            identity: Identity { device: text(rng), environment: vec![text(rng)], ..h100() },
-        },
-        false => Target::Portable { format: Format::SpirV, level: text(rng) },
+        true => {
+            Target::Device(Identity { device: text(rng), environment: vec![text(rng)], ..h100() })
+        }
+        false => {
+            Target::Portable(Family::Machine { format: Format::Cubin, architecture: text(rng) })
+        }
     };
     let variant = vec![
         Setting::define(&text(rng), text(rng).into()),
         Setting::option(&text(rng), Scope::Vendor { part: text(rng) }),
+        Setting::Requires { extension: text(rng) },
+        Setting::Assertions { text: [rng.u8(..); 12] },
     ];
     let label = Label {
         variant,
@@ -55,8 +61,15 @@ fn any_entry(rng: &mut Rng) -> Entry<'static> {
             rng.bool().then_some([1, 2, 3]),
         )
     };
-    let code =
-        |rng: &mut Rng| Code::new(Format::Ptx, (0..rng.usize(1..40)).map(|_| rng.u8(..)).collect());
+    let code = |rng: &mut Rng| {
+        let bytes = match rng.bool() {
+            true => (0..rng.usize(1..40)).map(|_| rng.u8(..)).collect(),
+            false => vec![rng.u8(..); rng.usize(200..400)],
+        };
+        let mut code = Code::new(rng.choice([Format::Ptx, Format::SpirV]).unwrap(), bytes);
+        code.kind.architecture = rng.bool().then(|| text(rng));
+        code
+    };
     Entry {
         label,
         kernels: (0..rng.usize(..3)).map(|_| kernel(rng)).collect(),
@@ -64,34 +77,63 @@ fn any_entry(rng: &mut Rng) -> Entry<'static> {
     }
 }
 
+/// A small entry that the first release wrote.
+fn entry_of_format_1() -> Vec<u8> {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/format-v1/prebuilt");
+    let files =
+        std::fs::read_dir(folder).unwrap().map(|file| std::fs::read(file.unwrap().path()).unwrap());
+    files.min_by_key(Vec::len).unwrap()
+}
+
 #[test]
 fn an_entry_reads_back_whole_with_its_code_aligned() {
     let mut rng = Rng::with_seed(1);
     for _ in 0..500 {
         let entry = any_entry(&mut rng);
-        let bytes = entry.seal();
-        let opened = Entry::open(&bytes).unwrap();
-        assert_eq!((&opened, &Label::peek(&bytes).unwrap()), (&entry, &entry.label));
-        assert!(opened.codes.iter().all(|code| {
+        let bytes = seal_entry(&entry);
+        let (opened, summary) = (open_entry(&bytes).unwrap(), peek_entry(&bytes).unwrap());
+        assert_eq!((&opened, &summary.label), (&entry, &entry.label));
+        assert!(summary.codes.iter().eq(entry.codes.iter().map(|code| &code.kind)));
+        assert_eq!(format::entry_at_start_of(&[&bytes[..], b"more"].concat()), Ok(&bytes[..]));
+        let mut words = opened.codes.iter().filter(|code| code.kind.format == Format::SpirV);
+        assert!(words.all(|code| {
             (code.bytes.as_ptr() as usize - bytes.as_ptr() as usize).is_multiple_of(8)
         }));
     }
 }
 
 #[test]
+fn a_load_checks_only_the_code_that_it_uses() {
+    let codes = [1, 2].map(|fill| Code::new(Format::Cubin, vec![fill; 5000])).to_vec();
+    let mut bytes =
+        seal_entry(&Entry { codes: codes.clone(), ..any_entry(&mut Rng::with_seed(6)) });
+    assert!(bytes.len() < 2000, "each code is compressed");
+    let at = bytes.len() - 12;
+    bytes[at] ^= 1;
+    assert_eq!(open_code(&bytes, 0).unwrap().codes, codes[..1]);
+    assert_eq!(
+        (open_code(&bytes, 1), open_entry(&bytes)),
+        (Err(Flaw::Checksum), Err(Flaw::Checksum))
+    );
+}
+
+#[test]
 fn every_cut_and_every_flipped_bit_is_noticed() {
-    let bytes = any_entry(&mut Rng::with_seed(2)).seal();
-    for at in 0..bytes.len() {
-        assert_eq!(Entry::open(&bytes[..at]), Err(Flaw::Short));
-        for bit in 0..8 {
-            let mut flipped = bytes.clone();
-            flipped[at] ^= 1 << bit;
-            let flaw = Entry::open(&flipped).unwrap_err();
-            match at {
-                0..8 => assert_eq!(flaw, Flaw::NotOurs),
-                8..10 => assert!(matches!(flaw, Flaw::Version(_))),
-                10..16 => assert!(matches!(flaw, Flaw::Malformed | Flaw::Short | Flaw::Checksum)),
-                _ => assert_eq!(flaw, Flaw::Checksum),
+    for bytes in [seal_entry(&any_entry(&mut Rng::with_seed(2))), entry_of_format_1()] {
+        for at in 0..bytes.len() {
+            assert_eq!(open_entry(&bytes[..at]), Err(Flaw::Short));
+            for bit in 0..8 {
+                let mut flipped = bytes.clone();
+                flipped[at] ^= 1 << bit;
+                let flaw = open_entry(&flipped).unwrap_err();
+                match at {
+                    0..8 => assert_eq!(flaw, Flaw::NotOurs),
+                    8..10 => assert!(matches!(flaw, Flaw::Version(_))),
+                    10..16 => {
+                        assert!(matches!(flaw, Flaw::Malformed | Flaw::Short | Flaw::Checksum))
+                    }
+                    _ => assert_eq!(flaw, Flaw::Checksum),
+                }
             }
         }
     }
@@ -100,10 +142,22 @@ fn every_cut_and_every_flipped_bit_is_noticed() {
 /// The checksum is made right each time, so that the bytes get as far as the field readers.
 #[test]
 fn no_bytes_make_a_reader_panic_or_over_allocate() {
-    let mut rng = Rng::with_seed(3);
+    let (mut rng, old) = (Rng::with_seed(3), entry_of_format_1());
     let mut accepted = 0;
-    for _ in 0..20_000 {
-        let mut body = any_entry(&mut rng).seal().split_off(HEADER_LEN);
+    for round in 0..20_000 {
+        let (version, mut body) = match round % 4 {
+            0 => (1, old.clone()),
+            // Deflating would take most of this test's time.
+            _ => (
+                2,
+                seal_entry(&Entry {
+                    codes: vec![Code::new(Format::Ptx, vec![7; 30])],
+                    ..any_entry(&mut rng)
+                }),
+            ),
+        };
+        let codes = body.split_off(Record::at_start_of(&body).unwrap().bytes().len());
+        body.drain(..HEADER_LEN);
         for _ in 0..rng.usize(1..4) {
             let at = rng.usize(..body.len());
             match rng.u8(..4) {
@@ -113,20 +167,55 @@ fn no_bytes_make_a_reader_panic_or_over_allocate() {
                 _ => body[at..].fill(rng.choice([0, 1, 0xff]).unwrap()),
             }
         }
-        let (bytes, before) = (envelope::seal(Kind::Entry, &body), ALLOCATED.get());
-        let opened = Entry::open(&bytes);
-        accepted += usize::from(opened.is_ok());
-        assert!(opened.is_err() || Label::peek(&bytes).is_ok());
         let tail = &body[rng.usize(..body.len())..];
+        let bytes = [envelope::seal(version, Kind::Entry, &body), codes].concat();
+        let others = [Kind::Manifest, Kind::Headers, Kind::Config]
+            .map(|kind| envelope::seal(version, kind, tail));
+        let before = ALLOCATED.get();
+        let opened = open_entry(&bytes);
+        accepted += usize::from(opened.is_ok());
+        assert!(opened.is_err() || peek_entry(&bytes).is_ok());
         let _ = (
-            Manifest::decode(tail),
-            Headers::decode(tail),
-            Config::decode(tail),
-            Entry::open(tail),
+            sources::open_manifest(&others[0]),
+            sources::open_headers(&others[1]),
+            config::open(&others[2]),
+            open_entry(tail),
         );
         assert!(ALLOCATED.get() - before <= 2048 + 64 * bytes.len());
     }
     assert!((500..15_000).contains(&accepted), "{accepted} were accepted");
+}
+
+#[cfg(feature = "workers")]
+#[test]
+fn records_are_found_in_noise_and_damage_is_never_taken_for_one() {
+    let mut rng = Rng::with_seed(5);
+    for _ in 0..300 {
+        let (mut file, mut sound, mut broken) = (Vec::new(), Vec::new(), 0);
+        for _ in 0..rng.usize(..6) {
+            file.extend((0..rng.usize(..50)).map(|_| rng.u8(..)));
+            file.extend(envelope::MAGIC.iter().chain(b"stray"));
+            let body: Vec<u8> = (0..rng.usize(8..400)).map(|_| rng.u8(..)).collect();
+            let mut record = if rng.bool() {
+                envelope::seal(1, Kind::Text, &body)
+            } else {
+                seal_entry(&any_entry(&mut rng))
+            };
+            if rng.bool() {
+                let at = rng.usize(12..record.len());
+                record[at] ^= 1 << rng.u8(..8);
+                broken += 1;
+            } else {
+                sound.push(record.clone());
+            }
+            file.extend(record);
+        }
+        let contents = format::scan::scan(&file);
+        assert_eq!((contents.records.len(), contents.damage.len()), (sound.len(), broken));
+        assert!(
+            sound.iter().all(|record| contents.records[&envelope::id_of(record)] == &record[..])
+        );
+    }
 }
 
 #[test]
@@ -134,11 +223,18 @@ fn compressed_records_read_back_and_cannot_inflate_without_bound() {
     let mut rng = Rng::with_seed(4);
     for _ in 0..100 {
         let text = soup(&mut rng, &["kernel ", "void ", "\n", "é"], 400).into_bytes();
-        let sealed = envelope::seal_compressed(Kind::Text, &text);
+        let sealed = sources::seal_text(&text);
         assert_eq!(Record::of_kind(Kind::Text, &sealed).unwrap().body().unwrap(), text);
         assert!(text.len() < 600 || sealed.len() < text.len());
     }
-    let bomb = envelope::seal_compressed(Kind::Text, &vec![0; 65 << 20]);
+    let mut bomb = envelope::seal(
+        1,
+        Kind::Text,
+        &miniz_oxide::deflate::compress_to_vec(&vec![0; 65 << 20], 1),
+    );
+    bomb[11] = 1;
+    let checksum = Digest::of_bytes(&[&bomb[..16], &bomb[HEADER_LEN..]]);
+    bomb[16..HEADER_LEN].copy_from_slice(&checksum.0);
     assert_eq!(
         Record::of_kind(Kind::Text, &bomb).unwrap().body().map(|body| body.len()),
         Err(Flaw::Malformed)

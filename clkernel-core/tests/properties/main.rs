@@ -3,10 +3,11 @@
 mod choosing;
 mod formats;
 mod parsers;
+mod pocl;
 
 use clkernel_core::digest::Digest;
-use clkernel_core::model::entry::{Label, Target};
 use clkernel_core::model::identity::Identity;
+use clkernel_core::model::{entry::Label, sources::Package, target::Target};
 use fastrand::Rng;
 
 /// Up to `count` of the pieces, joined.
@@ -27,9 +28,10 @@ fn h100() -> Identity {
 }
 
 fn label(input: Digest, target: Target) -> Label {
-    let (package, program) = ("app".into(), "a.cl".into());
+    let (package, program) = (Some(Package { name: "app".into(), version: None }), "a.cl".into());
     Label {
         input,
+        revision: clkernel_core::include::REVISION,
         target,
         source: Digest::default(),
         package,

@@ -3,7 +3,8 @@ use clkernel_core::diagnostic::Severity;
 use clkernel_core::digest::Digest;
 use clkernel_core::include::read_log;
 use clkernel_core::include::{self, File, Files, Header, Mode, Unit};
-use clkernel_core::model::settings::{DefineValue, Flags, Scope, Setting};
+use clkernel_core::model::flags::Flags;
+use clkernel_core::model::settings::{DefineValue, Scope, Setting};
 use clkernel_core::storage::cache::parse_size;
 use fastrand::Rng;
 use std::sync::Arc;
@@ -32,7 +33,7 @@ fn unit(main: &str, header: &str) -> Option<Unit> {
 }
 
 fn flags(settings: &[Setting]) -> Result<Flags, String> {
-    Flags::resolve(settings, |_| true)
+    Flags::resolve(settings, |_| true).map_err(|bad| bad.to_string())
 }
 
 #[test]
@@ -193,7 +194,9 @@ fn users_text_in_a_define_or_an_option_stays_where_it_is() {
 
 #[test]
 fn the_order_of_defines_is_no_part_of_a_key_but_that_of_options_is() {
-    let digest = |settings: &[Setting]| flags(settings).unwrap().input_digest(Digest::default());
+    let digest = |settings: &[Setting]| {
+        clkernel_core::format::input_digest(Digest::default(), &flags(settings).unwrap())
+    };
     let [a, b] = ["A", "B"].map(|name| Setting::define(name, 1.into()));
     let [x, y] = ["-x", "-y"].map(|flag| Setting::option(flag, Scope::All));
     assert_eq!(digest(&[a.clone(), b.clone()]), digest(&[b, Setting::option("-DA", Scope::All)]));

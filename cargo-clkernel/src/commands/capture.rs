@@ -1,0 +1,78 @@
+//! `capture`: compiling an executable's programs for the local devices.
+
+use crate::compiling::{Batch, Task};
+use crate::executable;
+use crate::failure::Failure;
+use crate::machine::Machine;
+use clkernel_core::digest::Digest;
+use clkernel_core::drivers::{self, Architectures, nvidia};
+use clkernel_core::format::{self, scan};
+use clkernel_core::model::settings::Setting;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+/// Reads the value of `--architectures`.
+pub fn parse_architectures(list: &str) -> Result<Architectures, &'static str> {
+    let names: Vec<String> = list.split(',').map(|name| name.trim().to_lowercase()).collect();
+    if names == ["all"] {
+        Ok(Architectures::All)
+    } else if names.iter().all(|name| nvidia::capability(name).is_some()) {
+        Ok(Architectures::Named { names })
+    } else {
+        Err("use `all`, or a list such as `sm_75,sm_86`")
+    }
+}
+
+pub fn run(path: &Path, out: &Path, architectures: &Architectures) -> Result<(), Failure> {
+    let bytes = executable::read(path)?;
+    let contents = scan::scan(&bytes);
+    let programs = executable::sound_programs(&contents, path)?;
+    let machine = Machine::require()?;
+    let makes_others = machine
+        .devices
+        .iter()
+        .any(|device| drivers::of(&device.identity).makes_other_architectures());
+    if *architectures != Architectures::Own && !makes_others {
+        eprintln!("warning: --architectures needs an NVIDIA card, and changes nothing here");
+    }
+    // What a run on some other device asked for is worth having on this one too.
+    let mut recorded: HashMap<Digest, Vec<&Vec<Setting>>> = HashMap::new();
+    for label in
+        contents.entries.iter().map(|entry| &entry.summary.label).filter(|label| label.recorded)
+    {
+        recorded.entry(label.source).or_default().push(&label.variant);
+    }
+    let (mut tasks, mut keys) = (Vec::new(), HashSet::new());
+    for program in &programs {
+        let config = &program.config;
+        if config.has_device_variants {
+            eprintln!(
+                "note: {} takes defines from the device, which only `record` can ask for",
+                program.manifest.name
+            );
+        }
+        let planned =
+            config.variants.iter().filter(|_| !config.source_only).map(|variant| (variant, false));
+        let recorded = recorded
+            .get(&program.manifest.source)
+            .into_iter()
+            .flatten()
+            .map(|&variant| (variant, true));
+        for (variant, is_recorded) in planned.chain(recorded) {
+            for device in machine.devices.iter().filter(|device| device.identity.is_complete()) {
+                let mut recipe = program.recipe_for(variant, &device.identity)?;
+                recipe.label.recorded = is_recorded;
+                if config.missing_extension(variant, &device.info).is_none()
+                    && keys.insert(format::key(&recipe.label))
+                {
+                    tasks.push(Task { program, recipe, device });
+                }
+            }
+        }
+    }
+    if tasks.is_empty() {
+        return Err(Failure::NothingToCapture(path.to_owned()));
+    }
+    Batch { contents: &contents, machine: &machine, out, driver_cache: None, architectures }
+        .run(&tasks)
+}

@@ -1,0 +1,7 @@
+//! One file for each subcommand.
+
+pub mod cache;
+pub mod capture;
+pub mod devices;
+pub mod inspect;
+pub mod record;

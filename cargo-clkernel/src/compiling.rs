@@ -1,0 +1,176 @@
+//! Compiling entries into a prebuilt folder, for `capture` and `record`.
+
+use crate::failure::Failure;
+use crate::machine::Machine;
+use crate::output::{entries, say, size};
+use clkernel_core::digest::Digest;
+use clkernel_core::drivers::{self, Architectures};
+use clkernel_core::format::{self, scan::Contents};
+use clkernel_core::include::{self, Unit};
+use clkernel_core::program::{Program, Recipe};
+use clkernel_core::storage::prebuilt;
+use clkernel_core::workers::{Job, LocalDevice, Outcome, Runner, run_all};
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// One entry to make.
+pub struct Task<'a> {
+    pub program: &'a Program<'a>,
+    pub recipe: Recipe,
+    pub device: &'a LocalDevice,
+}
+
+/// What all tasks of one command share.
+pub struct Batch<'a> {
+    pub contents: &'a Contents<'a>,
+    pub machine: &'a Machine,
+    pub out: &'a Path,
+    /// The drivers' own cache, as a recorded run left it.
+    pub driver_cache: Option<&'a Path>,
+    pub architectures: &'a Architectures,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Done {
+    #[error("{} in {:.1} s", size(*.0 as u64), .1.as_secs_f64())]
+    Written(usize, Duration),
+    #[error("is there already")]
+    Present,
+    #[error("has no kernel")]
+    NoKernel,
+    #[error("failed\n{0}")]
+    Failed(String),
+}
+
+impl Batch<'_> {
+    /// Compiles the tasks and writes each entry as it is done.
+    pub fn run(&self, tasks: &[Task<'_>]) -> Result<(), Failure> {
+        std::fs::create_dir_all(self.out).map_err(Failure::cannot("create", self.out))?;
+        let embedded: HashMap<Digest, &[u8]> = self
+            .contents
+            .entries
+            .iter()
+            .map(|entry| (format::key(&entry.summary.label), entry.bytes))
+            .collect();
+        let (runner, total, mut finished) = (Runner::new(self.machine.timeout), tasks.len(), 0);
+        let lanes = std::thread::available_parallelism().map_or(1, usize::from);
+        let results = run_all(
+            tasks,
+            lanes,
+            |task| self.make(task, &embedded, &runner),
+            |task, done| {
+                finished += 1;
+                eprintln!("[{finished}/{total}] {}: {done}", task.recipe.label.title());
+            },
+        );
+        let count = |is_counted: fn(&&Done) -> bool| results.iter().filter(is_counted).count();
+        let present = match count(|done| matches!(done, Done::Present)) {
+            0 => String::new(),
+            present => format!("; kept {} that fit already", entries(present)),
+        };
+        say(format!(
+            "wrote {} to {}{present}",
+            entries(count(|done| matches!(done, Done::Written(..)))),
+            self.out.display()
+        ))?;
+        match count(|done| matches!(done, Done::Failed(_))) {
+            0 if self.machine.has_gaps => Err(Failure::DriverFailed),
+            0 => Ok(()),
+            failed => Err(Failure::Compiles { failed, total }),
+        }
+    }
+
+    fn make(&self, task: &Task<'_>, embedded: &HashMap<Digest, &[u8]>, runner: &Runner) -> Done {
+        let (Task { program, recipe, device }, started) = (task, Instant::now());
+        let usable = || {
+            recipe
+                .stored_labels()
+                .filter(|label| program.check_revision(&label.variant, label).is_ok())
+        };
+        let stored = usable().find_map(|label| prebuilt::get(self.out, &label));
+        let architectures = self.architectures_for(task);
+        if stored.as_ref().is_some_and(|bytes| self.is_enough(bytes, task, architectures)) {
+            return Done::Present;
+        }
+        eprintln!("compiling {}", recipe.label.title());
+        let earlier = stored
+            .as_deref()
+            .or_else(|| usable().find_map(|label| embedded.get(&format::key(&label)).copied()));
+        let job = Job {
+            program,
+            recipe: recipe.clone(),
+            device,
+            earlier,
+            driver_cache: self.driver_cache,
+            architectures,
+        };
+        match runner.run(&job) {
+            Outcome::Compiled { entry: None, .. } => Done::NoKernel,
+            Outcome::Compiled { entry: Some(entry), remarks, .. } => {
+                remarks
+                    .iter()
+                    .for_each(|remark| eprintln!("warning: {}: {remark}", recipe.label.program));
+                match prebuilt::put(self.out, &recipe.label, &entry.0) {
+                    Ok(_) => Done::Written(entry.0.len(), started.elapsed()),
+                    Err(error) => Done::Failed(error.to_string()),
+                }
+            }
+            Outcome::Rejected { diagnostics } => Done::Failed(
+                diagnostics.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
+            ),
+            Outcome::Failed { why } | Outcome::LeftOut { why } => Done::Failed(why),
+        }
+    }
+
+    /// Whether a stored entry has all that compiling again would give. Not every driver compiles
+    /// to the same bytes twice, and users commit these files.
+    fn is_enough(&self, stored: &[u8], task: &Task<'_>, architectures: &Architectures) -> bool {
+        let (Ok(stored), wanted) = (format::peek_entry(stored), &task.recipe.label) else {
+            return false;
+        };
+        let has = |name: &String| {
+            stored.codes.iter().any(|code| {
+                code.architecture.as_ref().unwrap_or(&task.device.identity.architecture) == name
+            })
+        };
+        let has_architectures = match architectures {
+            Architectures::Own => true,
+            Architectures::All => false,
+            Architectures::Named { names } => names.iter().all(has),
+        };
+        let has_new_launches =
+            self.driver_cache.is_some() && drivers::of(&task.device.identity).exports_its_cache();
+        stored.label.covers(wanted)
+            && stored.label.recorded >= wanted.recorded
+            && has_architectures
+            && !has_new_launches
+    }
+
+    /// The source has been compiled with this card's answers, so it may ask nothing of the card.
+    fn architectures_for(&self, task: &Task<'_>) -> &Architectures {
+        let driver = drivers::of(&task.device.identity);
+        if *self.architectures == Architectures::Own || !driver.makes_other_architectures() {
+            return &Architectures::Own;
+        }
+        let questions = |unit: Unit| {
+            let text = String::from_utf8_lossy(&unit.text);
+            let asked = driver.architecture_queries().iter().filter(|word| text.contains(**word));
+            include::device_macros(unit.walk())
+                .into_iter()
+                .chain(asked.map(ToString::to_string))
+                .collect()
+        };
+        let questions: Vec<String> =
+            task.program.unit(&task.recipe.flags).map(questions).unwrap_or_default();
+        if questions.is_empty() {
+            return self.architectures;
+        }
+        eprintln!(
+            "warning: {}: left out for other architectures, because the source asks about the device: {}",
+            task.recipe.label.program,
+            questions.join(", ")
+        );
+        &Architectures::Own
+    }
+}

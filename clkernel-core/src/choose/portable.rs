@@ -1,0 +1,59 @@
+//! Which devices take code that was made with no device.
+
+use crate::drivers;
+use crate::model::identity::Identity;
+use crate::model::target::Family;
+
+/// Why a device does not take a family's code.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)] // the messages say it
+pub enum Unfit {
+    #[error("it is for 64-bit devices")]
+    AddressBits,
+    #[error("{0} changes what the driver compiles")]
+    DriverSettings(String),
+    #[error("this device takes no IL")]
+    NoIl,
+    #[error("this device takes {0}")]
+    OtherIl(String),
+    #[error("it fuses multiplies and adds, and this device's source builds may not")]
+    Fuses,
+    #[error("it is not used in a context of unequal devices")]
+    NotAlone,
+    #[error("this device is {0}")]
+    Architecture(String),
+    #[error("this is another kind of device")]
+    OtherKind,
+}
+
+/// `is_alone` says whether all devices of the load are equal.
+pub fn check(family: &Family, device: &Identity, is_alone: bool) -> Result<(), Unfit> {
+    if device.address_bits != 64 {
+        return Err(Unfit::AddressBits);
+    }
+    if !device.environment.is_empty() {
+        return Err(Unfit::DriverSettings(device.environment.join(" ")));
+    }
+    let driver = drivers::of(device);
+    let fits = match family {
+        Family::SpirV { .. } if device.il_versions.is_empty() => return Err(Unfit::NoIl),
+        Family::SpirV { fuses: true } if !driver.fuses(device) => return Err(Unfit::Fuses),
+        Family::SpirV { .. }
+            if !device.il_versions.split_whitespace().any(|il| il == "SPIR-V_1.0") =>
+        {
+            return Err(Unfit::OtherIl(device.il_versions.clone()));
+        }
+        // A program is made either from one module or from binaries.
+        Family::SpirV { .. } => return is_alone.then_some(()).ok_or(Unfit::NotAlone),
+        Family::Ptx { capability } => {
+            drivers::nvidia::capability(&device.architecture).is_some_and(|has| *capability <= has)
+        }
+        Family::Machine { format, architecture } => {
+            driver.takes_machine_code(device, *format, architecture)
+        }
+    };
+    fits.then_some(()).ok_or_else(|| match device.architecture.as_str() {
+        "" => Unfit::OtherKind,
+        architecture => Unfit::Architecture(architecture.to_owned()),
+    })
+}

@@ -1,0 +1,274 @@
+//! The questions that the rest of the code asks of a driver. The defaults describe one that
+//! does what the OpenCL specification says.
+
+use crate::cl::Device;
+use crate::model::device_info::DeviceInfo;
+use crate::model::entry::Code;
+use crate::model::identity::Identity;
+use crate::model::signature::Signature;
+use crate::model::target::Format;
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// One of a driver's own errors.
+pub type Problem = Arc<dyn std::error::Error + Send + Sync>;
+
+/// A driver's environment variables.
+#[derive(Clone, Copy, Default)]
+pub struct Variables {
+    /// How their names start. Any list of those that change compiled code would be short, so each
+    /// is part of the key unless it is harmless.
+    pub prefixes: &'static [&'static str],
+    /// How the names start that are known to change no compiled code.
+    pub harmless: &'static [&'static str],
+    /// Those known to change the code or the list of devices. cargo can watch only whole names.
+    pub watched: &'static [&'static str],
+    /// Those that name its own cache folder.
+    pub cache: &'static [&'static str],
+    /// Those that would spoil an export.
+    pub spoil_exports: &'static [&'static str],
+}
+
+impl Variables {
+    /// Whether a variable of this name is part of the key.
+    pub fn is_in_key(&self, name: &str) -> bool {
+        let starts_with = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+        starts_with(self.prefixes) && !starts_with(self.harmless)
+    }
+}
+
+/// A driver's configuration file.
+pub struct Configuration {
+    /// Where it is, or would be.
+    pub file: PathBuf,
+    /// Its settings that are part of the key, as `NAME=value`.
+    pub settings: Vec<String>,
+}
+
+/// Which other architectures an export is to make machine code for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Architectures {
+    /// None.
+    #[default]
+    Own,
+    /// Every one that the driver knows.
+    All,
+    /// These.
+    Named {
+        /// `sm_75`
+        names: Vec<String>,
+    },
+}
+
+/// What a driver exported.
+pub struct Export<'a> {
+    /// The binary.
+    pub binary: Vec<u8>,
+    /// The device.
+    pub identity: &'a Identity,
+    /// The options that it was built with.
+    pub options: &'a str,
+    /// The other architectures to serve.
+    pub architectures: &'a Architectures,
+}
+
+/// An export, in the forms that are kept.
+#[derive(Default)]
+pub struct Exported {
+    /// Best first.
+    pub codes: Vec<Code<'static>>,
+    /// The forms that could not be made.
+    pub remarks: Vec<Problem>,
+    /// Whether the program no longer runs as it should.
+    pub spoiled_the_program: bool,
+}
+
+/// One more export, which adds to the binary what a variable asks for.
+pub struct ExportPass {
+    /// The variable.
+    pub variable: &'static str,
+    /// Its value, which also names the pass in messages.
+    pub value: String,
+}
+
+/// What a load is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Launches that never wait for a compiler.
+    FastStart,
+    /// Launches that the driver may compile code for, and exports.
+    Specialized,
+    /// Putting the binary where the driver's next export of the same source finds it.
+    Recording,
+}
+
+/// What happens at the first launch of each shape, on a driver that could compile then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Launches {
+    /// The binary's code serves every launch.
+    NeverCompile,
+    /// The driver compiles, because that was asked for.
+    CompileAsAsked,
+    /// The driver compiles, because we cannot keep it from that.
+    Compile,
+}
+
+/// A binary as the driver is to get it.
+pub struct Prepared<'a> {
+    /// The bytes.
+    pub bytes: Cow<'a, [u8]>,
+    /// What its launches will do, if the driver could compile for them.
+    pub launches: Option<Launches>,
+    /// What the driver will read from the disk later.
+    pub files: Option<Box<dyn LaunchFiles>>,
+    /// Whether callers who get the raw program need another one, which they can export.
+    pub is_for_kernels_only: bool,
+}
+
+impl<'a> Prepared<'a> {
+    /// The binary as it is.
+    pub fn untouched(bytes: &'a [u8]) -> Self {
+        Self {
+            bytes: Cow::Borrowed(bytes),
+            launches: None,
+            files: None,
+            is_for_kernels_only: false,
+        }
+    }
+}
+
+/// Files that a driver opens only at a kernel's first launch.
+pub trait LaunchFiles: Send + Sync {
+    /// Makes sure that this kernel's are still there.
+    fn restore(&self, kernel: &str) -> Result<(), Problem>;
+
+    /// Removes those that only this load would have used.
+    fn discard(&self);
+}
+
+/// Why a device's code is not offered to another.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)] // the messages say it
+pub enum NotShared {
+    #[error("is for {theirs}, this is {ours}")]
+    Architecture { theirs: String, ours: String },
+    #[error("is not offered to the earlier driver {0}")]
+    EarlierDriver(String),
+    #[error("is for other extensions, which the source asks about")]
+    Features,
+}
+
+/// A question of sharing: may the code that one device made serve another?
+pub struct Sharing<'a> {
+    /// The device that made it.
+    pub made_on: &'a Identity,
+    /// The other device.
+    pub here: &'a Identity,
+    /// The entry's codes.
+    pub codes: &'a [crate::model::entry::CodeKind],
+    /// Whether the source uses the device's own macros.
+    pub asks_the_device: bool,
+}
+
+/// How one driver is treated.
+pub trait Driver: Sync {
+    /// Its short name, as [`Identity::driver_name`] gives it.
+    fn name(&self) -> &'static str;
+
+    /// Its environment variables.
+    fn variables(&self) -> Variables {
+        Variables::default()
+    }
+
+    /// The configuration file that steers this device's compiler.
+    fn configuration(&self, _device: Device) -> Option<Configuration> {
+        None
+    }
+
+    /// What tells this device from others of its name.
+    fn architecture(&self, _device: Device) -> Option<String> {
+        None
+    }
+
+    /// What to do when it lists no device.
+    fn no_device_advice(&self) -> &'static str {
+        "check that its hardware is there and that this user may use it"
+    }
+
+    /// Why the run-time cache is not written unless forced.
+    fn why_not_to_cache(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether two threads may build at once.
+    fn builds_in_parallel(&self) -> bool {
+        true
+    }
+
+    /// Whether this device's source builds are known to round `a * b + c` once.
+    fn fuses(&self, _device: &Identity) -> bool {
+        false
+    }
+
+    /// Whether the device takes machine code that was made for this architecture.
+    fn takes_machine_code(&self, device: &Identity, _format: Format, architecture: &str) -> bool {
+        device.architecture == architecture
+    }
+
+    /// The indices of the codes that another device of this driver may use, best first.
+    /// `None` if the driver never shares.
+    fn share(&self, _sharing: &Sharing<'_>) -> Option<Result<Vec<usize>, NotShared>> {
+        None
+    }
+
+    /// Whether its exports can hold code for other architectures.
+    fn makes_other_architectures(&self) -> bool {
+        false
+    }
+
+    /// The built-in functions by which source can ask which architecture it is compiled for.
+    fn architecture_queries(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The options that it reads when a binary is loaded, once for all devices of a program.
+    fn options_read_at_load(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether an export compiles, and then copies the driver's own cache folder. Such a binary
+    /// holds whatever was compiled there before, and making it can crash where running does not.
+    fn exports_its_cache(&self) -> bool {
+        false
+    }
+
+    /// The further exports that add code for these local sizes and the kernels' required ones.
+    fn export_passes(
+        &self,
+        _sizes: &[[u32; 3]],
+        _kernels: &[Signature],
+        _device: &DeviceInfo,
+    ) -> Vec<ExportPass> {
+        Vec::new()
+    }
+
+    /// Turns an exported binary into the forms that are kept.
+    fn finish(&self, export: Export<'_>) -> Result<Exported, Problem> {
+        Ok(Exported {
+            codes: vec![Code::new(Format::Native, export.binary)],
+            ..Exported::default()
+        })
+    }
+
+    /// Makes code ready for a load.
+    fn prepare<'a>(
+        &self,
+        code: &'a Code<'a>,
+        _device: Device,
+        _identity: &Identity,
+        _purpose: Purpose,
+    ) -> Result<Prepared<'a>, Problem> {
+        Ok(Prepared::untouched(&code.bytes))
+    }
+}

@@ -1,0 +1,213 @@
+//! PoCL compiles each kernel again at its first launch, once for each launch shape, and keeps
+//! the result in its cache folder. Its binary is a copy of that folder, which a load unpacks.
+//!
+//! Without the bitcode in it, PoCL cannot compile. It then takes the binary's code for the
+//! launch's shape if there is any, and its generic code otherwise. So entries keep the whole
+//! binary, and a load leaves the bitcode out.
+
+pub mod binary;
+mod folder;
+mod scrub;
+
+use super::driver::{
+    Driver, Export, ExportPass, Exported, Launches, Prepared, Problem, Purpose, Variables,
+};
+use crate::cl::Device;
+use crate::model::device_info::DeviceInfo;
+use crate::model::entry::Code;
+use crate::model::identity::Identity;
+use crate::model::signature::Signature;
+use crate::model::target::Format;
+use crate::os::cpu;
+use binary::Binary;
+use folder::Unpacked;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Names one shape to compile during an export. PoCL 3.1 reads it once for each process.
+const SHAPE_VARIABLE: &str = "POCL_BINARY_SPECIALIZE_WG";
+/// The releases whose binaries have been taken apart and run. The format's own number does not
+/// tell: PoCL 8 shares one with 7.2, and looks for other files.
+const KNOWN_RELEASES: [&str; 3] = ["3.1", "6.0", "7.1"];
+const CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: u32 = 0x1067;
+
+#[derive(Debug, thiserror::Error)]
+enum PoclError {
+    #[error(
+        "PoCL exported no machine code for `{0}`; it needs a linker (`ld`) and room in its cache"
+    )]
+    CodeMissing(String),
+    #[error(
+        "with POCL_KERNEL_CACHE off, this PoCL deletes a binary's files while other loads use them"
+    )]
+    CacheOff,
+}
+
+pub(super) struct Pocl;
+
+impl Driver for Pocl {
+    fn name(&self) -> &'static str {
+        "PoCL"
+    }
+
+    fn variables(&self) -> Variables {
+        Variables {
+            prefixes: &["POCL_"],
+            harmless: &[
+                "POCL_AFFINITY",
+                SHAPE_VARIABLE,
+                "POCL_CACHE_DIR",
+                "POCL_CPU_MAX_CU_COUNT",
+                "POCL_CPU_MIN_CU_COUNT",
+                "POCL_DEBUG",
+                "POCL_DEVICES",
+                "POCL_ENABLE_UNINIT",
+                "POCL_KERNEL_CACHE",
+                "POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES",
+                "POCL_MAX_COMPUTE_UNITS",
+                "POCL_MAX_PTHREAD_COUNT",
+                "POCL_MEMORY_LIMIT",
+                "POCL_PTHREAD_MIN_THREADS",
+                "POCL_SIGFPE_HANDLER",
+                "POCL_SIGUSR2_HANDLER",
+                "POCL_STARTUP_DELAY",
+                "POCL_TRACING",
+                "POCL_WORK_GROUP_SPECIALIZATION",
+            ],
+            watched: &[
+                "POCL_BITCODE_FINALIZER",
+                "POCL_DEVICES",
+                "POCL_EXTRA_BUILD_FLAGS",
+                "POCL_FORCE_PARALLEL_OUTER_LOOP",
+                "POCL_IGNORE_CL_STD",
+                "POCL_KERNELLIB_NAME",
+                "POCL_LLVM_CPU_NAME",
+                "POCL_MAX_WORK_GROUP_SIZE",
+                "POCL_VECTORIZER_FORCE_VECTOR_WIDTH",
+                "POCL_VECTORIZER_PREFER_VECTOR_WIDTH",
+                "POCL_WORK_GROUP_METHOD",
+            ],
+            cache: &["POCL_CACHE_DIR"],
+            spoil_exports: &[SHAPE_VARIABLE, "POCL_KERNEL_CACHE", "POCL_WORK_GROUP_SPECIALIZATION"],
+        }
+    }
+
+    fn no_device_advice(&self) -> &'static str {
+        "check POCL_DEVICES, and that it can write its cache folder, which POCL_CACHE_DIR moves"
+    }
+
+    fn why_not_to_cache(&self) -> Option<&'static str> {
+        Some("PoCL keeps its own cache, and an export can cost twenty source builds")
+    }
+
+    fn fuses(&self, device: &Identity) -> bool {
+        cpu::has_fma(&device.host)
+    }
+
+    fn options_read_at_load(&self) -> &'static [&'static str] {
+        &["-cl-denorms-are-zero"]
+    }
+
+    fn exports_its_cache(&self) -> bool {
+        true
+    }
+
+    /// The shapes of launches at offset zero, on small and on large grids. Sizes past the
+    /// device's limit can never be launched.
+    fn export_passes(
+        &self,
+        sizes: &[[u32; 3]],
+        kernels: &[Signature],
+        device: &DeviceInfo,
+    ) -> Vec<ExportPass> {
+        let required = kernels.iter().filter_map(|kernel| kernel.required_work_group_size);
+        let has_a_free_kernel =
+            kernels.iter().any(|kernel| kernel.required_work_group_size.is_none());
+        let named = sizes.iter().filter(|_| has_a_free_kernel).map(|size| size.map(|n| n as usize));
+        let fits = |size: &[usize; 3]| {
+            size.iter().map(|&n| n as u128).product::<u128>() <= device.max_work_group_size as u128
+        };
+        let sizes: BTreeSet<[usize; 3]> = required.chain(named).filter(fits).collect();
+        let both = |[x, y, z]: [usize; 3]| {
+            ["-smallgrid", ""].map(|grid| format!("{x}-{y}-{z}-goffs0{grid}"))
+        };
+        sizes
+            .into_iter()
+            .flat_map(both)
+            .map(|value| ExportPass { variable: SHAPE_VARIABLE, value })
+            .collect()
+    }
+
+    fn finish(&self, export: Export<'_>) -> Result<Exported, Problem> {
+        let Some(mut binary) = parse(&export.binary, export.identity) else {
+            let spoiled_the_program = Binary::may_have_variables(&export.binary);
+            let codes = vec![Code::new(Format::Native, export.binary)];
+            return Ok(Exported { codes, spoiled_the_program, ..Exported::default() });
+        };
+        // PoCL 7.1 reports success whatever it failed to compile.
+        if let Some(name) = binary.without_generic_code() {
+            return Err(Arc::new(PoclError::CodeMissing(name)));
+        }
+        scrub::make_reproducible(&mut binary);
+        Ok(Exported {
+            codes: vec![Code::new(Format::Native, binary.to_bytes())],
+            // An export allocates the program's variables, and then nothing initialises them.
+            spoiled_the_program: binary.has_variables(),
+            ..Exported::default()
+        })
+    }
+
+    fn prepare<'a>(
+        &self,
+        code: &'a Code<'a>,
+        device: Device,
+        identity: &Identity,
+        purpose: Purpose,
+    ) -> Result<Prepared<'a>, Problem> {
+        let bytes = &*code.bytes;
+        if code.kind.format != Format::Native {
+            return Ok(Prepared::untouched(bytes));
+        }
+        let asked = if purpose == Purpose::FastStart {
+            Launches::Compile
+        } else {
+            Launches::CompileAsAsked
+        };
+        let Some(mut binary) = parse(bytes, identity).filter(|_| purpose != Purpose::Recording)
+        else {
+            if !folder::is_kept() {
+                return Err(Arc::new(PoclError::CacheOff));
+            }
+            return Ok(Prepared { launches: Some(asked), ..Prepared::untouched(bytes) });
+        };
+        // Program-scope variables exist once for each program, so such a program must serve as
+        // the raw one too. Exporting it without bitcode trips an assertion, where those are on.
+        let must_export = binary.has_variables() && identity.platform_version.contains("Asserts");
+        let strips = purpose == Purpose::FastStart
+            && !must_export
+            && binary.without_generic_code().is_none();
+        if strips {
+            binary.remove_bitcode();
+        }
+        if let Ok(multiple) = device.number(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) {
+            binary.fill_in_preferred_multiple(multiple as u32);
+        }
+        let is_for_kernels_only = strips && !binary.has_variables();
+        let (bytes, unpacked) =
+            Unpacked::write(binary).map_err(|error| Arc::new(error) as Problem)?;
+        Ok(Prepared {
+            bytes: bytes.into(),
+            launches: Some(if strips { Launches::NeverCompile } else { asked }),
+            files: Some(Box::new(unpacked)),
+            is_for_kernels_only,
+        })
+    }
+}
+
+/// The binary's parts, if it is from a driver and device that this has been run on.
+fn parse<'a>(bytes: &'a [u8], device: &Identity) -> Option<Binary<'a>> {
+    let release = device.driver_version.split('+').next()?;
+    let is_known =
+        cfg!(target_os = "linux") && device.is_cpu() && KNOWN_RELEASES.contains(&release);
+    is_known.then(|| Binary::parse(bytes).ok())?
+}

@@ -1,0 +1,91 @@
+//! Linux, macOS and other Unix systems.
+
+use crate::env;
+use std::ffi::{CStr, OsStr, c_void};
+use std::fs::{DirBuilder, Metadata, OpenOptions};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// NVIDIA's driver library.
+pub const CUDA_LIBRARY: &str = "libcuda.so.1";
+/// A temporary folder whose path says nothing of the user.
+pub const NEUTRAL_TEMP: Option<&str> = Some("/tmp");
+/// Where the loader looks for `.icd` files. macOS has no loader.
+pub const VENDORS_FOLDER: Option<&str> =
+    if cfg!(target_vendor = "apple") { None } else { Some("/etc/OpenCL/vendors") };
+/// Whether a file's time can be set only through a handle that may write.
+pub const TOUCH_NEEDS_WRITE: bool = false;
+/// How to get the OpenCL loader.
+pub const INSTALL_LOADER: &str =
+    "Debian, Ubuntu: apt install ocl-icd-libopencl1     Fedora: dnf install ocl-icd";
+/// How to get a driver, one line for each kind of device.
+pub const INSTALL_DRIVER: &[&str] = &[
+    "any CPU    Debian, Ubuntu: apt install pocl-opencl-icd     Fedora: dnf install pocl",
+    "NVIDIA     NVIDIA's graphics driver",
+    "AMD        ROCm's rocm-opencl-runtime, or apt install mesa-opencl-icd",
+    "Intel GPU  apt install intel-opencl-icd",
+];
+
+/// Where this user's programs keep their caches.
+pub fn user_cache_folder() -> Option<PathBuf> {
+    let absolute = |name| env::path(name).filter(|path| path.is_absolute());
+    if cfg!(target_vendor = "apple") {
+        Some(absolute("HOME")?.join("Library/Caches"))
+    } else {
+        absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))
+    }
+}
+
+/// Creates a folder and its parents, for their owner alone.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).recursive(true).create(path)
+}
+
+/// Has `options` create a file for its owner alone.
+pub fn make_private(options: &mut OpenOptions) {
+    options.mode(0o600);
+}
+
+/// Fails if anyone else may have written this file or folder.
+pub fn check_private(metadata: &Metadata) -> io::Result<()> {
+    // SAFETY: `geteuid` takes nothing and cannot fail.
+    if metadata.uid() != unsafe { libc::geteuid() } {
+        Err(io::Error::other("it belongs to another user"))
+    } else if metadata.mode() & 0o022 != 0 {
+        Err(io::Error::other("other users can write to it; `chmod go-w` mends that"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The loaded library that holds this address.
+pub fn library_at(address: usize) -> Option<PathBuf> {
+    // SAFETY: `dladdr` only looks the address up. On success the name is null or a C string
+    // that lives as long as the library is loaded.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        let is_known = libc::dladdr(address as *const c_void, &mut info) != 0;
+        (is_known && !info.dli_fname.is_null())
+            .then(|| OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
+    }
+}
+
+/// Keeps the terminal's Ctrl-C from the process that `command` starts.
+pub fn shield_from_interrupts(command: &mut Command) {
+    command.process_group(0);
+}
+
+/// The parent process, where an orphan gets another one.
+pub fn parent_process() -> Option<u32> {
+    Some(std::os::unix::process::parent_id())
+}
+
+/// Ends the process without its exit handlers, in which a driver can hang.
+pub fn exit_at_once(code: i32) -> ! {
+    // SAFETY: `_exit` has no requirement.
+    unsafe { libc::_exit(code) }
+}

@@ -1,0 +1,169 @@
+//! A program as it is embedded: a manifest that refers to shared records by identifier.
+//!
+//! The build, the runtime and the command all get a driver's text from these records,
+//! so they cannot disagree about it.
+
+mod files;
+mod generated;
+mod records;
+
+pub use generated::{BadText, Generated};
+pub use records::Records;
+
+use crate::diagnostic::Diagnostic;
+use crate::digest::Digest;
+use crate::drivers;
+use crate::format::envelope::{Kind, Record};
+use crate::format::{self, Flaw};
+use crate::include::{self, Mode, REVISION, Unit};
+use crate::model::entry::Label;
+use crate::model::flags::{BadSetting, Flags};
+use crate::model::identity::Identity;
+use crate::model::settings::{Config, Setting};
+use crate::model::sources::{FileRef, Headers, Manifest};
+use crate::model::target::Target;
+use files::EmbeddedFiles;
+
+/// The name that the layout assertions have in messages.
+const ASSERTIONS: &str = "<bindings>";
+
+/// A program, and the records that it refers to.
+#[derive(Clone)]
+pub struct Program<'a> {
+    /// What it is.
+    pub manifest: Manifest,
+    /// How it is to be compiled.
+    pub config: Config,
+    records: &'a dyn Records,
+}
+
+/// One compilation: the flags to pass, and the label that its entry gets.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    /// The defines and options.
+    pub flags: Flags,
+    /// The label.
+    pub label: Label,
+    /// The input with each repeated option left in, as the oldest entries have it.
+    pub literal_input: Digest,
+}
+
+/// Why an entry of the right source and flags may hold other code than they give today.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)] // the messages say it
+pub enum Outdated {
+    #[error("the clkernel that made it misread the source: {0}")]
+    Misread(&'static str),
+    #[error("a later clkernel made it, which may read the source differently")]
+    Later,
+    #[error("its source cannot be put together any more")]
+    Broken,
+}
+
+impl Recipe {
+    /// Settles what compiling a program for `target` means, with a variant's or a run's settings.
+    pub fn new(
+        manifest: &Manifest,
+        config: &Config,
+        variant: &[Setting],
+        target: Target,
+    ) -> Result<Self, BadSetting> {
+        let literal = Flags::for_target(config, variant, &target)?;
+        let flags = literal.without_repeats();
+        let specializes =
+            matches!(&target, Target::Device(device) if drivers::of(device).exports_its_cache());
+        let label = Label {
+            input: format::input_digest(manifest.source, &flags),
+            revision: REVISION,
+            target,
+            source: manifest.source,
+            package: manifest.package.clone(),
+            program: manifest.name.clone(),
+            variant: variant.to_vec(),
+            recorded: false,
+            work_group_sizes: if specializes {
+                config.work_group_sizes.clone()
+            } else {
+                Vec::new()
+            },
+        };
+        let literal_input = if literal == flags {
+            label.input
+        } else {
+            format::input_digest(manifest.source, &literal)
+        };
+        Ok(Self { flags, label, literal_input })
+    }
+
+    /// Whether an entry was made from this source, these defines and these options.
+    pub fn has_input_of(&self, label: &Label) -> bool {
+        [self.label.input, self.literal_input].contains(&label.input)
+    }
+
+    /// The labels under which this compilation's entry may be stored, the latest revision first.
+    /// An earlier one fits only if [`Program::check_revision`] says so.
+    pub fn stored_labels(&self) -> impl Iterator<Item = Label> {
+        let earlier = (1..REVISION).rev().filter(|_| self.flags.assertions.is_none());
+        let label = |revision| Label { revision, input: self.literal_input, ..self.label.clone() };
+        [self.label.clone()].into_iter().chain(earlier.map(label))
+    }
+}
+
+impl<'a> Program<'a> {
+    /// Checks and reads a manifest and its settings. No source is touched.
+    pub fn open(manifest: &[u8], records: &'a dyn Records) -> Result<Self, Flaw> {
+        let manifest = format::sources::open_manifest(manifest)?;
+        let config = format::config::open(records.get(manifest.config).ok_or(Flaw::Missing)?)?;
+        Ok(Self { manifest, config, records })
+    }
+
+    /// [`Recipe::new`] for this program.
+    pub fn recipe(&self, variant: &[Setting], target: Target) -> Result<Recipe, BadSetting> {
+        Recipe::new(&self.manifest, &self.config, variant, target)
+    }
+
+    /// [`Program::recipe`] for a device.
+    pub fn recipe_for(&self, variant: &[Setting], device: &Identity) -> Result<Recipe, BadSetting> {
+        self.recipe(variant, Target::Device(device.clone()))
+    }
+
+    /// Whether this program, with `variant` on top, is what `label`'s entry was made from.
+    pub fn gives(&self, variant: &[Setting], label: &Label) -> bool {
+        self.recipe(variant, label.target.clone()).is_ok_and(|recipe| recipe.has_input_of(label))
+    }
+
+    /// Checks that an entry which this program [gives](Program::gives) with `variant` was compiled
+    /// from a text that means what today's does.
+    pub fn check_revision(&self, variant: &[Setting], label: &Label) -> Result<(), Outdated> {
+        if label.revision >= REVISION {
+            return (label.revision == REVISION).then_some(()).ok_or(Outdated::Later);
+        }
+        let mut flags = Flags::for_target(&self.config, variant, &label.target)
+            .map_err(|_| Outdated::Broken)?;
+        flags.assertions = None;
+        let unit = self.unit(&flags).map_err(|_| Outdated::Broken)?;
+        unit.changed_since(label.revision).map_or(Ok(()), |what| Err(Outdated::Misread(what)))
+    }
+
+    /// The files that it can include.
+    pub fn headers(&self) -> Result<Headers, Flaw> {
+        format::sources::open_headers(self.records.get(self.manifest.headers).ok_or(Flaw::Missing)?)
+    }
+
+    /// Checks that each of its files is there and sound.
+    pub fn verify_files(&self) -> Result<(), Flaw> {
+        self.manifest.roots.iter().chain(&self.headers()?.files).try_for_each(|file| {
+            Record::of_kind(Kind::Text, self.records.get(file.text).ok_or(Flaw::Missing)?)?.verify()
+        })
+    }
+
+    /// The text that a driver gets for these flags.
+    pub fn unit(&self, flags: &Flags) -> Result<Unit, Box<Diagnostic>> {
+        let damaged = |flaw| Diagnostic::error(format!("the embedded headers are damaged: {flaw}"));
+        let assertions = flags.assertions.map(|text| FileRef { name: ASSERTIONS.to_owned(), text });
+        let roots: Vec<FileRef> = self.manifest.roots.iter().cloned().chain(assertions).collect();
+        let mut files = EmbeddedFiles::new(self.records, &roots, self.headers().map_err(damaged)?);
+        let names: Vec<String> = roots.iter().map(|root| root.name.clone()).collect();
+        include::walk(&mut files, &flags.preamble(), &names, Mode::Exact).map(Unit::new)
+    }
+}

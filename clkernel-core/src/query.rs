@@ -1,0 +1,87 @@
+//! Asking a driver about a device.
+
+use crate::cl::{self, Device};
+use crate::digest::Digest;
+use crate::model::device_info::DeviceInfo;
+use crate::model::identity::Identity;
+use crate::os::cpu;
+use crate::{drivers, env};
+use cl3::{device as d, platform as p};
+use std::path::PathBuf;
+
+/// Everything that decides whether a binary fits the device.
+pub fn identity(device: Device) -> Result<Identity, cl::Error> {
+    let platform = device.platform()?;
+    let extensions = extensions(device)?.join(" ");
+    let language = device.text(d::CL_DEVICE_OPENCL_C_VERSION).unwrap_or_default();
+    let images = device.number(d::CL_DEVICE_IMAGE_SUPPORT)?.to_le_bytes();
+    let mut identity = Identity {
+        platform: platform.text(p::CL_PLATFORM_NAME)?,
+        vendor: platform.text(p::CL_PLATFORM_VENDOR)?,
+        platform_version: platform.text(p::CL_PLATFORM_VERSION)?,
+        device: device.text(d::CL_DEVICE_NAME)?,
+        device_version: device.text(d::CL_DEVICE_VERSION)?,
+        driver_version: device.text(d::CL_DRIVER_VERSION)?,
+        device_type: device.number(d::CL_DEVICE_TYPE)? & !d::CL_DEVICE_TYPE_DEFAULT,
+        address_bits: device.number(d::CL_DEVICE_ADDRESS_BITS)? as u32,
+        il_versions: device.text(d::CL_DEVICE_IL_VERSION).unwrap_or_default(),
+        // Stored entries hold this digest, so what goes into it cannot change.
+        features: Digest::of_values(
+            "features",
+            &[extensions.as_bytes(), language.as_bytes(), &images],
+        ),
+        ..Identity::default()
+    };
+    let driver = drivers::of(&identity);
+    identity.architecture = driver.architecture(device).unwrap_or_default();
+    if identity.is_cpu() {
+        identity.host = cpu::instruction_set().to_owned();
+    }
+    let variables = driver.variables();
+    let set = env::all().filter(|(name, _)| variables.is_in_key(name));
+    identity.environment.extend(set.map(|(name, value)| format!("{name}={value}")));
+    identity
+        .environment
+        .extend(driver.configuration(device).into_iter().flat_map(|file| file.settings));
+    identity.environment.sort();
+    Ok(identity)
+}
+
+/// The properties that code is tuned by. One that the driver does not give is 0 or empty.
+pub fn info(device: Device) -> DeviceInfo {
+    let number = |name| device.number(name).unwrap_or(0);
+    let sizes = device.sizes(d::CL_DEVICE_MAX_WORK_ITEM_SIZES).unwrap_or_default();
+    DeviceInfo {
+        name: device.text(d::CL_DEVICE_NAME).unwrap_or_default(),
+        vendor: device.text(d::CL_DEVICE_VENDOR).unwrap_or_default(),
+        platform: device.platform().and_then(|it| it.text(p::CL_PLATFORM_NAME)).unwrap_or_default(),
+        is_cpu: number(d::CL_DEVICE_TYPE) & d::CL_DEVICE_TYPE_CPU != 0,
+        is_gpu: number(d::CL_DEVICE_TYPE) & d::CL_DEVICE_TYPE_GPU != 0,
+        extensions: extensions(device).unwrap_or_default(),
+        compute_units: number(d::CL_DEVICE_MAX_COMPUTE_UNITS) as u32,
+        max_work_group_size: number(d::CL_DEVICE_MAX_WORK_GROUP_SIZE) as usize,
+        max_work_item_sizes: sizes.first_chunk().copied().unwrap_or_default(),
+        local_memory: number(d::CL_DEVICE_LOCAL_MEM_SIZE),
+        char_vector_width: number(d::CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR) as u32,
+        short_vector_width: number(d::CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT) as u32,
+        int_vector_width: number(d::CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT) as u32,
+        long_vector_width: number(d::CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG) as u32,
+        half_vector_width: number(d::CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF) as u32,
+        float_vector_width: number(d::CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT) as u32,
+        double_vector_width: number(d::CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE) as u32,
+    }
+}
+
+/// The files whose change may change the device's identity: its driver's library and configuration.
+pub fn driver_files(device: Device, identity: &Identity) -> Vec<PathBuf> {
+    let library = device.platform().ok().and_then(|platform| platform.library());
+    let configuration = drivers::of(identity).configuration(device);
+    library.into_iter().chain(configuration.map(|it| it.file)).collect()
+}
+
+fn extensions(device: Device) -> Result<Vec<String>, cl::Error> {
+    let text = device.text(d::CL_DEVICE_EXTENSIONS)?;
+    let mut names: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
+    names.sort_unstable();
+    Ok(names)
+}

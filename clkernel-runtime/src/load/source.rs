@@ -1,0 +1,101 @@
+//! Building the source, and explaining it when that fails.
+
+use super::destination::Destination;
+use super::group::DeviceGroup;
+use crate::error::{Cause, FailedBuild};
+use clkernel_core::cl::{self, Context, Device};
+use clkernel_core::compile::{self, Executable, ExportError, Exporter, Made};
+use clkernel_core::drivers::{Architectures, Purpose};
+use clkernel_core::include::read_log;
+use clkernel_core::model::entry::{Entry, Label};
+use clkernel_core::model::signature::Signature;
+use clkernel_core::program::Program;
+
+/// A source build.
+pub struct SourceBuild {
+    pub executable: Executable,
+    /// Each group's entry, if they had to be exported.
+    pub entries: Option<Vec<Entry<'static>>>,
+}
+
+/// One program for all of the devices.
+pub fn build(destination: &Destination, program: &Program<'_>) -> Result<SourceBuild, Cause> {
+    let Destination { context, devices, groups } = destination;
+    if groups.windows(2).all(|pair| pair[0].recipe.flags == pair[1].recipe.flags) {
+        return Ok(SourceBuild {
+            executable: build_for(*context, groups, devices, program)?.into(),
+            entries: None,
+        });
+    }
+    // A program has one text and one set of options. So devices with flags of their own are
+    // compiled apart, and their binaries joined.
+    let entries = groups
+        .iter()
+        .map(|group| entry_for(*context, group, program))
+        .collect::<Result<Vec<_>, _>>()?;
+    let codes: Vec<_> = groups
+        .iter()
+        .zip(&entries)
+        .filter_map(|(group, entry)| Some((group, entry.codes.last()?)))
+        .collect();
+    let kernels = entries.first().map_or(&[][..], |entry| &entry.kernels);
+    let executable =
+        destination.load(&codes, kernels, Purpose::Specialized).map_err(Cause::Join)?;
+    Ok(SourceBuild { executable, entries: Some(entries) })
+}
+
+/// Builds the source for one of a group's devices, and exports it.
+pub fn entry_for(
+    context: Context,
+    group: &DeviceGroup,
+    program: &Program<'_>,
+) -> Result<Entry<'static>, Cause> {
+    let devices = &group.devices[..1];
+    let built = build_for(context, std::slice::from_ref(group), devices, program)?;
+    let made = export(&built, devices, group, group.recipe.label.clone(), None);
+    made.map(|made| made.entry)
+        .map_err(|error| Cause::Export { device: group.identity.to_string(), error })
+}
+
+/// A group's entry, from a program that was built for these devices.
+pub fn export(
+    program: &cl::Program,
+    built_for: &[Device],
+    group: &DeviceGroup,
+    label: Label,
+    kernels: Option<&[Signature]>,
+) -> Result<Made, ExportError> {
+    let options = &group.recipe.flags.options();
+    let exporter = Exporter {
+        program,
+        built_for,
+        device: group.devices[0],
+        identity: &group.identity,
+        options,
+    };
+    exporter.make_entry(label, kernels, &Architectures::Own)
+}
+
+/// `groups` all have the same flags.
+fn build_for(
+    context: Context,
+    groups: &[DeviceGroup],
+    devices: &[Device],
+    program: &Program<'_>,
+) -> Result<cl::Program, Cause> {
+    let flags = &groups.first().ok_or(Cause::EmptyContext)?.recipe.flags;
+    let unit = program.unit(flags).map_err(|diagnostic| Cause::Assembly {
+        diagnostic,
+        is_damage: program.verify_files().is_err(),
+    })?;
+    compile::from_source(context, devices, &unit.text, &flags.options()).map_err(|failure| {
+        let diagnostics =
+            if failure.log.is_empty() { Vec::new() } else { read_log(&failure.log, &unit, true) };
+        let lacks_a_header = diagnostics
+            .iter()
+            .any(|it| unit.walk().errors.iter().any(|known| known.message == it.message));
+        let devices =
+            groups.iter().map(|group| (group.identity.clone(), group.reasons.clone())).collect();
+        Cause::Build(FailedBuild { failure, diagnostics, lacks_a_header, devices }.into())
+    })
+}
