@@ -10,30 +10,53 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+const IS_APPLE: bool = cfg!(target_vendor = "apple");
+
 /// NVIDIA's driver library.
 pub const CUDA_LIBRARY: &str = "libcuda.so.1";
 /// A temporary folder whose path says nothing of the user.
 pub const NEUTRAL_TEMP: Option<&str> = Some("/tmp");
 /// Where the loader looks for `.icd` files. macOS has no loader.
-pub const VENDORS_FOLDER: Option<&str> =
-    if cfg!(target_vendor = "apple") { None } else { Some("/etc/OpenCL/vendors") };
+pub const VENDORS_FOLDER: Option<&str> = if IS_APPLE { None } else { Some("/etc/OpenCL/vendors") };
 /// Whether a file's time can be set only through a handle that may write.
 pub const TOUCH_NEEDS_WRITE: bool = false;
+/// Whether `getenv` finds a variable whose name is in another letter case.
+pub const VARIABLES_IGNORE_CASE: bool = false;
 /// How to get the OpenCL loader.
-pub const INSTALL_LOADER: &str =
-    "Debian, Ubuntu: apt install ocl-icd-libopencl1     Fedora: dnf install ocl-icd";
+pub const INSTALL_LOADER: &str = if IS_APPLE {
+    "OpenCL.framework is part of macOS"
+} else {
+    "Debian, Ubuntu: apt install ocl-icd-libopencl1     Fedora: dnf install ocl-icd"
+};
 /// How to get a driver, one line for each kind of device.
-pub const INSTALL_DRIVER: &[&str] = &[
-    "any CPU    Debian, Ubuntu: apt install pocl-opencl-icd     Fedora: dnf install pocl",
-    "NVIDIA     NVIDIA's graphics driver",
-    "AMD        ROCm's rocm-opencl-runtime, or apt install mesa-opencl-icd",
-    "Intel GPU  apt install intel-opencl-icd",
-];
+pub const INSTALL_DRIVER: &[&str] = if IS_APPLE {
+    &["the drivers are part of macOS; a virtual machine may have no device"]
+} else {
+    &[
+        "any CPU    Debian, Ubuntu: apt install pocl-opencl-icd     Fedora: dnf install pocl",
+        "NVIDIA     NVIDIA's graphics driver",
+        "AMD        ROCm's rocm-opencl-runtime, or apt install mesa-opencl-icd",
+        "Intel GPU  apt install intel-opencl-icd",
+    ]
+};
+
+/// The driver libraries that the loader finds by other means than `.icd` files.
+pub fn registered_drivers() -> Vec<PathBuf> {
+    Vec::new()
+}
+
+/// Files and folders that a driver update changes, besides `.icd` files and what those name.
+/// Each exists.
+pub fn driver_update_traces() -> Vec<PathBuf> {
+    // Apple's drivers change only with the system.
+    let version = Path::new("/System/Library/CoreServices/SystemVersion.plist");
+    Vec::from_iter((IS_APPLE && version.exists()).then(|| version.to_owned()))
+}
 
 /// Where this user's programs keep their caches.
 pub fn user_cache_folder() -> Option<PathBuf> {
     let absolute = |name| env::path(name).filter(|path| path.is_absolute());
-    if cfg!(target_vendor = "apple") {
+    if IS_APPLE {
         Some(absolute("HOME")?.join("Library/Caches"))
     } else {
         absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))
@@ -60,6 +83,11 @@ pub fn check_private(metadata: &Metadata) -> io::Result<()> {
     } else {
         Ok(())
     }
+}
+
+/// Makes a link to a path that need not exist.
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
 }
 
 /// The loaded library that holds this address.
