@@ -1,0 +1,10 @@
+use clkernel_build::{Build, Strictness};
+
+fn main() {
+    Build::new()
+        .include("include")
+        .define("OFFSET", 2)
+        .prebuilt("prebuilt")
+        .strictness(Strictness::Strict)
+        .compile();
+}
