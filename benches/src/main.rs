@@ -1,6 +1,7 @@
 //! `scripts/bench [NAME...]`: prints each figure beside its goal. `docs/benchmarks.md` has the method.
 
 mod code_bases;
+mod generic_code;
 mod start_up;
 
 use std::process::ExitCode;
@@ -15,10 +16,10 @@ fn goal(what: &str, figure: String, is_met: bool) {
 }
 
 fn main() -> ExitCode {
-    let all: [(&str, fn()); 7] = [
+    let all: Vec<(&str, fn())> = vec![
         ("embedded", start_up::embedded),
         ("cache", start_up::cache),
-        ("recorded", start_up::recorded),
+        ("generic", generic_code::steady_state),
         ("spirv", start_up::spirv),
         ("export", start_up::export),
         ("darktable", code_bases::darktable),
@@ -34,7 +35,7 @@ fn main() -> ExitCode {
     if let Some(unknown) = wanted.iter().find(|name| !all.iter().any(|(known, _)| known == name)) {
         eprintln!(
             "no benchmark is named {unknown:?}; there are: {}",
-            all.map(|(name, _)| name).join(", ")
+            all.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
         );
         return ExitCode::from(2);
     }

@@ -2,10 +2,9 @@
 
 use crate::goal;
 use clkernel_tests::Driver::{self, *};
-use clkernel_tests::{Executable, command, suites};
+use clkernel_tests::{Executable, scratch, suites};
 
 const MAIN: [Driver; 3] = [Pocl3, Pocl7, Intel];
-const SHAPED: &str = ".work_group_size([64, 1, 1])";
 
 /// Each way's median in milliseconds. A way is `name` or `name:Origin`, which is then asserted.
 fn compare<const N: usize>(
@@ -45,17 +44,36 @@ fn within(of: &str, baseline: f64, ours: f64, factor: f64, slack: f64) {
     );
 }
 
+/// The README's one-line build.rs, and launches that it has not been told of.
 pub fn embedded() {
-    let app = suites::mix("bench-embedded", SHAPED).ship(&MAIN);
+    let (app, folder) = (suites::mix("bench-embedded", "").ship(&MAIN), scratch());
+    let launches = [
+        ("no local size", ""),
+        ("local size 32", "--local=32"),
+        ("an offset on a prime grid", "--offset=3 --global=1021"),
+    ];
     for driver in MAIN {
+        // The best binary is the one that clkernel gives the driver.
+        let best = folder.path().join("best");
+        app.on(driver, "load").env("LAYER_COPY", &best).ok();
+        for (name, launch) in launches {
+            println!("{name}:");
+            let more = format!("--runs=21 --slow-runs=3 --best={} {launch}", best.display());
+            let [ours, by_hand, cold] =
+                compare(&app, driver, ["clkernel:Embedded", "best", "source"], &more);
+            faster("cold source", cold, ours, 50.0);
+            within("the best binary, loaded by hand", by_hand, ours, 1.1, 1.0);
+        }
         // Intel has no cache of its own, so its warm build is as slow as its cold one.
-        let runs =
-            if driver == Intel { "--runs=9 --slow-runs=3" } else { "--runs=21 --slow-runs=3" };
-        let [ours, floor, cold, warm] =
-            compare(&app, driver, ["clkernel:Embedded", "floor", "source", "warm"], runs);
-        faster("cold source", cold, ours, 50.0);
-        faster("warm source", warm, ours, 1.0);
-        within("the floor", floor, ours, 1.2, 1.0);
+        if driver != Intel {
+            let [ours, _, warm] = compare(
+                &app,
+                driver,
+                ["clkernel:Embedded", "source", "warm"],
+                "--runs=11 --slow-runs=1",
+            );
+            faster("warm source", warm, ours, 1.0);
+        }
     }
 }
 
@@ -84,35 +102,6 @@ pub fn cache() {
     // Intel has no cache of its own: `embedded` shows that its warm build is as slow as its cold.
     within("source, at the second", cold, second, 1.1, 2.0);
     within("an embedded hit, at the second, among 5,000 entries", hit, second, 1.3, 0.0);
-}
-
-pub fn recorded() {
-    for driver in [Pocl3, Pocl7] {
-        let fixture = suites::mix("bench-recorded", r#".prebuilt("prebuilt")"#);
-        fixture.build(&[driver]);
-        let app = fixture.executable();
-        println!("not recorded:");
-        compare(&app, driver, ["clkernel:Embedded"], "--free --runs=3");
-        println!("not recorded, with POCL_WORK_GROUP_SPECIALIZATION=0:");
-        let generic = app
-            .on(driver, "compare --ways=clkernel --free")
-            .env("POCL_WORK_GROUP_SPECIALIZATION", "0");
-        print!("{driver:?}: {}", generic.without("OPENCL_LAYERS").ok().stdout);
-
-        let record = command(&[driver])
-            .arg("record")
-            .arg(&app.path)
-            .arg("--out")
-            .arg(fixture.root.join("prebuilt"));
-        record.args(["--", "time", "--way=clkernel", "--free"]).ok();
-        let [ours, cold] = compare(
-            &fixture.ship(&[]),
-            driver,
-            ["clkernel:Embedded", "source"],
-            "--free --runs=11 --slow-runs=3",
-        );
-        faster("cold source, with the driver's choice of local size", cold, ours, 50.0);
-    }
 }
 
 pub fn spirv() {

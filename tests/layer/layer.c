@@ -5,6 +5,9 @@
  * LAYER_FAULTS       words from the `fault(...)` calls below, apart by commas
  * LAYER_ONLY         faults hit only platforms whose name contains this
  * LAYER_DRIVER       the driver version to report
+ * LAYER_BUILD_ERROR  the code with which every source that says REFUSED fails
+ * LAYER_DEVICE_ID    the number to report as CL_DEVICE_ID_INTEL
+ * LAYER_EXCLUSIVE    a file to lock for each context, so that there is one at a time
  * LAYER_DEVICE       the device name to report
  */
 #define _GNU_SOURCE
@@ -17,14 +20,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 
 static const cl_icd_dispatch *next;
 static cl_icd_dispatch ours;
-static atomic_long programs, kernels, contexts;
+static atomic_long programs, kernels, contexts, binaries_seen;
 /* Programs are created and built on one thread. */
 static _Thread_local cl_program last_binary;
+static _Thread_local int last_says_refused;
 
 static void note(const char *format, ...) {
     const char *path = getenv("LAYER_LOG");
@@ -88,12 +93,19 @@ static cl_int answer(const char *text, size_t padding, size_t size, void *value,
 
 static cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint count, cl_device_id *devices, cl_uint *count_out) {
     if (fault_on(platform, "crash-list")) crash();
+    if (fault_on(platform, "hang-list")) sleep(600);
     return next->clGetDeviceIDs(platform, type, count, devices, count_out);
 }
 
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *size_out) {
     const char *text = name == CL_DRIVER_VERSION ? getenv("LAYER_DRIVER") : name == CL_DEVICE_NAME ? getenv("LAYER_DEVICE") : NULL;
+    if (name == CL_DEVICE_VERSION && fault_on(platform_of(device), "opencl-1.1")) text = "OpenCL 1.1 layer";
     if (text) return answer(text, 0, size, value, size_out);
+    if (name == 0x4251 && getenv("LAYER_DEVICE_ID")) {
+        if (size_out) *size_out = sizeof(cl_uint);
+        if (value) *(cl_uint *)value = atoi(getenv("LAYER_DEVICE_ID"));
+        return CL_SUCCESS;
+    }
     if (name == CL_DEVICE_NAME && fault_on(platform_of(device), "pad")) {
         char real[512];
         next->clGetDeviceInfo(device, name, sizeof real, real, NULL);
@@ -103,6 +115,10 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t size,
 }
 
 static cl_int build_info(cl_program program, cl_device_id device, cl_program_build_info name, size_t size, void *value, size_t *size_out) {
+    if (name == CL_PROGRAM_BUILD_LOG && fault(context_of(program), "reject-all"))
+        return answer("fatal error: cannot open file 'gfx1010.bc'", 0, size, value, size_out);
+    if (name == CL_PROGRAM_BUILD_LOG && last_says_refused && getenv("LAYER_BUILD_ERROR"))
+        return answer("k uses too much local memory", 0, size, value, size_out);
     if (name != CL_PROGRAM_BUILD_LOG || !fault(context_of(program), "pad"))
         return next->clGetProgramBuildInfo(program, device, name, size, value, size_out);
     static char real[1 << 16];
@@ -112,12 +128,14 @@ static cl_int build_info(cl_program program, cl_device_id device, cl_program_bui
 
 static cl_program counted(cl_program program, int is_binary) {
     programs += program != NULL;
+    binaries_seen += is_binary;
     last_binary = is_binary ? program : NULL;
     return program;
 }
 
 static cl_program from_source(cl_context context, cl_uint count, const char **texts, const size_t *lengths, cl_int *status) {
     note("source");
+    last_says_refused = strstr(texts[0], "REFUSED") != NULL;
     return counted(next->clCreateProgramWithSource(context, count, texts, lengths, status), 0);
 }
 
@@ -152,7 +170,11 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
     cl_context context = context_of(program);
     note("build %s", options ? options : "");
     if (fault(context, "chatter")) printf("cargo:rustc-cfg=from_the_driver\nno newline");
+    if (fault(context, "last-words")) fputs("the cause\n#1 a frame\nthe last line\n", stderr);
     if (fault(context, "crash-build")) crash();
+    if (fault(context, "reject-all")) return CL_BUILD_PROGRAM_FAILURE;
+    if (last_says_refused && getenv("LAYER_BUILD_ERROR")) return atoi(getenv("LAYER_BUILD_ERROR"));
+    if (options && strstr(options, "arg-info") && fault(context, "opencl-1.1")) return CL_INVALID_BUILD_OPTIONS;
     if (fault(context, "hang-build")) sleep(600);
     if (program == last_binary && fault(context, "refuse-build")) return CL_BUILD_PROGRAM_FAILURE;
     struct timespec start, end;
@@ -164,6 +186,9 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
 }
 
 static cl_int program_info(cl_program program, cl_program_info name, size_t size, void *value, size_t *size_out) {
+    int is_of_1_2 = name == CL_PROGRAM_NUM_KERNELS || name == CL_PROGRAM_KERNEL_NAMES;
+    if (is_of_1_2 && fault(context_of(program), "opencl-1.1")) return CL_INVALID_VALUE;
+    if (name == CL_PROGRAM_BINARY_SIZES && fault(context_of(program), "crash-export")) crash();
     if (name == CL_PROGRAM_BINARIES) {
         note("export");
         if (fault(context_of(program), "refuse-export")) return CL_OUT_OF_RESOURCES;
@@ -173,6 +198,7 @@ static cl_int program_info(cl_program program, cl_program_info name, size_t size
 
 static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status) {
     note("kernel %s", name);
+    if (program == last_binary && binaries_seen == 1 && fault(context_of(program), "first-kernel")) return refuse(status, CL_OUT_OF_RESOURCES);
     if (program == last_binary && fault(context_of(program), "refuse-kernel")) return refuse(status, CL_OUT_OF_RESOURCES);
     cl_kernel kernel = next->clCreateKernel(program, name, status);
     kernels += kernel != NULL;
@@ -181,6 +207,10 @@ static cl_kernel create_kernel(cl_program program, const char *name, cl_int *sta
 
 static cl_context create_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
                                  void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *), void *data, cl_int *status) {
+    if (getenv("LAYER_EXCLUSIVE") && flock(open(getenv("LAYER_EXCLUSIVE"), O_RDONLY | O_CREAT, 0666), LOCK_EX | LOCK_NB)) {
+        note("no context");
+        return refuse(status, CL_INVALID_DEVICE);
+    }
     cl_context context = next->clCreateContext(properties, count, devices, notify, data, status);
     contexts += context != NULL;
     return context;

@@ -39,7 +39,7 @@ impl Driver {
     }
 
     /// The contents of its `.icd` file. It panics if the driver is not installed.
-    pub(crate) fn library(self) -> String {
+    pub fn library(self) -> String {
         let conda = |name, file| Self::prefix(name).join("etc/OpenCL/vendors").join(file);
         let file = match self {
             Self::Pocl3 => "/etc/OpenCL/vendors/pocl.icd".into(),

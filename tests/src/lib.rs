@@ -4,12 +4,14 @@
 mod drivers;
 mod fixture;
 pub mod gpu_kit;
+mod output;
 mod run;
 pub mod suites;
 
 pub use drivers::Driver;
 pub use fixture::{Executable, Fixture, cargo, command};
-pub use run::{Output, Run};
+pub use output::Output;
+pub use run::Run;
 
 use std::path::{Path, PathBuf};
 

@@ -1,33 +1,20 @@
 //! Running a command on chosen drivers, with their caches empty and the layer in front of them.
 
 use crate::drivers::{Driver, layer};
+use crate::output::Output;
 use std::ffi::OsStr;
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use tempfile::TempDir;
 
 /// A command that has not run yet.
 pub struct Run {
     command: Command,
     folder: TempDir,
-}
-
-/// What a command did.
-pub struct Output {
-    /// Its exit code; `None` after a signal.
-    pub code: Option<i32>,
-    /// Its standard output.
-    pub stdout: String,
-    /// Standard output, then standard error.
-    pub text: String,
-    /// The layer's log: what reached the drivers.
-    pub calls: Vec<String>,
-    /// How long it ran.
-    pub took: Duration,
 }
 
 impl Run {
@@ -63,7 +50,8 @@ impl Run {
         command
             .env("OPENCL_LAYERS", layer())
             .env("LAYER_LOG", folder.path().join("calls"))
-            .env("CARGO_TERM_COLOR", "never");
+            .env("CARGO_TERM_COLOR", "never")
+            .env_remove("RUST_BACKTRACE");
         command.current_dir(folder.path());
         Self { command, folder }
     }
@@ -194,45 +182,4 @@ fn vendors(drivers: &[Driver]) -> PathBuf {
         }
     }
     link
-}
-
-impl Output {
-    /// Asserts that the output contains `text`.
-    #[track_caller]
-    pub fn has(&self, text: &str) -> &Self {
-        assert!(self.text.contains(text), "{text:?} is not in:\n{}", self.text);
-        self
-    }
-
-    /// Asserts that it does not.
-    #[track_caller]
-    pub fn lacks(&self, text: &str) -> &Self {
-        assert!(!self.text.contains(text), "{text:?} is in:\n{}", self.text);
-        self
-    }
-
-    /// Asserts how often the output contains `text`.
-    #[track_caller]
-    pub fn times(&self, count: usize, text: &str) -> &Self {
-        assert_eq!(self.text.matches(text).count(), count, "{text:?} in:\n{}", self.text);
-        self
-    }
-
-    /// How many logged calls start with `kind`: `source`, `binary`, `il`, `build`, `export`.
-    pub fn count(&self, kind: &str) -> usize {
-        self.calls.iter().filter(|call| call.starts_with(kind)).count()
-    }
-
-    /// Asserts how many sources and how many binaries the drivers were given.
-    #[track_caller]
-    pub fn gave(&self, sources: usize, binaries: usize) -> &Self {
-        assert_eq!(
-            (self.count("source"), self.count("binary")),
-            (sources, binaries),
-            "{:?}\n{}",
-            self.calls,
-            self.text
-        );
-        self
-    }
 }

@@ -9,11 +9,16 @@
 //! | `list`, `signatures` | its name; its kernels' signatures |
 //! | `digest` | `NAME KERNEL DIGEST KIND`, a digest of each kernel's output |
 //! | `all`, `threads`, `rounds` | the same as `run`, through `load_all`, from threads, or repeatedly |
+//! | `crowd` | `COUNT right`, after `--threads` threads have each loaded and launched `--count` times |
+//! | `queries`, `raw` | the driver's answers about it; what an export of its raw program writes |
+//! | `steady` | how long its kernels run with generic and with specialised code; see `steady.rs` |
 //! | `plain` | `plain = VALUE`, from `clBuildProgram` on `--file=PATH` with each `--option=` |
 //! | `time`, `compare` | timings; see `timing.rs` |
 
 mod digest;
 mod memory;
+mod queries;
+mod steady;
 mod timing;
 
 pub use digest::image;
@@ -27,7 +32,7 @@ use clkernel_runtime::opencl3::{
     platform::get_platforms,
     types::{CL_BLOCKING, cl_device_id},
 };
-use clkernel_runtime::{Cache, Loaded, Program, Programs};
+use clkernel_runtime::{Cache, Loaded, OriginKind, Program, Programs, opencl3};
 use std::ptr::null_mut;
 
 /// Any failure.
@@ -96,6 +101,10 @@ fn in_context(command: &str, programs: &[Program], context: &Context) -> Result 
     };
     match command {
         "run" => each(&|loaded| report(&loaded, context)),
+        "crowd" => crowd(&programs[0], context),
+        "queries" => each(&|loaded| queries::print(&loaded, context)),
+        "raw" => each(&|loaded| queries::export(&loaded, context)),
+        "steady" => programs.iter().try_for_each(|program| steady::print(program, context)),
         "digest" => each(&|loaded| digest::print(&loaded, context)),
         "signatures" => each(&|loaded| {
             loaded
@@ -188,6 +197,9 @@ pub fn run(program: Program) {
 }
 
 fn report(loaded: &Loaded, context: &Context) -> Result {
+    if let Some(folder) = flag("delete") {
+        std::fs::remove_dir_all(folder)?;
+    }
     let kernel = loaded.kernel(&flag("kernel").unwrap_or("k".into()))?;
     for &device in context.devices() {
         match loaded.origin(device) {
@@ -206,7 +218,7 @@ fn report(loaded: &Loaded, context: &Context) -> Result {
 /// The reference: the user's own file, given to the driver as it is.
 fn plain() -> Result {
     let (context, text) = (context()?, std::fs::read(flag("file").ok_or("--file is missing")?)?);
-    let program = clkernel_runtime::opencl3::program::Program::create_and_build_from_source(
+    let program = opencl3::program::Program::create_and_build_from_source(
         &context,
         &String::from_utf8_lossy(&text),
         &flags("option").join(" "),
@@ -259,6 +271,32 @@ fn value(kernel: &Kernel, context: &Context, device: cl_device_id) -> Result<u32
     // SAFETY: these kernels take one buffer, and write at its start.
     unsafe { launch.set_arg(&out).enqueue_nd_range(&queue) }?;
     Ok(read(&queue, &out, 1)?[0])
+}
+
+/// Every load, and with `--file` a plain build beside every fiftieth, must give 42.
+fn crowd(program: &Program, context: &Context) -> Result {
+    let (device, count) = (|| context.default_device(), number("count").unwrap_or(1));
+    let text = flag("file").map(std::fs::read_to_string).transpose()?;
+    let rounds = || {
+        (0..count).try_for_each(|round| {
+            let loaded = program.load(context)?;
+            assert_eq!(loaded.origin(device()).unwrap().kind(), OriginKind::Embedded);
+            assert_eq!(value(&loaded.kernel("k")?, context, device())?, 42);
+            if let Some(text) = text.as_ref().filter(|_| round % 50 == 1) {
+                let plain =
+                    opencl3::program::Program::create_and_build_from_source(context, text, "")?;
+                assert_eq!(value(&Kernel::create(&plain, "k")?, context, device())?, 42);
+            }
+            Result::Ok(())
+        })
+    };
+    let threads = number("threads").unwrap_or(1);
+    std::thread::scope(|scope| {
+        let running: Vec<_> = (0..threads).map(|_| scope.spawn(rounds)).collect();
+        running.into_iter().try_for_each(|thread| thread.join().unwrap())
+    })?;
+    println!("{} right", threads * count);
+    Ok(())
 }
 
 /// `--count` rounds of context, load and drop. `--vary=N` gives `V` each of N values in turn.

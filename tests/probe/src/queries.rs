@@ -1,0 +1,60 @@
+//! What other binding crates do with a loaded program's raw handles.
+
+use crate::{Result, value};
+use clkernel_runtime::Loaded;
+use clkernel_runtime::opencl3::context::Context;
+use clkernel_runtime::opencl3::kernel::Kernel;
+use clkernel_runtime::opencl3::program::{self, Program};
+
+/// One line for each query that a binary and a source build should answer alike.
+pub fn print(loaded: &Loaded, context: &Context) -> Result {
+    let device = context.default_device();
+    for name in [
+        program::CL_PROGRAM_NUM_DEVICES,
+        program::CL_PROGRAM_NUM_KERNELS,
+        program::CL_PROGRAM_KERNEL_NAMES,
+    ] {
+        println!("program {name:#x}: {:?}", program::get_program_info(loaded.as_raw(), name));
+    }
+    for name in [
+        program::CL_PROGRAM_BUILD_STATUS,
+        program::CL_PROGRAM_BINARY_TYPE,
+        program::CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+    ] {
+        println!(
+            "build {name:#x}: {:?}",
+            program::get_program_build_info(loaded.as_raw(), device, name)
+        );
+    }
+    for signature in loaded.signatures() {
+        let (name, kernel) = (&signature.name, loaded.kernel(&signature.name)?);
+        println!("{name} name and arguments: {:?} {:?}", kernel.function_name(), kernel.num_args());
+        println!("{name} largest group: {:?}", kernel.get_work_group_size(device));
+        println!("{name} required group: {:?}", kernel.get_compile_work_group_size(device));
+        println!("{name} preferred multiple: {:?}", kernel.get_work_group_size_multiple(device));
+        println!("{name} local memory: {:?}", kernel.get_local_mem_size(device));
+        println!("{name} private memory: {:?}", kernel.get_private_mem_size(device));
+        println!("{name} attributes: {:?}", kernel.attributes());
+        println!(
+            "{name} argument info: {:?} {:?}",
+            kernel.get_arg_name(0),
+            kernel.get_arg_type_name(0)
+        );
+    }
+    Ok(())
+}
+
+/// Runs `k` of the raw program, then of that program's export.
+pub fn export(loaded: &Loaded, context: &Context) -> Result {
+    let (device, raw) = (context.default_device(), loaded.as_raw());
+    let own = clkernel_runtime::opencl3::kernel::create_kernel(raw, c"k")
+        .map_err(|code| code.to_string())?;
+    println!("raw = {}", value(&Kernel::new(own), context, device)?);
+    let binaries = program::get_program_info(raw, program::CL_PROGRAM_BINARIES)
+        .map_err(|code| code.to_string())?;
+    let copy =
+        Program::create_and_build_from_binary(context, &[&binaries.to_vec_vec_uchar()[0]], "")?;
+    println!("exported = {}", value(&Kernel::create(&copy, "k")?, context, device)?);
+    println!("own = {}", value(&loaded.kernel("k")?, context, device)?);
+    Ok(())
+}
