@@ -41,6 +41,7 @@ mod environment;
 mod error;
 #[allow(unsafe_code)]
 mod handles;
+pub mod launch;
 mod load;
 mod loaded;
 mod macros;
@@ -56,6 +57,7 @@ pub use clkernel_core::model::settings::DefineValue;
 pub use clkernel_core::model::signature::{AddressSpace, Argument, Signature};
 pub use devices::devices;
 pub use error::{Error, ErrorKind};
+pub use launch::Grid;
 pub use loaded::Loaded;
 pub use many::{Progress, load_all};
 pub use opencl3;

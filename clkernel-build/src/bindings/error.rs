@@ -1,0 +1,33 @@
+//! Why bindings could not be generated.
+
+use super::front::PastLimit;
+use clkernel_core::model::flags::BadSetting;
+use std::io;
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot generate bindings for {program}: {cause}")]
+pub struct Failure {
+    pub program: String,
+    pub cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Cause {
+    #[error(transparent)]
+    Limit(#[from] PastLimit),
+    #[error(transparent)]
+    Setting(#[from] BadSetting),
+    #[error("`bindings!` finds a program by its name as a relative path, and this name is none")]
+    Name,
+    #[error("the generated Rust is not valid ({0}); this is a fault in clkernel-build")]
+    Syntax(#[from] syn::Error),
+    #[error("cannot write {}: {error}", path.display())]
+    Write { path: PathBuf, error: io::Error },
+}
+
+impl Cause {
+    pub fn of(self, program: &str) -> Failure {
+        Failure { program: program.to_owned(), cause: self }
+    }
+}

@@ -1,0 +1,59 @@
+//! A program to read, and what its settings mean to the front end.
+
+use clkernel_core::lex::{Dialect, Macro};
+use clkernel_core::model::flags::{BadSetting, Flags};
+use clkernel_core::model::settings::{Scope, Setting};
+use std::sync::Arc;
+
+pub struct Input<'a> {
+    /// Its files, in order.
+    pub roots: &'a [String],
+    /// The settings that devices may get. There are several if an option for some devices defines
+    /// a macro.
+    pub setups: Vec<Setup>,
+}
+
+#[derive(PartialEq)]
+pub struct Setup {
+    pub defines: Vec<Arc<Macro>>,
+    pub dialect: Dialect,
+}
+
+impl<'a> Input<'a> {
+    pub fn new<'s>(
+        roots: &'a [String],
+        settings: impl Iterator<Item = &'s Setting> + Clone,
+    ) -> Result<Self, BadSetting> {
+        let scopes = settings.clone().filter_map(|setting| match setting {
+            Setting::Option { scope, .. } => Some(Some(scope)),
+            _ => None,
+        });
+        let mut setups = Vec::new();
+        // No scope, each one alone, and all together.
+        for only in [Some(&Scope::All)].into_iter().chain(scopes).chain([None]) {
+            let applies =
+                |scope: &Scope| *scope == Scope::All || only.is_none_or(|only| only == scope);
+            let setup = Setup::new(&Flags::resolve(settings.clone(), applies)?);
+            if !setups.contains(&setup) {
+                setups.push(setup);
+            }
+        }
+        Ok(Self { roots, setups })
+    }
+}
+
+impl Setup {
+    fn new(flags: &Flags) -> Self {
+        let standard =
+            flags.option_list().iter().rev().find_map(|option| option.strip_prefix("-cl-std=CL"));
+        let version = standard.and_then(|number| number.replace('.', "").parse::<u8>().ok());
+        let version =
+            version.map(|version| Macro::object("__OPENCL_C_VERSION__", &format!("{version}0")));
+        let defines =
+            flags.defines().filter_map(|(name, value)| Macro::parse(&format!("{name} {value}")));
+        Self {
+            defines: version.into_iter().chain(defines.map(Arc::new)).collect(),
+            dialect: Dialect::of_options(&flags.options()),
+        }
+    }
+}

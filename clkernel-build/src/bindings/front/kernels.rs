@@ -1,0 +1,148 @@
+//! Finding the kernels among a program's declarations.
+
+use super::cursor::Cursor;
+use super::declarations::{Declarator, Reader};
+use super::expand::Expanded;
+use super::lines::Lexed;
+use super::types::Kind;
+use crate::bindings::model::{Doc, Kernel, Parameter, Takes, Untyped};
+use clkernel_core::lex::{Dialect, Token};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+/// A parameter, before the structs that it names are complete.
+struct Written {
+    declarator: Declarator,
+    doc: Doc,
+    text: String,
+}
+
+/// The kernels that a program defines, in order.
+pub fn kernels(expanded: &Expanded, lexed: &Lexed, dialect: Dialect) -> Vec<Kernel> {
+    let (mut reader, mut outer) =
+        (Reader::new(expanded, lexed, dialect), Cursor::new(&expanded.tokens));
+    // The comments of the kernels that are declared so far.
+    let mut declared: HashMap<Rc<str>, Doc> = HashMap::new();
+    let (mut defined, mut seen) = (Vec::new(), HashSet::new());
+    while outer.at < outer.end {
+        let Extent { start, function, says_kernel, has_body } = next_declaration(&mut outer);
+        (reader.cursor.at, reader.cursor.end) = (start, outer.at);
+        let name = function.map(|at| expanded.tokens[at].text.clone());
+        match name.zip(function).filter(|(name, _)| says_kernel || declared.contains_key(name)) {
+            Some((name, at)) => {
+                let doc = declared.entry(name.clone()).or_default();
+                doc.0 = reader.doc_above(start).0.or(doc.0.take());
+                if has_body && seen.insert(name.clone()) {
+                    reader.cursor.at = at + 2;
+                    defined.push((name, doc.clone(), parameters(&mut reader)));
+                }
+            }
+            None if has_body => {}
+            // What cannot be read declares nothing, and matters only if a kernel reaches it.
+            None => drop(reader.declaration()),
+        }
+    }
+    let mut finish = |Written { declarator, doc, text }: Written| Parameter {
+        name: declarator.name.map(|name| name.to_string()),
+        doc,
+        takes: reader.tags.takes(&declarator.kind).and_then(nameable).unwrap_or_else(Takes::Raw),
+        written: text,
+    };
+    let kernel = |(name, doc, written): (Rc<str>, Doc, Result<Vec<Written>, Untyped>)| Kernel {
+        name: name.to_string(),
+        doc,
+        parameters: written.map(|written| written.into_iter().map(&mut finish).collect()),
+        condition: None,
+    };
+    defined.into_iter().map(kernel).collect()
+}
+
+/// Refuses a type that the kernel's prototype could not name.
+fn nameable(takes: Takes) -> Result<Takes, Untyped> {
+    match &takes {
+        Takes::Value(data) | Takes::Pointer { to: Some(data), .. }
+            if data.declared().is_some_and(|declared| declared.spelling.is_none()) =>
+        {
+            Err(Untyped::Unsupported("a struct with no name"))
+        }
+        _ => Ok(takes),
+    }
+}
+
+/// A declaration at file scope.
+struct Extent {
+    start: usize,
+    /// Where the name before its last parameter list is.
+    function: Option<usize>,
+    says_kernel: bool,
+    has_body: bool,
+}
+
+/// Passes a declaration, and notes what kind it is.
+fn next_declaration(cursor: &mut Cursor<'_>) -> Extent {
+    let mut found =
+        Extent { start: cursor.at, function: None, says_kernel: false, has_body: false };
+    let mut follows_parameters = false;
+    while cursor.at < cursor.end && !found.has_body {
+        match cursor.peek() {
+            "extern" if cursor.ahead(1) == "\"C\"" && cursor.ahead(2) == "{" => {
+                cursor.at += 3;
+                break;
+            }
+            ";" | "}" => {
+                cursor.advance();
+                break;
+            }
+            "__attribute__" => cursor.advance(),
+            "{" => found.has_body = follows_parameters,
+            "(" => {
+                let before = cursor.at.checked_sub(1).filter(|at| *at >= found.start);
+                found.function = before.filter(|at| cursor.tokens[*at].is_identifier());
+                follows_parameters = true;
+            }
+            word => {
+                found.says_kernel |= matches!(word, "kernel" | "__kernel");
+                follows_parameters = false;
+            }
+        }
+        cursor.skip();
+    }
+    found
+}
+
+/// After the `(` of a kernel: its parameters.
+fn parameters(reader: &mut Reader<'_>) -> Result<Vec<Written>, Untyped> {
+    let mut all = Vec::new();
+    if reader.cursor.peek() == ")"
+        || (reader.cursor.peek(), reader.cursor.ahead(1)) == ("void", ")")
+    {
+        return Ok(all);
+    }
+    loop {
+        let start = reader.cursor.at;
+        let declarator = reader.parameter()?;
+        let tokens = &reader.cursor.tokens[start..reader.cursor.at];
+        let goes_on = reader.cursor.eat(",");
+        let is_whole = goes_on || reader.cursor.peek() == ")";
+        match &declarator.kind.kind {
+            // A run-time define may stand for any number of parameters.
+            Kind::Untyped(why) if declarator.name.is_none() || !is_whole => return Err(why.clone()),
+            _ if !is_whole || tokens.iter().any(|token| token.is("{")) => {
+                return Err(reader.cursor.unreadable());
+            }
+            _ => all.push(Written {
+                declarator,
+                doc: reader.doc_around(start),
+                text: spaced(tokens),
+            }),
+        }
+        if !goes_on {
+            return Ok(all);
+        }
+    }
+}
+
+/// Tokens with a space between every two, so that equal tokens give equal text.
+fn spaced(tokens: &[Token]) -> String {
+    tokens.iter().map(|token| &*token.text).collect::<Vec<_>>().join(" ")
+}

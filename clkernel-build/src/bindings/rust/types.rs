@@ -1,0 +1,257 @@
+//! The Rust structs, unions and enums for C's.
+
+use super::docs::{self, code};
+use super::names::Names;
+use super::placement::{self, Repr, Wrapping};
+use crate::bindings::model::{Body, Data, Declared, Enumerator, Field, Scalar, Shared};
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
+use std::collections::{HashMap, HashSet};
+
+/// From this size on, a struct gets a constructor that keeps it off the stack.
+const LARGE: u64 = 16 << 10;
+
+/// The types of one module.
+pub struct Types<'a> {
+    /// Each comes after those that it holds.
+    pub all: Vec<&'a Shared>,
+    idents: HashMap<&'a Shared, Ident>,
+    /// Further C names of those types.
+    aliases: Vec<(Ident, &'a Shared)>,
+    with_repr_align: HashSet<&'a Shared>,
+}
+
+impl<'a> Types<'a> {
+    pub fn new(all: Vec<&'a Shared>, names: &mut Names) -> Self {
+        let named: Vec<&Shared> = all.iter().copied().filter(|it| !it.names.is_empty()).collect();
+        let wanted: Vec<String> = named.iter().map(|it| it.names[0].clone()).collect();
+        let mut idents: HashMap<_, _> =
+            named.iter().copied().zip(names.take_all(&wanted)).collect();
+        let others = named.iter().flat_map(|it| it.names[1..].iter().map(move |name| (name, *it)));
+        let aliases = others
+            .filter_map(|(name, it)| names.is_free(name).then(|| (names.take(name), it)))
+            .collect();
+        // A type with no name is called after the field that has it.
+        for outer in all.iter().rev() {
+            for (field, name) in outer.fields().iter().zip(field_names(outer)) {
+                if let Some(inner) =
+                    field.data.declared().filter(|inner| !idents.contains_key(inner))
+                {
+                    let ident =
+                        names.take(&format_ident!("{}_{}", idents[outer], name).to_string());
+                    idents.insert(inner, ident);
+                }
+            }
+        }
+        let mut types = Self { all, idents, aliases, with_repr_align: HashSet::new() };
+        for declared in types.all.clone() {
+            let is_aligned = match types.place(declared).repr {
+                Repr::Aligned(_) => true,
+                Repr::Packed(_) => false,
+                Repr::C => declared.fields().iter().any(|field| types.has_repr_align(&field.data)),
+            };
+            types.with_repr_align.extend(is_aligned.then_some(declared));
+        }
+        types
+    }
+
+    pub fn ident(&self, declared: &Shared) -> &Ident {
+        &self.idents[declared]
+    }
+
+    fn place(&self, declared: &Declared) -> placement::Placement {
+        placement::place(declared, |data| self.has_repr_align(data))
+    }
+
+    fn has_repr_align(&self, data: &Data) -> bool {
+        let is_vector = matches!(data.innermost().0, Data::Vector(..));
+        is_vector || data.declared().is_some_and(|inner| self.with_repr_align.contains(inner))
+    }
+
+    /// The Rust type. `scope` leads to the module of these types.
+    pub fn rust(&self, data: &Data, scope: &TokenStream) -> TokenStream {
+        match data {
+            Data::Scalar(scalar) => scalar_type(*scalar),
+            Data::Vector(scalar, lanes) => {
+                let name = scalar.vector_name(*lanes);
+                let name = format_ident!("{}{}", name[..1].to_uppercase(), name[1..]);
+                quote!(clkernel::#name)
+            }
+            Data::Array(element, len) => {
+                let (element, len) = (self.rust(element, scope), number(*len));
+                quote!([#element; #len])
+            }
+            Data::Declared(declared) => {
+                let name = self.ident(declared);
+                quote!(#scope #name)
+            }
+        }
+    }
+
+    pub fn aliases(&self) -> TokenStream {
+        let alias = |(alias, declared): &(Ident, &Shared)| {
+            let name = self.ident(declared);
+            let doc = docs::attributes(&format!("Another name for {}.", code(&declared.names[0])));
+            quote!(#doc pub type #alias = #name;)
+        };
+        self.aliases.iter().map(alias).collect()
+    }
+
+    pub fn definition(&self, declared: &Shared) -> TokenStream {
+        let name = self.ident(declared);
+        let doc = docs::comment_or(&declared.doc, || match &declared.spelling {
+            Some(spelling) => format!("The kernels' {}.", code(spelling)),
+            None => "A type that has no name in the kernels.".to_owned(),
+        });
+        match &declared.body {
+            Body::Enum(scalar, enumerators) => enumeration(name, doc, *scalar, enumerators),
+            _ => self.record(name, doc, declared),
+        }
+    }
+
+    fn record(&self, name: &Ident, doc: TokenStream, declared: &Declared) -> TokenStream {
+        let (placement, idents) = (self.place(declared), field_names(declared));
+        let repr = match placement.repr {
+            Repr::C => quote!(C),
+            Repr::Packed(1) => quote!(C, packed),
+            Repr::Packed(limit) => call("packed", limit),
+            Repr::Aligned(align) => call("align", align),
+        };
+        let fields = declared.fields().iter().zip(&idents).zip(placement.fields);
+        let fields = fields.map(|((field, ident), wrapping)| self.field(field, ident, wrapping));
+        let is_union = matches!(declared.body, Body::Union(_));
+        let is_long = |field: &Field| field.data.innermost().1.iter().any(|len| *len > 32);
+        let derives_default = !is_union && !declared.fields().iter().any(is_long);
+        let (keyword, derives) = match (is_union, derives_default) {
+            (true, _) => (quote!(union), quote!(Clone, Copy)),
+            (false, true) => (quote!(struct), quote!(Clone, Copy, Debug, Default, PartialEq)),
+            (false, false) => (quote!(struct), quote!(Clone, Copy, Debug, PartialEq)),
+        };
+        let default = (!derives_default).then(|| {
+            quote! {
+                impl clkernel::Default for #name {
+                    fn default() -> Self {
+                        unsafe { clkernel::zeroed() }
+                    }
+                }
+            }
+        });
+        let boxed = (declared.size >= LARGE).then(|| {
+            quote! {
+                impl #name {
+                    /// The default value, made on the heap, since it may not fit on the stack.
+                    pub fn boxed() -> clkernel::Box<Self> {
+                        unsafe { clkernel::boxed_zeroed() }
+                    }
+                }
+            }
+        });
+        let by_bytes = is_union.then(|| union_traits(name, declared));
+        let (size, align) = (number(declared.size), number(placement::align_of(declared)));
+        let offsets = declared.fields().iter().map(|field| number(field.offset));
+        quote! {
+            #doc
+            #[derive(#derives)]
+            #[repr(#repr)]
+            pub #keyword #name { #(#fields),* }
+            #default
+            #boxed
+            #by_bytes
+            const _: () = {
+                assert!(clkernel::size_of::<#name>() == #size);
+                assert!(clkernel::align_of::<#name>() == #align);
+                #(assert!(clkernel::offset_of!(#name, #idents) == #offsets);)*
+            };
+        }
+    }
+
+    fn field(&self, field: &Field, ident: &Ident, wrapping: Wrapping) -> TokenStream {
+        let doc = docs::comment_or(&field.doc, || format!("At byte {}.", field.offset));
+        let mut kind = self.rust(&field.data, &quote!());
+        if wrapping.is_unaligned {
+            kind = quote!(clkernel::Unaligned<#kind>);
+        }
+        if let Some((align, after)) = wrapping.padded {
+            let (align, after) =
+                (format_ident!("Align{align}"), (after > 0).then(|| number(after)).into_iter());
+            kind = quote!(clkernel::Padded<#kind, clkernel::#align #(, #after)*>);
+        }
+        quote!(#doc pub #ident: #kind)
+    }
+}
+
+/// Anonymous members are `anonymous`, `anonymous2` and so on.
+fn field_names(declared: &Declared) -> Vec<Ident> {
+    let mut anonymous =
+        (1..).map(|n| if n == 1 { "anonymous".to_owned() } else { format!("anonymous{n}") });
+    let wanted = declared
+        .fields()
+        .iter()
+        .filter_map(|field| field.name.clone().or_else(|| anonymous.next()));
+    Names::of_fields().take_all(&wanted.collect::<Vec<_>>())
+}
+
+fn number(value: u64) -> Literal {
+    Literal::u64_unsuffixed(value)
+}
+
+fn call(modifier: &str, operand: u64) -> TokenStream {
+    let (modifier, operand) = (format_ident!("{modifier}"), number(operand));
+    quote!(C, #modifier(#operand))
+}
+
+fn scalar_type(scalar: Scalar) -> TokenStream {
+    let name = format_ident!("{}", scalar.rust);
+    if scalar.c == "half" { quote!(clkernel::#name) } else { quote!(#name) }
+}
+
+/// Nothing tells which member of a union is set, so it is compared and shown as bytes.
+fn union_traits(name: &Ident, declared: &Declared) -> TokenStream {
+    let len = number(declared.fields().iter().map(|field| field.data.size()).max().unwrap_or(0));
+    let shown = name.to_string();
+    quote! {
+        impl clkernel::PartialEq for #name {
+            fn eq(&self, other: &Self) -> bool {
+                clkernel::bytes_of(self, #len) == clkernel::bytes_of(other, #len)
+            }
+        }
+        impl clkernel::fmt::Debug for #name {
+            fn fmt(&self, f: &mut clkernel::fmt::Formatter<'_>) -> clkernel::fmt::Result {
+                f.debug_tuple(#shown).field(&clkernel::bytes_of(self, #len)).finish()
+            }
+        }
+    }
+}
+
+/// A C enum may hold values that it does not list, so it is a struct with constants. A tuple
+/// struct would forbid parameters of its name.
+fn enumeration(
+    name: &Ident,
+    doc: TokenStream,
+    scalar: Scalar,
+    enumerators: &[Enumerator],
+) -> TokenStream {
+    let integer = scalar_type(scalar);
+    let wanted: Vec<String> = enumerators.iter().map(|it| it.name.clone()).collect();
+    let constants =
+        enumerators.iter().zip(Names::of_fields().take_all(&wanted)).map(|(it, ident)| {
+            let doc = docs::comment_or(&it.doc, || format!("The value {}.", it.value));
+            let value = Literal::i128_unsuffixed(it.value);
+            quote!(#doc pub const #ident: Self = Self { value: #value };)
+        });
+    quote! {
+        #doc
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[repr(transparent)]
+        pub struct #name {
+            /// The number that the kernel sees.
+            pub value: #integer,
+        }
+        impl #name { #(#constants)* }
+        impl clkernel::From<#integer> for #name {
+            fn from(value: #integer) -> Self {
+                Self { value }
+            }
+        }
+    }
+}

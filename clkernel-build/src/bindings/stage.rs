@@ -1,0 +1,174 @@
+//! The three steps that bindings add to a build.
+
+use super::assertions;
+use super::error::{Cause, Failure};
+use super::front::{self, Files, Input, Lexed};
+use super::model::{Interface, Untyped};
+use super::output::{self, FOLDER, Output};
+use super::rust::{Module, Variant};
+use crate::cargo::{Cargo, Package};
+use crate::emit::embed::literal;
+use crate::sources::discover::Candidate;
+use crate::sources::disk::Disk;
+use crate::sources::pack::Bundle;
+use clkernel_core::digest::Id;
+use clkernel_core::format::{envelope, sources::seal_text};
+use clkernel_core::include::{File, Header};
+use clkernel_core::model::settings::{Config, Setting};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+/// The bindings of the programs that ask for them.
+pub struct Bindings {
+    programs: BTreeMap<String, Result<Program, Cause>>,
+}
+
+struct Program {
+    /// With no defines but the program's own.
+    base: Variant,
+    variants: Vec<Variant>,
+    /// The records of their assertions.
+    records: BTreeMap<Id, Vec<u8>>,
+}
+
+impl Bindings {
+    /// Reads the kernels, and adds the layout assertions to each variant's settings.
+    pub fn read(candidates: &mut [Candidate], disk: &mut Disk) -> Self {
+        let mut lexed = Lexed::default();
+        let wanted = candidates.iter_mut().filter(|candidate| candidate.has_bindings);
+        let read = |candidate: &mut Candidate| {
+            (
+                candidate.name.clone(),
+                Program::read(&candidate.roots, &mut candidate.config, disk, &mut lexed),
+            )
+        };
+        Self { programs: wanted.map(read).collect() }
+    }
+
+    /// Adds the assertions to the programs' records. Only now is it known what is a program, and
+    /// what is a fragment whose faults do not matter.
+    pub fn join(&mut self, bundle: &mut Bundle) -> Result<(), Failure> {
+        for packed in &mut bundle.programs {
+            let Some(program) = self.programs.remove(&packed.name) else { continue };
+            let mut program = program.map_err(|cause| cause.of(&packed.name))?;
+            packed.own.extend(program.records.keys());
+            bundle.records.extend(std::mem::take(&mut program.records));
+            self.programs.insert(packed.name.clone(), Ok(program));
+        }
+        Ok(())
+    }
+
+    /// What a variant that is chosen for a device needs, for a typed load to take its binary.
+    pub fn assertions(&self, program: &str) -> Option<Setting> {
+        let program = self.programs.get(program)?.as_ref().ok()?;
+        Some(Setting::Assertions { text: program.base.assertions })
+    }
+
+    /// Writes the Rust for the programs that are `embedded`.
+    pub fn write<'a>(
+        &self,
+        embedded: impl IntoIterator<Item = &'a str>,
+        package: &Package,
+        cargo: &mut Cargo,
+    ) -> Result<(), Failure> {
+        if self.programs.is_empty() {
+            return Ok(());
+        }
+        let mut outputs = Vec::new();
+        for name in embedded {
+            let program = self.programs.get(name).and_then(|program| program.as_ref().ok());
+            for (kernel, why) in program.iter().flat_map(|program| program.unreadable_kernels()) {
+                cargo.warn(format!(
+                    "{name}: the kernel `{kernel}` takes raw arguments, because {why}"
+                ));
+            }
+            let module = program.map(|program| Module::new(&program.base, &program.variants));
+            let module = module.transpose().map_err(|error| Cause::from(error).of(name))?;
+            outputs.push(Output { program: name.to_owned(), literal: literal(name), module });
+        }
+        cargo.set_rustc_env("CLKERNEL_BINDINGS", &format!("/{FOLDER}/"));
+        output::write(outputs, &package.out_dir)
+    }
+}
+
+impl Program {
+    fn read(
+        roots: &[String],
+        config: &mut Config,
+        files: &mut dyn Files,
+        lexed: &mut Lexed,
+    ) -> Result<Self, Cause> {
+        let (mut records, mut sealed) = (BTreeMap::new(), BTreeMap::new());
+        let mut read = |settings: &[Setting]| -> Result<(Variant, bool), Cause> {
+            let input = Input::new(roots, config.settings.iter().chain(settings))?;
+            let front::Program { interface, macros, fails } = front::read(&input, files, lexed)?;
+            let assertions =
+                *sealed.entry(assertions::text(&interface, &macros)).or_insert_with_key(|text| {
+                    let record = seal_text(text.as_bytes());
+                    let id = envelope::id_of(&record);
+                    records.insert(id, record);
+                    id
+                });
+            let defines = settings.iter().filter_map(|setting| match setting {
+                Setting::Define { name, value } => Some((name.clone(), value.clone())),
+                _ => None,
+            });
+            Ok((Variant { defines: defines.collect(), interface, assertions }, fails))
+        };
+        let variants = config.variants.iter().map(|settings| Ok(read(settings)?.0));
+        let mut variants = variants.collect::<Result<Vec<Variant>, Cause>>()?;
+        let base = match variants.iter().find(|variant| variant.defines.is_empty()) {
+            Some(base) => base.clone(),
+            None => {
+                let (base, fails) = read(&[])?;
+                // A program that needs its variants' defines still has the types that all agree on.
+                let lacks_defines = fails
+                    || reasons(&base.interface)
+                        .any(|(_, why)| matches!(why, Untyped::UnknownName(_)));
+                let agreed = variants
+                    .first()
+                    .filter(|first| variants.iter().all(|it| it.has_types_of(first)));
+                agreed
+                    .filter(|_| lacks_defines)
+                    .map_or(base, |agreed| Variant { defines: Vec::new(), ..agreed.clone() })
+            }
+        };
+        for (settings, variant) in config.variants.iter_mut().zip(&variants) {
+            settings.push(Setting::Assertions { text: variant.assertions });
+        }
+        variants.retain(|variant| !variant.defines.is_empty());
+        records.retain(|id, _| {
+            variants.iter().chain([&base]).any(|variant| variant.assertions == *id)
+        });
+        Ok(Self { base, variants, records })
+    }
+
+    /// The kernels that the front end could not read, each once, and why.
+    fn unreadable_kernels(&self) -> BTreeSet<(&str, String)> {
+        // With variants, the program alone may be incomplete.
+        let compiled = if self.variants.is_empty() {
+            std::slice::from_ref(&self.base)
+        } else {
+            &self.variants
+        };
+        let all = compiled.iter().flat_map(|variant| reasons(&variant.interface));
+        all.filter(|(_, why)| matches!(why, Untyped::Unreadable(_)))
+            .map(|(name, why)| (name, why.to_string()))
+            .collect()
+    }
+}
+
+/// Each reason for a raw argument, with its kernel's name.
+fn reasons(interface: &Interface) -> impl Iterator<Item = (&str, &Untyped)> {
+    interface.kernels.iter().flat_map(|kernel| kernel.reasons().map(|why| (&*kernel.name, why)))
+}
+
+impl Files for Disk {
+    fn find(&mut self, folder: &str, header: &Header) -> Option<String> {
+        Disk::find(self, folder, header)
+    }
+
+    fn open(&mut self, name: &str) -> Option<Arc<File>> {
+        Disk::open(self, name).ok().map(|source| source.file)
+    }
+}

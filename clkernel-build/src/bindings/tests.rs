@@ -1,0 +1,1 @@
+//! The front end and the generated text, with no device.

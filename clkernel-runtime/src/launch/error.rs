@@ -1,0 +1,37 @@
+//! Why a typed load or launch failed.
+
+use super::grid::{BadGrid, Extent};
+use crate::error::{Error, ErrorKind};
+use clkernel_core::cl;
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error("it was not loaded for these bindings; load it through their `load` or `program`")]
+    NotAsserted,
+    #[error("cannot launch `{kernel}`: {why}")]
+    Grid { kernel: &'static str, why: BadGrid },
+    #[error("cannot launch `{kernel}`: it takes {takes} arguments, and was given {given}")]
+    ArgumentCount { kernel: &'static str, takes: usize, given: usize },
+    #[error("cannot launch `{kernel}`: argument {}: {error}", index + 1)]
+    Argument { kernel: &'static str, index: usize, error: cl::Error },
+    #[error("cannot launch `{kernel}` on the grid {global:?}{}: {error}",
+        local.map(|local| format!(" with the local size {local:?}")).unwrap_or_default())]
+    Enqueue { kernel: &'static str, global: Extent, local: Option<Extent>, error: cl::Error },
+    #[error("cannot launch `{kernel}`: {error}")]
+    Query { kernel: &'static str, error: cl::Error },
+}
+
+impl Failure {
+    #[cold]
+    pub(super) fn of(self, program: &str) -> Error {
+        let (kind, code) = match &self {
+            Self::NotAsserted | Self::Grid { .. } | Self::ArgumentCount { .. } => {
+                (ErrorKind::InvalidInput, None)
+            }
+            Self::Argument { error, .. }
+            | Self::Enqueue { error, .. }
+            | Self::Query { error, .. } => (ErrorKind::Driver, Some(error.code)),
+        };
+        Error::of_launch(program, kind, code, self)
+    }
+}

@@ -1,0 +1,77 @@
+//! Everything that generated bindings name. Not part of the interface.
+//!
+//! They reach even the standard library through here, because a kernel's struct may be called
+//! `Result`, and because paths differ between editions.
+
+pub use super::arguments::{Local, Memory, Raw};
+pub use super::fields::{Padded, Unaligned};
+pub use super::grid::AsGrid;
+pub use super::half::Half;
+pub use super::launcher::Launcher;
+pub use super::vectors::*;
+pub use crate::error::Error;
+pub use crate::loaded::Loaded;
+pub use crate::program;
+pub use crate::program::Program;
+pub use opencl3::command_queue::CommandQueue;
+pub use opencl3::context::Context;
+pub use opencl3::event::Event;
+pub use opencl3::memory::{Image, Sampler};
+pub use std::boxed::Box;
+pub use std::cmp::PartialEq;
+pub use std::convert::{From, TryFrom};
+pub use std::default::Default;
+pub use std::ffi::c_void;
+pub use std::fmt;
+pub use std::mem::{align_of, offset_of, size_of, zeroed};
+pub use std::ops::{Deref, FnOnce};
+
+use clkernel_core::digest::Id;
+use std::mem::MaybeUninit;
+
+/// The result of a load or a launch.
+pub type Result<T> = std::result::Result<T, Error>;
+
+macro_rules! alignments {
+    ($($name:ident $align:literal)*) => {$(
+        #[doc = concat!("Aligns a `Padded` to ", $align, " bytes.")]
+        #[derive(Clone, Copy, Debug)]
+        #[repr(align($align))]
+        pub struct $name;
+    )*};
+}
+alignments! {
+    Align1 1 Align2 2 Align4 4 Align8 8 Align16 16 Align32 32 Align64 64 Align128 128 Align256 256
+    Align512 512 Align1024 1024 Align2048 2048 Align4096 4096 Align8192 8192 Align16384 16384
+    Align32768 32768 Align65536 65536
+}
+
+/// A program that loads only with the layout assertions of this record.
+pub fn asserted(program: Program, assertions: Id) -> Program {
+    program.with_assertions(assertions)
+}
+
+/// A value of all zeros that is never on the stack.
+///
+/// # Safety
+/// All zeros must be a valid `T`.
+pub unsafe fn boxed_zeroed<T>() -> Box<T> {
+    let mut value = Box::<T>::new_uninit();
+    // SAFETY: the box has room for one `T`, and the caller promises that zeros are one.
+    unsafe {
+        value.as_mut_ptr().write_bytes(0, 1);
+        value.assume_init()
+    }
+}
+
+/// The first `len` bytes of a union. Those that no member has set have arbitrary values.
+pub fn bytes_of<T: Copy>(value: &T, len: usize) -> Vec<u8> {
+    let mut copy = vec![MaybeUninit::<u8>::zeroed(); len.min(size_of::<T>())];
+    let (from, to) = (std::ptr::from_ref(value).cast(), copy.as_mut_ptr());
+    // SAFETY: both hold that many bytes, and `MaybeUninit` may hold any.
+    unsafe { to.copy_from_nonoverlapping(from, copy.len()) };
+    // Rust has no `freeze`. The compiler must assume that this call initialises the bytes.
+    let to = std::hint::black_box(to).cast::<u8>();
+    // SAFETY: each byte is inside `copy`, and a volatile read gives what the memory holds.
+    (0..copy.len()).map(|at| unsafe { to.add(at).read_volatile() }).collect()
+}

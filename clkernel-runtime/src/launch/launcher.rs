@@ -1,0 +1,194 @@
+//! Setting a kernel's arguments and enqueueing it.
+
+use super::arguments::{Form, Raw};
+use super::error::Failure;
+use super::grid::{Extent, Grid};
+use crate::error::Error;
+use crate::loaded::Loaded;
+use crate::origin::OriginKind;
+use clkernel_core::cl;
+use clkernel_core::digest::Id;
+use once_cell::sync::OnceCell;
+use opencl3::command_queue::CommandQueue;
+use opencl3::event::Event;
+use opencl3::kernel::{Kernel, set_kernel_arg, set_kernel_arg_svm_pointer};
+use opencl3::types::cl_event;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fmt, ptr};
+
+/// A program that was compiled with its layout assertions, and its kernel objects.
+#[derive(Clone)]
+pub struct Launcher {
+    slots: Arc<[Slot]>,
+    loaded: Loaded,
+}
+
+struct Slot {
+    name: &'static str,
+    /// Made at the first launch, because some drivers take long to create a kernel.
+    ready: OnceCell<Ready>,
+}
+
+struct Ready {
+    /// OpenCL keeps arguments in the kernel object, so one launch at a time may use it.
+    kernel: Mutex<Kernel>,
+    argument_count: usize,
+    required: Required,
+}
+
+/// A kernel's `reqd_work_group_size`, which defines can make differ between devices.
+enum Required {
+    Everywhere(Option<[usize; 3]>),
+    ByDevice(Vec<(cl::Device, Option<[usize; 3]>)>),
+}
+
+impl Launcher {
+    /// Refuses a program that was not compiled with these assertions.
+    pub fn new(loaded: Loaded, assertions: Id, kernels: &[&'static str]) -> Result<Self, Error> {
+        if loaded.assertions() != Some(assertions) {
+            return Err(Failure::NotAsserted.of(loaded.name()));
+        }
+        let slots = kernels.iter().map(|&name| Slot { name, ready: OnceCell::new() });
+        Ok(Self { slots: slots.collect(), loaded })
+    }
+
+    /// The program.
+    pub fn loaded(&self) -> &Loaded {
+        &self.loaded
+    }
+
+    /// Launches the kernel at `index` of those that [`Launcher::new`] was given.
+    ///
+    /// # Safety
+    /// See [`launch`](crate::launch#safety).
+    pub unsafe fn launch(
+        &self,
+        index: usize,
+        queue: &CommandQueue,
+        (grid, events): (Grid, &[cl_event]),
+        arguments: &[Raw<'_>],
+    ) -> Result<Event, Error> {
+        let Slot { name, ready } = &self.slots[index];
+        let ready = ready.get_or_try_init(|| self.create(name))?;
+        // SAFETY: the caller's promise.
+        unsafe { ready.launch(name, queue, &grid, events, arguments) }
+            .map_err(|failure| failure.of(self.loaded.name()))
+    }
+
+    fn create(&self, name: &'static str) -> Result<Ready, Error> {
+        let kernel = self.loaded.kernel(name)?;
+        let failed = |call, code| {
+            Failure::Query { kernel: name, error: cl::Error { call, code } }.of(self.loaded.name())
+        };
+        let argument_count = kernel.num_args().map_err(|code| failed("clGetKernelInfo", code.0))?;
+        let mut sizes = Vec::new();
+        for &device in self.loaded.devices() {
+            let reported = kernel.get_compile_work_group_size(device.raw());
+            let reported = reported.map_err(|code| failed("clGetKernelWorkGroupInfo", code.0))?;
+            let reported = <[usize; 3]>::try_from(reported).ok().filter(|size| !size.contains(&0));
+            // Portable code may have lost the attribute. Its entry has it.
+            let origin = self.loaded.origin(device.raw());
+            let is_portable = origin.is_some_and(|origin| origin.kind() == OriginKind::Portable);
+            let stored = || self.loaded.signature(name)?.required_work_group_size;
+            sizes.push((device, reported.or_else(|| is_portable.then(stored)?)));
+        }
+        let required = match sizes.split_first() {
+            Some(((_, first), rest)) if rest.iter().all(|(_, size)| size == first) => {
+                Required::Everywhere(*first)
+            }
+            _ => Required::ByDevice(sizes),
+        };
+        Ok(Ready { kernel: Mutex::new(kernel), argument_count: argument_count as usize, required })
+    }
+}
+
+impl Ready {
+    /// # Safety
+    /// See [`launch`](crate::launch#safety).
+    #[inline]
+    unsafe fn launch(
+        &self,
+        name: &'static str,
+        queue: &CommandQueue,
+        grid: &Grid,
+        events: &[cl_event],
+        arguments: &[Raw<'_>],
+    ) -> Result<Event, Failure> {
+        let (takes, given) = (self.argument_count, arguments.len());
+        if takes != given {
+            return Err(Failure::ArgumentCount { kernel: name, takes, given });
+        }
+        let required =
+            self.required.on(queue).map_err(|error| Failure::Query { kernel: name, error })?;
+        let local = grid.local_size(required).map_err(|why| Failure::Grid { kernel: name, why })?;
+
+        // Every launch sets every argument, so a panic elsewhere leaves nothing behind that matters.
+        let kernel = self.kernel.lock().unwrap_or_else(PoisonError::into_inner);
+        for (index, argument) in arguments.iter().enumerate() {
+            // SAFETY: the caller's promise, and the lock is held.
+            unsafe { set(&kernel, index as u32, argument) }.map_err(|error| Failure::Argument {
+                kernel: name,
+                index,
+                error,
+            })?;
+        }
+        let start = |sizes: &Option<Extent>| {
+            sizes.as_ref().map_or(ptr::null(), |it| it.as_slice().as_ptr())
+        };
+        let global = grid.global.as_slice();
+        // SAFETY: the caller's promise. `local_size` saw that all sizes have the grid's dimensions.
+        let enqueued = unsafe {
+            let (offset, dimensions) = (start(&grid.offset), global.len() as u32);
+            queue.enqueue_nd_range_kernel(
+                kernel.get(),
+                dimensions,
+                offset,
+                global.as_ptr(),
+                start(&local),
+                events,
+            )
+        };
+        enqueued.map_err(|code| {
+            let error = cl::Error { call: "clEnqueueNDRangeKernel", code: code.0 };
+            Failure::Enqueue { kernel: name, global: grid.global, local, error }
+        })
+    }
+}
+
+/// # Safety
+/// The kernel must be able to take this argument, and no other thread may be using it.
+#[inline]
+unsafe fn set(kernel: &Kernel, index: u32, argument: &Raw<'_>) -> Result<(), cl::Error> {
+    let (size, value) = match &argument.0 {
+        Form::Bytes(size, value) => (*size, *value),
+        Form::Handle(handle) => (size_of_val(handle), ptr::from_ref(handle).cast()),
+        Form::Svm(pointer) => {
+            // SAFETY: the caller's promise.
+            let set = unsafe { set_kernel_arg_svm_pointer(kernel.get(), index, *pointer) };
+            return set.map_err(|code| cl::Error { call: "clSetKernelArgSVMPointer", code });
+        }
+    };
+    // SAFETY: `value` is null or points to `size` borrowed bytes, which the driver copies.
+    unsafe { set_kernel_arg(kernel.get(), index, size, value) }
+        .map_err(|code| cl::Error { call: "clSetKernelArg", code })
+}
+
+impl Required {
+    #[inline]
+    fn on(&self, queue: &CommandQueue) -> Result<Option<[usize; 3]>, cl::Error> {
+        let sizes = match self {
+            Self::Everywhere(size) => return Ok(*size),
+            Self::ByDevice(sizes) => sizes,
+        };
+        let device = queue
+            .device()
+            .map_err(|code| cl::Error { call: "clGetCommandQueueInfo", code: code.0 })?;
+        Ok(sizes.iter().find(|(known, _)| known.raw() == device).and_then(|(_, size)| *size))
+    }
+}
+
+impl fmt::Debug for Launcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.loaded.fmt(f)
+    }
+}
