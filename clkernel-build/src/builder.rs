@@ -54,6 +54,7 @@ pub struct ProgramSettings {
     pub(crate) work_group_sizes: Vec<[usize; 3]>,
     pub(crate) computed_headers: Vec<String>,
     pub(crate) source_only: bool,
+    pub(crate) has_bindings: bool,
 }
 
 /// The calls that `Build` and `ProgramSettings` both have. `$settings` is where they go.
@@ -113,6 +114,13 @@ macro_rules! settings_calls {
         /// `name` is spelled as that include would spell it.
         pub fn computed_header(&mut $this, name: impl AsRef<str>) -> &mut Self {
             $settings.computed_headers.push(name.as_ref().to_owned());
+            $this
+        }
+
+        /// Generates the Rust side of the programs, for `clkernel_runtime::bindings!`: a method for
+        /// each kernel, and the structs that kernels take. It needs no device and no compiler.
+        pub fn bindings(&mut $this) -> &mut Self {
+            $settings.has_bindings = true;
             $this
         }
 

@@ -35,6 +35,7 @@
 
 #![deny(unsafe_code)]
 
+mod bindings;
 mod builder;
 mod cargo;
 mod emit;

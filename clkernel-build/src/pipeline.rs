@@ -1,5 +1,6 @@
 //! The stages of a build, in order: files, records, devices, entries, generated Rust.
 
+use crate::bindings::Bindings;
 use crate::cargo::{Cargo, Package};
 use crate::emit::embed::{self, Output};
 use crate::jobs::{Compiler, Done, Jobs};
@@ -74,10 +75,11 @@ fn stages(
     disk: &mut Disk,
     cargo: &mut Cargo,
 ) -> Result<(), Error> {
-    let candidates = discover::discover(build, disk, &mut |warning| cargo.warn(warning))?;
+    let mut candidates = discover::discover(build, disk, &mut |warning| cargo.warn(warning))?;
     if candidates.is_empty() {
         cargo.warn(format!("found no .cl file in {}", disk.search_paths.join(", ")));
     }
+    let mut bindings = Bindings::read(&mut candidates, disk);
     let compiles =
         !environment.is_docs_rs && candidates.iter().any(|candidate| !candidate.config.source_only);
     let uses_drivers = compiles && environment.selection != Selection::None;
@@ -97,7 +99,8 @@ fn stages(
             survey.and_then(|survey| survey.join().ok()),
         )
     });
-    let bundle = bundle?;
+    let mut bundle = bundle?;
+    bindings.join(&mut bundle).map_err(Error::new)?;
     let programs =
         bundle.programs.iter().map(|packed| Program::open(&packed.manifest, &bundle.records));
     let programs: Vec<Program<'_>> = programs.collect::<Result<_, _>>().map_err(Error::new)?;
@@ -163,6 +166,7 @@ fn stages(
         .collect();
     let refused = bundle.refused.clone().into_iter().chain(verdict.refused.clone()).collect();
     embed::generate(&outputs, &bundle.records, refused, package, cargo)?;
+    bindings.write(outputs.iter().map(|output| output.name), package, cargo).map_err(Error::new)?;
     verdict.into_result()
 }
 

@@ -206,7 +206,7 @@ fn is_plain(path: &str) -> bool {
 
 /// `name` as a user would type it. A macro compares literals by their spelling, so letters that
 /// `{:?}` would escape, such as combining accents, stay as they are.
-fn literal(name: &str) -> String {
+pub fn literal(name: &str) -> String {
     let is_bidi = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let spell = |c: char| {
         if c.is_control() || c == '"' || c == '\\' || is_bidi(c) {

@@ -20,6 +20,7 @@ pub struct Candidate {
     pub is_implied: bool,
     pub config: Config,
     pub computed_headers: Vec<String>,
+    pub has_bindings: bool,
 }
 
 /// Lists the candidates by name, and sets the disk's search paths.
@@ -247,7 +248,8 @@ fn configure(
             .map_err(|why| Error::new(format!("{name}: {why}")))?;
         let computed_headers =
             layers.iter().flat_map(|layer| layer.computed_headers.clone()).collect();
-        Ok(Candidate { name, roots, is_implied, config, computed_headers })
+        let has_bindings = layers.iter().any(|layer| layer.has_bindings);
+        Ok(Candidate { name, roots, is_implied, config, computed_headers, has_bindings })
     };
     programs.into_iter().map(candidate).collect()
 }
