@@ -54,7 +54,13 @@ printf '\r\n#define SCALE 5\r\nconstant int oops = widht;\r\n' >"$app/kernels/su
 build 101
 printed 1 '--> kernels/sums/scale\.h:3:21$'
 rm "$app/kernels/sums/scale.h"
+build
+gives 'Embedded 42' wine "$built/app.exe"
 passed 'a header that appears is seen, and a typo in it stops the build at its line'
+
+# Intel's driver appends these options, and Windows gives it the variable in any letter case.
+opencl_program_compile_options=-cl-opt-disable gives 'Source 42' wine "$built/app.exe"
+passed "a driver's variable in lower case keeps the embedded binary from being used"
 
 # As an installer does it: the files are replaced, and keep the times that they were made at.
 installed=$WINEPREFIX/drive_c/driver
@@ -62,7 +68,7 @@ install_driver() {
     mkdir -p "$installed"
     find "$installed" -mindepth 1 -delete
     find "$1" -type f -exec touch --date 2025-01-01 {} +
-    cp --archive --link "$1/." "$installed"
+    cp --archive --link "$1"/* "$installed"
 }
 install_driver "$older_driver"
 register_driver "$installed"

@@ -101,6 +101,7 @@ pub fn driver_update_traces() -> Vec<PathBuf> {
 /// reads all that is below a folder, which rules out a drive's root and Windows' own folders.
 fn trace_of(library: &Path, windows: &Path) -> Option<PathBuf> {
     let system = windows.join("System32");
+    library.file_name()?;
     let library = system.join(library);
     let folder = library.parent()?;
     let real = folder.canonicalize().ok()?;
@@ -183,6 +184,7 @@ mod tests {
             assert_eq!(trace(&library), Some(library));
         }
         assert_eq!(trace(&root.path().join(r"gone\a.dll")), None);
+        assert_eq!(trace(Path::new("")), None);
     }
 
     #[test]
