@@ -2,6 +2,7 @@
 
 mod code_bases;
 mod generic_code;
+mod intel_gpu;
 mod start_up;
 
 use std::process::ExitCode;
@@ -21,6 +22,7 @@ fn main() -> ExitCode {
         ("cache", start_up::cache),
         ("generic", generic_code::steady_state),
         ("spirv", start_up::spirv),
+        ("intel-gpu", intel_gpu::load),
         ("export", start_up::export),
         ("darktable", code_bases::darktable),
         ("hashcat", code_bases::hashcat),

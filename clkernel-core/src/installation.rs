@@ -29,6 +29,8 @@ pub enum Absence {
     NoDriver { folder: Option<String> },
     #[error("the driver that {icd} names fails to load: {why}. Reinstall it, or delete that file")]
     DriverFails { icd: String, why: String },
+    #[error("the registered driver {library} fails to load: {why}. Reinstall it")]
+    RegisteredDriverFails { library: String, why: String },
     #[error("the driver {} has no device: {}", driver_name(platform), drivers::named(driver_name(platform)).no_device_advice())]
     NoDevice { platform: String },
 }
@@ -80,8 +82,20 @@ pub fn list() -> Result<Listing, cl::Error> {
     let devices: Vec<Device> = platforms.iter().flat_map(|platform| platform.devices()).collect();
     let mut absences = Vec::new();
     if devices.is_empty() {
-        absences
-            .extend(icd_files().iter().filter_map(|icd| why_it_fails(icd, platforms.is_empty())));
+        for icd in icd_files() {
+            let why = match library_of(&icd) {
+                Ok(library) => why_it_fails(Path::new(&library), platforms.is_empty()),
+                Err(error) => Some(error.to_string()),
+            };
+            absences.extend(
+                why.map(|why| Absence::DriverFails { icd: icd.display().to_string(), why }),
+            );
+        }
+        for path in os::registered_drivers() {
+            let (why, library) =
+                (why_it_fails(&path, platforms.is_empty()), path.display().to_string());
+            absences.extend(why.map(|why| Absence::RegisteredDriverFails { library, why }));
+        }
         for platform in &platforms {
             absences.push(Absence::NoDevice {
                 platform: platform.text(cl3::platform::CL_PLATFORM_NAME)?,
@@ -97,16 +111,14 @@ pub fn list() -> Result<Listing, cl::Error> {
 }
 
 /// The loader drops a driver without a word, so its library is opened again to hear why.
-fn why_it_fails(icd: &Path, is_known_to: bool) -> Option<Absence> {
-    let why = match library_of(icd).map(dlopen2::raw::Library::open) {
-        Err(error) => error.to_string(),
-        Ok(Err(dlopen2::Error::OpeningLibraryError(error))) => error.to_string(),
-        Ok(Err(error)) => error.to_string(),
-        Ok(Ok(library)) => {
+fn why_it_fails(library: &Path, is_known_to: bool) -> Option<String> {
+    match dlopen2::raw::Library::open(library) {
+        Err(dlopen2::Error::OpeningLibraryError(error)) => Some(error.to_string()),
+        Err(error) => Some(error.to_string()),
+        Ok(library) => {
             // Drivers do not survive being unloaded.
             std::mem::forget(library);
-            is_known_to.then(|| "its library opens, but offers no platform".to_owned())?
+            is_known_to.then(|| "its library opens, but offers no platform".to_owned())
         }
-    };
-    Some(Absence::DriverFails { icd: icd.display().to_string(), why })
+    }
 }

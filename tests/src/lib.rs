@@ -5,6 +5,7 @@ mod drivers;
 mod fixture;
 pub mod gpu_kit;
 mod output;
+pub mod intel_gpu;
 mod run;
 pub mod suites;
 

@@ -112,7 +112,15 @@ fn load(
         }
         _ => context.program_from_binaries(&binaries)?,
     };
-    program.build(&devices, options)?;
+    // A source build refuses a grid that its local size does not divide, unless it is OpenCL C 2.0
+    // or later. From SPIR-V, Intel's CPU runtime would run it, and past the grid's end.
+    let is_uniform = codes.iter().any(|it| it.code.kind.format == Format::SpirV)
+        && !options
+            .rsplit("-cl-std=")
+            .take(1)
+            .any(|last| last.starts_with("CL2") || last.starts_with("CL3"));
+    let uniform = is_uniform.then(|| format!("{options} -cl-uniform-work-group-size"));
+    program.build(&devices, uniform.as_deref().unwrap_or(options))?;
     let names = program.kernel_names()?;
     match kernels.iter().find(|kernel| !names.contains(&kernel.name)) {
         Some(lost) => Err(Refusal::KernelMissing(lost.name.clone())),

@@ -33,7 +33,11 @@ pub struct Variables {
 impl Variables {
     /// Whether a variable of this name is part of the key.
     pub fn is_in_key(&self, name: &str) -> bool {
-        let starts_with = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+        let is_start = |start: &&str| match name.get(..start.len()) {
+            Some(own) if crate::os::VARIABLES_IGNORE_CASE => own.eq_ignore_ascii_case(start),
+            own => own == Some(start),
+        };
+        let starts_with = |starts: &[&str]| starts.iter().any(is_start);
         starts_with(self.prefixes) && !starts_with(self.harmless)
     }
 }

@@ -2,7 +2,7 @@
 
 mod amd;
 mod driver;
-mod intel;
+pub mod intel;
 pub mod nvidia;
 mod oclgrind;
 pub mod pocl;

@@ -86,7 +86,7 @@ crate::wire_enum!(Reply {
 });
 
 crate::wire_enum!(Architectures { 0 => Own, 1 => All, 2 => Named { names } });
-crate::wire_enum!(Absence { 0 => NoLoader, 1 => NoDriver { folder }, 2 => DriverFails { icd, why }, 3 => NoDevice { platform } });
+crate::wire_enum!(Absence { 0 => NoLoader, 1 => NoDriver { folder }, 2 => DriverFails { icd, why }, 3 => NoDevice { platform }, 4 => RegisteredDriverFails { library, why } });
 crate::wire_struct!(Identity {
     platform,
     vendor,
