@@ -2,7 +2,7 @@
 
 use clkernel_core::format::envelope::{Kind, MAGIC, Record};
 use clkernel_tests::Driver::{self, *};
-use clkernel_tests::{Executable, Fixture, files_in, scratch};
+use clkernel_tests::{Executable, Fixture, scratch};
 use std::ops::Range;
 
 fn answer(name: &str, drivers: &[Driver]) -> Executable {
@@ -153,51 +153,6 @@ fn variables_force_and_explain_the_choice() {
         .has("kernels/a.cl:1")
         .lacks("\0")
         .lacks("\\0");
-}
-
-/// How many kernels PoCL has compiled to machine code in its cache.
-pub fn compiled_shapes(app: &Executable, driver: Driver, arguments: &str) -> usize {
-    let cache = scratch();
-    app.on(driver, arguments).env("POCL_CACHE_DIR", cache.path()).ok().has("Embedded");
-    files_in(cache.path())
-        .iter()
-        .filter(|file| file.extension().is_some_and(|extension| extension == "so"))
-        .count()
-}
-
-#[test]
-fn pocl_compiles_nothing_at_a_launch_of_a_known_shape() {
-    for driver in [Pocl3, Pocl7] {
-        let fixture = Fixture::new(
-            "loading-shapes",
-            ".work_group_size([4, 1, 1]).work_group_size([1 << 20, 1, 1])",
-        );
-        fixture.kernel("hinted.cl", "", "42").kernel(
-            "required.cl",
-            "__attribute__((reqd_work_group_size(2, 1, 1)))",
-            "42",
-        );
-        let app = fixture.ship(&[driver]);
-        for (program, size) in [("hinted.cl", 4), ("required.cl", 2)] {
-            let unpacked = compiled_shapes(&app, driver, &format!("load {program}"));
-            for global in [size, 1 << 20] {
-                assert_eq!(
-                    compiled_shapes(
-                        &app,
-                        driver,
-                        &format!("run {program} --local={size} --global={global}")
-                    ),
-                    unpacked
-                );
-            }
-        }
-        let other = compiled_shapes(&app, driver, "run hinted.cl --local=8");
-        assert_eq!(
-            other,
-            compiled_shapes(&app, driver, "load hinted.cl") + 1,
-            "another shape compiles, and works"
-        );
-    }
 }
 
 #[test]

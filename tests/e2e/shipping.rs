@@ -1,6 +1,6 @@
 //! Capturing on one machine what another builds in: prebuilt entries and recorded runs.
 
-use crate::loading::compiled_shapes;
+use crate::pocl::compiled_shapes;
 use clkernel_tests::Driver::*;
 use clkernel_tests::{Fixture, command, copy_tree, files_in, scratch, workspace};
 use std::fs;

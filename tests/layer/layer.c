@@ -4,6 +4,7 @@
  * LAYER_COPY         a file that gets the last binary given to the driver
  * LAYER_FAULTS       words from the `fault(...)` calls below, apart by commas
  * LAYER_ONLY         faults hit only platforms whose name contains this
+ * LAYER_PLATFORM     the platform name to report
  * LAYER_DRIVER       the driver version to report
  * LAYER_BUILD_ERROR  the code with which every source that says REFUSED fails
  * LAYER_DEVICE_ID    the number to report as CL_DEVICE_ID_INTEL
@@ -95,6 +96,11 @@ static cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint c
     if (fault_on(platform, "crash-list")) crash();
     if (fault_on(platform, "hang-list")) sleep(600);
     return next->clGetDeviceIDs(platform, type, count, devices, count_out);
+}
+
+static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void *value, size_t *size_out) {
+    if (name == CL_PLATFORM_NAME && getenv("LAYER_PLATFORM")) return answer(getenv("LAYER_PLATFORM"), 0, size, value, size_out);
+    return next->clGetPlatformInfo(platform, name, size, value, size_out);
 }
 
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *size_out) {
@@ -237,6 +243,7 @@ CL_API_ENTRY cl_int CL_API_CALL clGetLayerInfo(cl_layer_info name, size_t size, 
 CL_API_ENTRY cl_int CL_API_CALL clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out, const cl_icd_dispatch **table) {
     if (count < sizeof ours / sizeof(void *)) return CL_INVALID_VALUE;
     next = target;
+    ours.clGetPlatformInfo = platform_info;
     ours.clGetDeviceIDs = device_ids;
     ours.clGetDeviceInfo = device_info;
     ours.clGetProgramBuildInfo = build_info;

@@ -64,7 +64,7 @@ impl Driver {
 }
 
 /// The fault layer, compiled once for each process.
-pub(crate) fn layer() -> &'static Path {
+pub fn layer() -> &'static Path {
     static LAYER: Lazy<PathBuf> = Lazy::new(|| {
         let folder = crate::fixture_target();
         std::fs::create_dir_all(&folder).unwrap();

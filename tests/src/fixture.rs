@@ -225,11 +225,16 @@ impl Executable {
     }
 }
 
-/// A run of `cargo-clkernel`, which is built on first use.
+/// A run of `cargo-clkernel`.
 pub fn command(drivers: &[Driver]) -> Run {
+    Run::new(command_path(), drivers)
+}
+
+/// `cargo-clkernel`, which is built on first use.
+pub fn command_path() -> &'static Path {
     static BUILT: Lazy<PathBuf> = Lazy::new(|| {
         cargo(&[]).in_folder(workspace()).args(["build", "--package", "cargo-clkernel"]).ok();
         fixture_target().join("debug/cargo-clkernel")
     });
-    Run::new(&*BUILT, drivers)
+    &BUILT
 }

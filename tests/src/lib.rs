@@ -9,8 +9,8 @@ pub mod intel_gpu;
 mod run;
 pub mod suites;
 
-pub use drivers::Driver;
-pub use fixture::{Executable, Fixture, cargo, command};
+pub use drivers::{Driver, layer};
+pub use fixture::{Executable, Fixture, cargo, command, command_path};
 pub use output::Output;
 pub use run::Run;
 

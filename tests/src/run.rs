@@ -90,6 +90,12 @@ impl Run {
         self.without("CLKERNEL_CACHE").env("CLKERNEL_CACHE_DIR", folder)
     }
 
+    /// Starts it as a shell starts a job, so that a signal can reach it with its children.
+    pub fn in_a_group_of_its_own(mut self) -> Self {
+        std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+        self
+    }
+
     /// Has the layer inject faults.
     pub fn faults(self, faults: &str) -> Self {
         self.env("LAYER_FAULTS", faults)

@@ -36,7 +36,7 @@ fn debian(package: &str, folder: &str) -> PathBuf {
     if !unpacked.exists() {
         fs::create_dir_all(unpacked.parent().unwrap()).unwrap();
         let work = tempfile::tempdir_in(unpacked.parent().unwrap()).unwrap();
-        let script = "apt-get download \"$1\" && dpkg -x ./*.deb unpacked";
+        let script = "{ apt-get download \"$1\" || { apt-get update && apt-get download \"$1\"; }; } && dpkg -x ./*.deb unpacked";
         let output = Command::new("sh")
             .args(["-c", script, "sh", package])
             .current_dir(&work)

@@ -1,7 +1,7 @@
 use clkernel_runtime::opencl3::{
     command_queue::CommandQueue,
     context::Context,
-    device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices},
+    device::Device,
     kernel::ExecuteKernel,
     memory::{Buffer, CL_MEM_READ_WRITE},
     types::CL_BLOCKING,
@@ -9,8 +9,7 @@ use clkernel_runtime::opencl3::{
 use std::ptr::null_mut;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let devices = get_all_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
-    let device = *devices.first().ok_or("no OpenCL device; install a driver such as PoCL")?;
+    let device = clkernel_runtime::devices()?[0];
     let context = Context::from_device(&Device::new(device))?;
 
     let program = clkernel_runtime::program!("copy.cl").load(&context)?;
@@ -28,7 +27,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             .set_arg(&from)
             .set_arg(&to)
             .set_global_work_size(input.len())
-            .set_local_work_size(64)
             .enqueue_nd_range(&queue)?;
         queue.enqueue_read_buffer(&to, CL_BLOCKING, 0, &mut output, &[])?;
     }

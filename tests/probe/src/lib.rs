@@ -192,8 +192,13 @@ fn load(program: &Program, context: &Context) -> Result<Loaded> {
 
 /// Loads a program, and prints what `k` writes on each device.
 pub fn run(program: Program) {
-    let context = context().unwrap();
-    report(&program.load(&context).unwrap(), &context).unwrap();
+    try_run(program).unwrap();
+}
+
+/// The same, or the error.
+pub fn try_run(program: Program) -> Result {
+    let context = context()?;
+    report(&program.load(&context)?, &context)
 }
 
 fn report(loaded: &Loaded, context: &Context) -> Result {

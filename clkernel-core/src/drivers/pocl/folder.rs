@@ -28,11 +28,11 @@ pub fn is_kept() -> bool {
 }
 
 /// PoCL's cache folder, by PoCL's own rules.
-fn cache_folder(is_kept: bool) -> PathBuf {
+pub fn cache_folder() -> PathBuf {
     env::path("POCL_CACHE_DIR").unwrap_or_else(|| {
         let caches =
             env::path("XDG_CACHE_HOME").or_else(|| Some(env::path("HOME")?.join(".cache")));
-        caches.unwrap_or_else(|| "/tmp".into()).join(if is_kept {
+        caches.unwrap_or_else(|| "/tmp".into()).join(if is_kept() {
             "pocl/kcache"
         } else {
             "pocl/uncached"
@@ -58,11 +58,8 @@ impl Unpacked {
         };
         let name = format!("{:.FOLDER_NAME_LEN$}", format!("clk-{contents}"));
         binary.set_folder_name(&name);
-        let unpacked = Self {
-            folder: cache_folder(is_shared).join(name),
-            is_shared,
-            binary: binary.to_bytes(),
-        };
+        let unpacked =
+            Self { folder: cache_folder().join(name), is_shared, binary: binary.to_bytes() };
         if binary.files().all(|file| file.path != BITCODE) {
             let _ = fs::remove_file(unpacked.path_of(BITCODE));
         }

@@ -148,7 +148,7 @@ impl Driver for Pocl {
         if let Some(name) = binary.without_generic_code() {
             return Err(Arc::new(PoclError::CodeMissing(name)));
         }
-        scrub::make_reproducible(&mut binary);
+        scrub::make_reproducible(&mut binary, &folder::cache_folder());
         Ok(Exported {
             codes: vec![Code::new(Format::Native, binary.to_bytes())],
             // An export allocates the program's variables, and then nothing initialises them.

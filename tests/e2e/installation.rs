@@ -1,0 +1,43 @@
+//! A machine with no device says what it lacks.
+
+use crate::examples::example;
+use clkernel_tests::Driver::*;
+use clkernel_tests::{Fixture, Run, command, scratch};
+use expect_test::expect;
+use std::fs;
+
+#[test]
+fn the_example_the_command_and_the_builds_log_tell_four_causes_apart() {
+    let (app, fixture, folder) =
+        (example("copy", &[Pocl3]), Fixture::new("installation", ""), scratch());
+    fixture.kernel("a.cl", "", "42").build(&[]);
+    let path = |name: &str| folder.path().join(name);
+    ["no-loader", "none", "broken", "idle", "out"]
+        .iter()
+        .for_each(|name| fs::create_dir(path(name)).unwrap());
+    // The dynamic linker stops at a file of the library's name that is no library.
+    fs::write(path("no-loader/libOpenCL.so.1"), "").unwrap();
+    fs::write(path("broken/gone.icd"), "libgone.so.1\n").unwrap();
+    fs::write(path("idle/rusticl.icd"), Rusticl.library()).unwrap();
+    let machines = [
+        ("LD_LIBRARY_PATH", "no-loader"),
+        ("OCL_ICD_VENDORS", "none"),
+        ("OCL_ICD_VENDORS", "broken"),
+        ("OCL_ICD_VENDORS", "idle"),
+    ];
+    let said = machines.map(|(name, value)| {
+        let on = |run: Run| run.env(name, path(value)).without("RUSTICL_ENABLE").without("LP_CL");
+        let (listed, ran) =
+            (on(command(&[]).arg("devices")).fails(), on(app.on(Pocl3, "")).fails());
+        assert_eq!((listed.code, listed.text.replacen("error", "Error", 1)), (Some(3), ran.text));
+        let cause =
+            listed.text.lines().next().unwrap().strip_prefix("error: no OpenCL device: ").unwrap();
+        on(fixture.script(&path("out"), &[])).env("CLKERNEL_LOG", "1").ok().has(cause);
+        listed.snapshot()
+    });
+    expect![[""]].assert_eq(&said.concat());
+
+    fs::write(path("broken/oclgrind.icd"), Oclgrind.library()).unwrap();
+    let beside_another = command(&[]).arg("devices").env("OCL_ICD_VENDORS", path("broken")).ok();
+    beside_another.has("Oclgrind Simulator").has("broken/gone.icd names fails to load");
+}

@@ -1,0 +1,204 @@
+//! No launch on PoCL compiles. A layer cannot see that, but PoCL's cache folder shows it.
+
+use clkernel_tests::Driver::{self, *};
+use clkernel_tests::{
+    Executable, Fixture, Output, Run, command, copy_tree, files_in, scratch, workspace,
+};
+use expect_test::expect;
+use std::fs;
+
+const RELEASES: [Driver; 3] = [Pocl3, Pocl6, Pocl7];
+
+/// A run's output, and how many objects of machine code it leaves in an empty cache of PoCL's.
+fn objects(run: Run) -> (Output, usize) {
+    let cache = scratch();
+    let output = run.env("POCL_CACHE_DIR", cache.path()).ok();
+    let files = files_in(cache.path());
+    (
+        output,
+        files
+            .iter()
+            .filter(|file| file.extension().is_some_and(|extension| extension == "so"))
+            .count(),
+    )
+}
+
+/// The same count, for a run from an embedded binary that PoCL may add to.
+pub fn compiled_shapes(app: &Executable, driver: Driver, arguments: &str) -> usize {
+    let (output, count) = objects(app.on(driver, arguments).env("CLKERNEL_SPECIALIZE", "1"));
+    output.has("Embedded");
+    count
+}
+
+fn any_launch_gives_the_sources_results_with_no_compile(driver: Driver) {
+    let fixture = Fixture::new(&format!("pocl-any-{driver:?}").to_lowercase(), "");
+    copy_tree(&workspace().join("tests/launches"), &fixture.root.join("kernels"));
+    let app = fixture.ship(&[driver]);
+    let (unpacked, (ours, after)) =
+        (objects(app.on(driver, "load")).1, objects(app.on(driver, "digest --shapes")));
+    ours.times(45, "Embedded").times(9, "item ").gave(0, 1);
+    assert_eq!(after, unpacked);
+    // A source build would compile 45 times, and the results do not depend on that.
+    let source = app
+        .on(driver, "digest --shapes")
+        .env("CLKERNEL_FORCE", "source")
+        .env("POCL_WORK_GROUP_SPECIALIZATION", "0");
+    assert_eq!(ours.stdout.replace("Embedded", "Source"), source.ok().stdout);
+    let specialised = app.on(driver, "digest").env("CLKERNEL_FORCE", "source").ok();
+    assert!(
+        specialised
+            .stdout
+            .lines()
+            .all(|line| ours.stdout.contains(&line.replace("Source", "Embedded")))
+    );
+}
+
+#[test]
+fn any_launch_on_3_1() {
+    any_launch_gives_the_sources_results_with_no_compile(Pocl3);
+}
+
+#[test]
+fn any_launch_on_6_0() {
+    any_launch_gives_the_sources_results_with_no_compile(Pocl6);
+}
+
+#[test]
+fn any_launch_on_7_1() {
+    any_launch_gives_the_sources_results_with_no_compile(Pocl7);
+}
+
+#[test]
+fn captured_recorded_and_cached_entries_compile_nothing_either() {
+    let fixture = Fixture::new("pocl-entries", r#".prebuilt("prebuilt")"#);
+    fixture.kernel("a.cl", "#ifndef V\n#define V 1\n#endif", "V").build(&[]);
+    let (bare, folder, cache) = (fixture.executable(), fixture.root.join("prebuilt"), scratch());
+    command(&[Pocl3]).arg("capture").arg(&bare.path).arg("--out").arg(&folder).ok();
+    bare.on(Pocl3, "run --define=V=2").env("CLKERNEL_RECORD", &folder).ok();
+    bare.on(Pocl3, "run --define=V=3 --cache-always").cache(cache.path()).ok();
+    let app = fixture.ship(&[]);
+    for (define, result) in
+        [("", "= 1 Embedded"), ("--define=V=2", "= 2 Embedded"), ("--define=V=3", "= 3 Cache")]
+    {
+        let run =
+            |what: &str| objects(app.on(Pocl3, &format!("{what} {define}")).cache(cache.path()));
+        let (output, count) = run("run --global=21 --local=7");
+        output.has(result);
+        assert_eq!(count, run("load").1);
+    }
+}
+
+#[test]
+fn named_shapes_get_specialised_code_and_others_only_on_request() {
+    for driver in [Pocl3, Pocl7] {
+        let fixture = Fixture::new(
+            "pocl-shapes",
+            ".work_group_size([4, 1, 1]).work_group_size([1 << 20, 1, 1])",
+        );
+        fixture.kernel("hinted.cl", "", "42").kernel(
+            "required.cl",
+            "__attribute__((reqd_work_group_size(2, 1, 1)))",
+            "42",
+        );
+        let app = fixture.ship(&[driver]);
+        for (program, size) in [("hinted.cl", 4), ("required.cl", 2)] {
+            let unpacked = compiled_shapes(&app, driver, &format!("load {program}"));
+            for global in [size, 1 << 20] {
+                assert_eq!(
+                    compiled_shapes(
+                        &app,
+                        driver,
+                        &format!("run {program} --local={size} --global={global}")
+                    ),
+                    unpacked
+                );
+            }
+        }
+        let other = compiled_shapes(&app, driver, "run hinted.cl --local=8");
+        assert_eq!(
+            other,
+            compiled_shapes(&app, driver, "load hinted.cl") + 1,
+            "another shape compiles, and works"
+        );
+
+        // The dynamic linker says which object PoCL opens.
+        let opened = |local: &str| {
+            app.on(driver, &format!("run hinted.cl --local={local}")).env("LD_DEBUG", "files").ok()
+        };
+        opened("4").has("/k/4-1-1-goffs0-smallgrid/k.so").lacks("/k/0-0-0/");
+        opened("8").has("/k/0-0-0/k.so");
+    }
+}
+
+#[test]
+fn the_log_says_what_launches_do_and_an_unknown_release_gets_its_binary_untouched() {
+    let fixture = Fixture::new("pocl-unknown", "");
+    fixture.kernel("a.cl", "", "42").build(&[Pocl7]);
+    let known = fixture.executable();
+    fixture
+        .edit("kernels/a.cl", "42", "42")
+        .cargo("build", &[Pocl7])
+        .env("LAYER_DRIVER", "8.0")
+        .ok();
+    let (unknown, folder) = (fixture.executable(), scratch());
+    let later = || {
+        unknown
+            .on(Pocl7, "run")
+            .env("LAYER_DRIVER", "8.0")
+            .env("LAYER_COPY", folder.path().join("given"))
+    };
+    let runs = [
+        known.on(Pocl7, "run"),
+        known.on(Pocl7, "run").env("CLKERNEL_SPECIALIZE", "1"),
+        later(),
+        later().env("POCL_KERNEL_CACHE", "0"),
+    ];
+    expect![[""]].assert_eq(&runs.map(|run| run.ok().snapshot()).concat());
+
+    let (bytes, given) = (unknown.bytes(), fs::read(folder.path().join("given")).unwrap());
+    let embedded = clkernel_core::format::scan::scan(&bytes).entries[0].bytes;
+    assert!(clkernel_core::format::open_entry(embedded).unwrap().codes[0].bytes == given);
+}
+
+#[test]
+fn the_raw_program_can_be_exported_and_shares_the_programs_variables() {
+    let fixture =
+        Fixture::new("pocl-raw", r#".program("counter.cl", |p| p.option("-cl-std=CL3.0"))"#);
+    let counter = "#ifdef __opencl_c_program_scope_global_variables\nglobal int n = 41;\n#else\n#define n out[1]\n#endif";
+    fixture.kernel("a.cl", "", "42").kernel("counter.cl", counter, "++n");
+    let app = fixture.ship(&RELEASES);
+    for driver in RELEASES {
+        assert_eq!(app.on(driver, "raw a.cl").ok().stdout, "raw = 42\nexported = 42\nown = 42\n");
+    }
+    for driver in [Pocl6, Pocl7] {
+        assert_eq!(
+            app.on(driver, "raw counter.cl").ok().stdout,
+            "raw = 42\nexported = 42\nown = 43\n"
+        );
+        assert_eq!(
+            objects(app.on(driver, "run counter.cl")).1,
+            objects(app.on(driver, "load counter.cl")).1
+        );
+    }
+}
+
+#[test]
+fn our_loads_and_source_builds_leave_each_other_alone() {
+    let fixture = Fixture::new("pocl-apart", "");
+    fixture.kernel("a.cl", "", "42");
+    let app = fixture.ship(&RELEASES);
+    for driver in RELEASES {
+        let cache = scratch();
+        let run = |arguments: &str| app.on(driver, arguments).env("POCL_CACHE_DIR", cache.path());
+        run("run").ok().has("= 42 Embedded");
+        run("run --local=2").env("CLKERNEL_FORCE", "source").ok().has("= 42 Source");
+        run("run --local=4").env("CLKERNEL_SPECIALIZE", "1").ok().has("= 42 Embedded");
+        let before = files_in(cache.path());
+        run("run --local=8").ok().has("= 42 Embedded");
+        assert_eq!(
+            files_in(cache.path()),
+            before,
+            "their bitcode must not make our launch compile"
+        );
+    }
+}
