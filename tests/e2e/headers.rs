@@ -1,5 +1,9 @@
 //! Includes, fragments, and files as people save them.
 
+mod differential;
+mod trees;
+mod written;
+
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Fixture, suites};
 use std::os::unix::fs::symlink;

@@ -1,1 +1,79 @@
 //! The keys of release 3232d7d, which name users' entries.
+//!
+//! Each line of the lists was recorded with that release: a program's name, the start of its source
+//! digest, and its key under each variant on [`device`]. They are never recorded again.
+
+mod trees;
+#[path = "../e2e/headers/written.rs"]
+mod written;
+
+use clkernel_core::digest::Digest;
+use clkernel_core::format::entry_v1;
+use clkernel_core::model::identity::Identity;
+use clkernel_core::program::Program;
+use clkernel_tests::Fixture;
+
+fn device() -> Identity {
+    Identity {
+        platform: "Platform".into(),
+        vendor: "Vendor".into(),
+        platform_version: "OpenCL 3.0".into(),
+        device: "Device".into(),
+        device_version: "OpenCL 3.0 device".into(),
+        driver_version: "1.2.3".into(),
+        device_type: 4,
+        address_bits: 64,
+        architecture: "sm_90".into(),
+        il_versions: "SPIR-V_1.0".into(),
+        host: "x86_64".into(),
+        features: Digest([7; 32]),
+        environment: vec!["NAME=value".into()],
+        ..Identity::default()
+    }
+}
+
+/// Asserts that the crate's programs have the pinned keys, and that entries under them still fit.
+fn assert_pinned(mut fixture: Fixture, pinned: &str) {
+    fixture.set_release(false);
+    fixture.write("src/main.rs", "fn main() {}\n");
+    fixture.cargo("build", &[]).env("CLKERNEL_DEVICES", "none").ok();
+    let records = written::records(&fixture.out_dirs()[0]);
+    let line = |program: &Program| {
+        let (name, source) = (&program.manifest.name, program.manifest.source.to_string());
+        let mut line = format!("{name} {}", &source[..16]);
+        for variant in &program.config.variants {
+            let recipe = program.recipe_for(variant, &device()).unwrap();
+            let label = recipe.stored_labels().find(|label| label.revision == 1).unwrap();
+            assert_eq!(program.check_revision(variant, &label), Ok(()), "{name}");
+            line += &format!(" {}", entry_v1::key(label.input, &label.target));
+        }
+        line
+    };
+    let lines: Vec<String> = written::programs(&records).iter().map(line).collect();
+    for (line, pinned) in lines.iter().zip(pinned.lines()) {
+        assert_eq!(line, pinned);
+    }
+    assert_eq!(lines.len(), pinned.lines().count());
+}
+
+#[test]
+fn seeded_header_trees_keep_their_keys() {
+    assert_pinned(trees::fixture("keys-trees"), include_str!("keys/trees.txt"));
+}
+
+mod real_code {
+    use super::assert_pinned;
+    use clkernel_tests::suites;
+
+    #[test]
+    #[ignore = "downloads darktable"]
+    fn darktable_keeps_its_keys() {
+        assert_pinned(suites::darktable("keys-darktable"), include_str!("keys/darktable.txt"));
+    }
+
+    #[test]
+    #[ignore = "downloads hashcat"]
+    fn hashcat_keeps_its_keys() {
+        assert_pinned(suites::hashcat("keys-hashcat", ""), include_str!("keys/hashcat.txt"));
+    }
+}

@@ -3,14 +3,16 @@
 //! A name is a path from the crate's root, with `/`. A folder outside the crate that was given by
 //! an absolute path is `<its last part>`, and strings from build.rs are in `<build.rs>`.
 
-use super::text;
 use crate::Error;
 use crate::cargo::Package;
 use crate::cargo::watch::Watch;
 use clkernel_core::digest::Digest;
-use clkernel_core::include::{File, Header, folder_of};
+use clkernel_core::include::{self, BadText, File, Header, MAX_FILE_SIZE, folder_of};
+use same_file::{Handle, is_same_file};
 use std::collections::HashMap;
 use std::fs;
+use std::hash::BuildHasher;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -23,6 +25,26 @@ pub struct Source {
     pub digest: Digest,
 }
 
+/// A file that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read {file}: {cause}")]
+pub struct Unreadable {
+    file: String,
+    cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Cause {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Text(#[from] BadText),
+    #[error("it is not a plain file")]
+    NotPlain,
+    #[error("no file has that name")]
+    Unknown,
+}
+
 pub struct Disk {
     root: PathBuf,
     /// Real folders, and what they are called.
@@ -32,6 +54,9 @@ pub struct Disk {
     pub search_paths: Vec<String>,
     sources: HashMap<String, Source>,
     found: HashMap<(String, Header), Option<String>>,
+    /// The first name of each file that has been asked about, by a hash of its handle.
+    first_names: HashMap<u64, Vec<String>>,
+    identities: HashMap<String, String>,
     pub watch: Watch,
 }
 
@@ -47,6 +72,8 @@ impl Disk {
             search_paths: Vec::new(),
             sources: HashMap::new(),
             found: HashMap::new(),
+            first_names: HashMap::new(),
+            identities: HashMap::new(),
             watch: Watch::default(),
         }
     }
@@ -66,12 +93,19 @@ impl Disk {
             return Err(Error::new(format!("{} is not a folder", given.display())));
         }
         if !self.anchors.iter().any(|(anchor, _)| real.starts_with(anchor)) {
-            let inside = given.strip_prefix(&self.root).unwrap_or(given);
+            let inside = self.inside_the_crate(given).unwrap_or(given);
             let last = || real.file_name().unwrap_or_default().to_string_lossy();
             let name = if inside.is_relative() { slashed(inside) } else { format!("<{}>", last()) };
             self.anchors.push((real.clone(), self.unique(name, &real)));
         }
         Ok(self.folder_name(&real))
+    }
+
+    /// The rest of an absolute path that starts at the crate's root, be it through a link.
+    fn inside_the_crate<'a>(&self, given: &'a Path) -> Option<&'a Path> {
+        let is_root = |start: &&Path| is_same_file(start, &self.root).unwrap_or(false);
+        let starts = given.ancestors().filter(|start| start.is_absolute());
+        given.strip_prefix(starts.filter(is_root).last()?).ok()
     }
 
     fn unique(&self, mut name: String, real: &Path) -> String {
@@ -118,7 +152,7 @@ impl Disk {
     /// Adds a string from build.rs, and returns its name.
     pub fn add_string(&mut self, name: &str, content: &str) -> Result<String, Error> {
         let full = join(STRINGS, &Header::new(name, false).name);
-        let text = text::normalize(content.into())
+        let text = include::clean_string(content)
             .map_err(|why| Error::new(format!("cannot use the string {name:?}: {why}")))?;
         let source = parse(text);
         match self.sources.insert(full.clone(), source.clone()) {
@@ -139,17 +173,33 @@ impl Disk {
         real.map_or_else(|| name.to_owned(), |path| path.display().to_string())
     }
 
-    pub fn open(&mut self, name: &str) -> Result<Source, String> {
+    pub fn open(&mut self, name: &str) -> Result<Source, Unreadable> {
         if let Some(source) = self.sources.get(name) {
             return Ok(source.clone());
         }
-        let path = self.paths.get(name).ok_or_else(|| format!("{name} is unknown"))?;
-        self.watch.add(path);
-        let source = parse(
-            text::read(path).map_err(|why| format!("cannot read {}: {why}", self.shown(name)))?,
-        );
+        let path = self.paths.get(name).inspect(|path| self.watch.add(path));
+        let text = path.ok_or(Cause::Unknown).and_then(|path| read(path));
+        let source = parse(text.map_err(|cause| Unreadable { file: self.shown(name), cause })?);
         self.sources.insert(name.to_owned(), source.clone());
         Ok(source)
+    }
+
+    /// One name for all names of a file, through links of either kind.
+    pub fn identity(&mut self, name: &str) -> String {
+        if let Some(known) = self.identities.get(name) {
+            return known.clone();
+        }
+        let Some(path) = self.paths.get(name) else { return name.to_owned() };
+        // A handle keeps its file open, so only its hash is kept.
+        let hash = self.first_names.hasher().hash_one(Handle::from_path(path).ok());
+        let alike = self.first_names.entry(hash).or_default();
+        let is_same = |other: &&String| is_same_file(path, &self.paths[*other]).unwrap_or(false);
+        let first = alike.iter().find(is_same).cloned().unwrap_or_else(|| {
+            alike.push(name.to_owned());
+            name.to_owned()
+        });
+        self.identities.insert(name.to_owned(), first.clone());
+        first
     }
 
     /// The folders that an include in `folder` is looked up in, in order.
@@ -191,6 +241,16 @@ impl Disk {
         self.watch.add(&path);
         path.exists().then(|| self.file_name(&path).ok()).flatten()
     }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Cause> {
+    // Opening a pipe would wait for its writer.
+    if !fs::metadata(path)?.is_file() {
+        return Err(Cause::NotPlain);
+    }
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(include::clean_file(bytes)?)
 }
 
 fn parse(text: Vec<u8>) -> Source {

@@ -2,8 +2,5 @@
 
 pub mod discover;
 pub mod disk;
-#[cfg(test)]
-mod header_trees;
 pub mod pack;
 mod reach;
-mod text;

@@ -2,16 +2,18 @@
 
 use crate::Error;
 use crate::sources::discover::Candidate;
-use crate::sources::disk::{Disk, Source};
+use crate::sources::disk::{Disk, Source, Unreadable};
 use crate::sources::reach::{self, Memo, Reach};
 use crate::verdict::show;
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::{Digest, Id};
 use clkernel_core::format::envelope::{self, Kind, Record};
 use clkernel_core::format::{self, sources};
-use clkernel_core::model::sources::{Alias, FileRef, Headers, Manifest, Package};
+use clkernel_core::include::Trace;
+use clkernel_core::model::sources::{Alias, FileRef, Headers, Link, Manifest, Package};
 use clkernel_core::storage::store::Store;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
 
 /// Deflating is slow in a build script, so files from this size on are kept in the store.
 const WORTH_STORING: usize = 8 << 10;
@@ -51,7 +53,7 @@ pub fn pack(
         candidates.iter().map(|candidate| reach::reach(candidate, disk, &mut memo)).collect();
     let mut includers: HashMap<&str, &str> = HashMap::new();
     for (candidate, reach) in candidates.iter().zip(&reaches) {
-        for file in reach.iter().flat_map(|reach| &reach.files) {
+        for file in reach.iter().flat_map(|reach| &reach.trace.files) {
             includers.entry(file).or_insert(&candidate.name);
         }
     }
@@ -61,7 +63,7 @@ pub fn pack(
         bundle: Bundle::default(),
         texts: HashMap::new(),
         header_lists: HashMap::new(),
-        identities: HashMap::new(),
+        real_paths: HashMap::new(),
     };
     for (candidate, reach) in candidates.iter().zip(&reaches) {
         let includer = includers.get(candidate.roots[0].as_str()).filter(|_| candidate.is_implied);
@@ -93,9 +95,10 @@ struct Packer<'a> {
     store: &'a Store,
     bundle: Bundle,
     texts: HashMap<Digest, Id>,
-    /// The record of each list of headers, by its digest. Many programs have the same.
-    header_lists: HashMap<Digest, Id>,
-    identities: HashMap<String, Digest>,
+    /// The record of each list of headers. Many programs have the same.
+    header_lists: HashMap<Headers, Id>,
+    /// Each file's path, with symbolic links resolved.
+    real_paths: HashMap<String, PathBuf>,
 }
 
 impl Packer<'_> {
@@ -127,7 +130,7 @@ impl Packer<'_> {
         &mut self,
         name: &'n str,
         digested: &mut Vec<(&'n str, Digest)>,
-    ) -> Result<FileRef, String> {
+    ) -> Result<FileRef, Unreadable> {
         let source = self.disk.open(name)?;
         digested.push((name, source.digest));
         if !self.texts.contains_key(&source.digest) {
@@ -137,17 +140,57 @@ impl Packer<'_> {
         Ok(FileRef { name: name.to_owned(), text: self.texts[&source.digest] })
     }
 
-    fn aliases<'n>(&mut self, names: impl Iterator<Item = &'n String>) -> Vec<Alias> {
-        let mut first_names: HashMap<Digest, &String> = HashMap::new();
-        let alias = |name: &'n String| {
-            let identity = *self
-                .identities
-                .entry(name.clone())
-                .or_insert_with(|| reach::identity(self.disk, name));
-            let first = *first_names.entry(identity).or_insert(name);
-            (first != name).then(|| Alias { name: name.clone(), same_as: first.clone() })
+    /// The further names of each file. A hard link counts only where `#pragma once` could tell,
+    /// because a checkout does not keep it, and keys must not depend on the checkout.
+    fn aliases(&mut self, roots: &[String], trace: &Trace) -> Vec<Alias> {
+        let once: HashSet<String> = trace.once.iter().map(|it| self.disk.identity(it)).collect();
+        let mut first_names: HashMap<PathBuf, &String> = HashMap::new();
+        let mut aliases = Vec::new();
+        for name in roots.iter().chain(&trace.files) {
+            let identity = (!once.is_empty()).then(|| self.disk.identity(name));
+            let file = identity.as_ref().filter(|it| once.contains(*it)).unwrap_or(name);
+            let real = self.real_paths.entry(file.clone()).or_insert_with(|| {
+                let real = self.disk.path(file).and_then(|path| path.canonicalize().ok());
+                real.unwrap_or_else(|| file.into())
+            });
+            let first = *first_names.entry(real.clone()).or_insert(name);
+            if first != name {
+                aliases.push(Alias { name: name.clone(), same_as: first.clone() });
+            }
+        }
+        aliases
+    }
+
+    /// Seals the files of a trace, and adds their records to `shared`.
+    /// Returns the digest of the whole source, and the record that lists the headers.
+    fn headers(
+        &mut self,
+        candidate: &Candidate,
+        roots: &[(&str, Digest)],
+        trace: &Trace,
+        shared: &mut Vec<Id>,
+    ) -> Result<(Digest, Id), Unreadable> {
+        let (mut digested, mut links, mut absent) = (Vec::new(), Vec::new(), Vec::new());
+        for ((folder, header), file) in trace.lookups.clone() {
+            match file {
+                Some(file) => links.push(Link { folder, header, file }),
+                None => absent.push((folder, header)),
+            }
+        }
+        let files = trace.files.iter().map(|name| self.file(name, &mut digested));
+        let headers = Headers {
+            files: files.collect::<Result<_, _>>()?,
+            links,
+            absent: Some(absent),
+            aliases: self.aliases(&candidate.roots, trace),
+            search_paths: self.disk.search_paths.clone(),
         };
-        names.filter_map(alias).collect()
+        let known = self.header_lists.get(&headers).copied();
+        let list = known.unwrap_or_else(|| self.keep(sources::seal_headers(&headers)));
+        shared.extend([list].into_iter().chain(headers.files.iter().map(|file| file.text)));
+        let source = sources::digest(roots, &digested, &headers);
+        self.header_lists.insert(headers, list);
+        Ok((source, list))
     }
 
     fn program(
@@ -156,33 +199,16 @@ impl Packer<'_> {
         reach: &Reach,
         package: &Package,
         doubt: Option<String>,
-    ) -> Result<Packed, String> {
-        let (mut of_roots, mut of_headers) = (Vec::new(), Vec::new());
-        let roots: Vec<FileRef> = candidate
-            .roots
-            .iter()
-            .map(|name| self.file(name, &mut of_roots))
-            .collect::<Result<_, _>>()?;
-        let headers = Headers {
-            files: reach
-                .files
-                .iter()
-                .map(|name| self.file(name, &mut of_headers))
-                .collect::<Result<_, _>>()?,
-            links: reach.links.iter().cloned().collect(),
-            aliases: self.aliases(candidate.roots.iter().chain(&reach.files)),
-            search_paths: self.disk.search_paths.clone(),
-        };
-        let list = sources::digest(&[], &of_headers, &headers);
-        if !self.header_lists.contains_key(&list) {
-            let id = self.keep(sources::seal_headers(&headers));
-            self.header_lists.insert(list, id);
-        }
+    ) -> Result<Packed, Unreadable> {
+        let (mut digested, mut shared) = (Vec::new(), Vec::new());
+        let roots = candidate.roots.iter().map(|name| self.file(name, &mut digested));
+        let roots: Vec<FileRef> = roots.collect::<Result<_, _>>()?;
+        let (source, headers) = self.headers(candidate, &digested, &reach.trace, &mut shared)?;
         let manifest = Manifest {
             name: candidate.name.clone(),
             package: Some(package.clone()),
-            source: sources::digest(&of_roots, &of_headers, &headers),
-            headers: self.header_lists[&list],
+            source,
+            headers,
             config: self.keep(format::config::seal(&candidate.config)),
             asks_the_device: reach.asks_the_device,
             roots,
@@ -195,10 +221,7 @@ impl Packer<'_> {
                 .into_iter()
                 .chain(manifest.roots.iter().map(|root| root.text))
                 .collect(),
-            shared: [manifest.headers]
-                .into_iter()
-                .chain(headers.files.iter().map(|file| file.text))
-                .collect(),
+            shared,
             weight: candidate.roots.iter().map(size).sum(),
             doubt,
             errors: reach.errors.clone(),

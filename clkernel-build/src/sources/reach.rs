@@ -3,11 +3,10 @@
 use crate::sources::discover::Candidate;
 use crate::sources::disk::Disk;
 use clkernel_core::diagnostic::Diagnostic;
-use clkernel_core::digest::Digest;
-use clkernel_core::include::{self, ANY, File, Files, Header, Mode};
+use clkernel_core::include::{self, ANY, Explorer, File, Files, Header, OpenError, Trace};
+use clkernel_core::lex::Dialect;
 use clkernel_core::model::flags::Flags;
 use clkernel_core::model::settings::{Scope, Setting};
-use clkernel_core::model::sources::Link;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -17,9 +16,12 @@ const HEADER_EXTENSIONS: [&str; 8] = ["h", "cl", "clh", "hcl", "hpp", "inc", "in
 /// What one program reaches.
 #[derive(Default)]
 pub struct Reach {
-    /// The included files.
-    pub files: BTreeSet<String>,
-    pub links: BTreeSet<Link>,
+    /// The included files, and what was looked up.
+    pub trace: Trace,
+    /// The include guards that a run-time define could stand in for.
+    pub guards: BTreeSet<String>,
+    /// What is reached if one does, where that is more.
+    pub past_guards: Option<Trace>,
     pub has_kernel: bool,
     /// Worked out only where it is needed, for sharing NVIDIA's code.
     pub asks_the_device: bool,
@@ -30,7 +32,7 @@ pub struct Reach {
 /// Answers that many programs ask for.
 #[derive(Default)]
 pub struct Memo {
-    has_kernel: HashMap<(String, BTreeSet<String>), bool>,
+    explorer: Explorer,
     guesses: HashMap<(String, Header), Vec<Header>>,
 }
 
@@ -40,77 +42,83 @@ pub fn reach(
     disk: &mut Disk,
     memo: &mut Memo,
 ) -> Result<Reach, Box<Diagnostic>> {
-    let mut tracer = Tracer { disk, memo, candidate, reach: Reach::default() };
-    for preamble in preambles(candidate) {
-        let mut walk = include::walk(&mut tracer, &preamble, &candidate.roots, Mode::Reach);
-        // Recursion that a define ends does not end while that define may be anything.
-        if !walk.as_ref().is_ok_and(|walk| !walk.was_cut) {
-            walk = include::walk(&mut tracer, &preamble, &candidate.roots, Mode::Exact);
+    let mut files = OnDisk { disk, guesses: &mut memo.guesses, candidate };
+    let (mut all, mut past_guards) = (Reach::default(), Trace::default());
+    for (preamble, dialect) in preambles(candidate) {
+        let one = memo.explorer.reach(dialect, &mut files, &preamble, &candidate.roots)?;
+        all.has_kernel = all.has_kernel || include::has_kernel(&one.walk);
+        all.asks_the_device = all.asks_the_device
+            || candidate.config.share_nvidia && !include::device_macros(&one.walk).is_empty();
+        if all.errors.is_empty() {
+            all.errors = one.walk.errors;
         }
-        let walk = walk?;
-        let words = include::kernel_words(&walk);
-        let has_kernel = |(name, file): (&str, &Arc<File>)| {
-            let known = tracer.memo.has_kernel.entry((name.to_owned(), words.clone()));
-            *known.or_insert_with(|| include::uses_any(file, &words))
-        };
-        // The first file is the defines.
-        tracer.reach.has_kernel = tracer.reach.has_kernel || walk.files().skip(1).any(has_kernel);
-        tracer.reach.asks_the_device |=
-            candidate.config.share_nvidia && !include::device_macros(&walk).is_empty();
-        if tracer.reach.errors.is_empty() {
-            tracer.reach.errors = walk.errors;
+        all.trace.extend(one.trace);
+        all.guards.extend(one.guards);
+        past_guards.extend(one.past_guards);
+    }
+    // A define in build.rs has been walked already, and must not change the key of its variant.
+    let settings =
+        candidate.config.settings.iter().chain(candidate.config.variants.iter().flatten());
+    for setting in settings {
+        let flags = Flags::resolve([setting], |_| true).unwrap_or_default();
+        for name in flags.defined() {
+            all.guards.remove(name);
         }
     }
-    tracer.reach.files.retain(|name| !candidate.roots.contains(name));
-    Ok(tracer.reach)
+    if all.trace.covers(&past_guards) {
+        all.trace.lookups.extend(past_guards.lookups);
+        all.trace.once.extend(past_guards.once);
+    } else {
+        past_guards.extend(all.trace.clone());
+        all.past_guards = Some(past_guards);
+    }
+    let roots: BTreeSet<&String> = candidate.roots.iter().collect();
+    for trace in [&mut all.trace].into_iter().chain(&mut all.past_guards) {
+        trace.files.retain(|name| !roots.contains(name));
+    }
+    Ok(all)
 }
 
 /// The defines of each variant: alone, and with each vendor's or device's options.
-fn preambles(candidate: &Candidate) -> BTreeSet<String> {
+fn preambles(candidate: &Candidate) -> BTreeSet<(String, Dialect)> {
     let config = &candidate.config;
-    let scopes = config.settings.iter().filter_map(|setting| match setting {
-        Setting::Option { scope, .. } => Some(scope),
-        _ => None,
-    });
+    let mut scopes = vec![&Scope::All];
+    for setting in &config.settings {
+        match setting {
+            Setting::Option { scope, .. } if !scopes.contains(&scope) => scopes.push(scope),
+            _ => {}
+        }
+    }
     let mut preambles = BTreeSet::new();
-    for extra in scopes.chain([&Scope::All]) {
+    for extra in scopes {
         for variant in &config.variants {
             let flags = Flags::resolve(config.settings.iter().chain(variant), |scope| {
                 scope == extra || *scope == Scope::All
             });
-            preambles.extend(flags.map(|flags| flags.preamble()));
+            preambles.extend(flags.map(|it| (it.preamble(), Dialect::of_options(&it.options()))));
         }
     }
     preambles
 }
 
-/// The disk, noting what is asked of it.
-struct Tracer<'a> {
+/// The disk, as one candidate sees it.
+struct OnDisk<'a> {
     disk: &'a mut Disk,
-    memo: &'a mut Memo,
+    guesses: &'a mut HashMap<(String, Header), Vec<Header>>,
     candidate: &'a Candidate,
-    reach: Reach,
 }
 
-impl Files for Tracer<'_> {
+impl Files for OnDisk<'_> {
     fn find(&mut self, folder: &str, header: &Header) -> Option<String> {
-        let file = self.disk.find(folder, header)?;
-        self.reach.links.insert(Link {
-            folder: folder.to_owned(),
-            header: header.clone(),
-            file: file.clone(),
-        });
-        Some(file)
+        self.disk.find(folder, header)
     }
 
-    fn open(&mut self, name: &str) -> Result<Arc<File>, String> {
-        let source = self.disk.open(name)?;
-        self.reach.files.insert(name.to_owned());
-        Ok(source.file)
+    fn open(&mut self, name: &str) -> Result<Arc<File>, OpenError> {
+        Ok(self.disk.open(name)?.file)
     }
 
     fn identity(&mut self, name: &str) -> String {
-        identity(self.disk, name).to_string()
+        self.disk.identity(name)
     }
 
     fn search_paths(&self) -> Vec<String> {
@@ -125,20 +133,12 @@ impl Files for Tracer<'_> {
             .flat_map(|name| [false, true].map(|angled| Header::new(name, angled)));
         let mut guesses: Vec<Header> = named.collect();
         if let Some(pattern) = pattern {
-            let known = self.memo.guesses.entry((folder.to_owned(), pattern.clone()));
+            let known = self.guesses.entry((folder.to_owned(), pattern.clone()));
             guesses
                 .extend_from_slice(known.or_insert_with(|| matching(self.disk, folder, pattern)));
         }
         guesses
     }
-}
-
-/// The same for all names of one file.
-pub fn identity(disk: &Disk, name: &str) -> Digest {
-    let real = disk.path(name).and_then(|path| path.canonicalize().ok());
-    Digest::of_bytes(&[real
-        .as_ref()
-        .map_or(name.as_bytes(), |real| real.as_os_str().as_encoded_bytes())])
 }
 
 /// The headers that fit a name such as `impl/ANY.h`. The source itself must spell a header's

@@ -11,6 +11,10 @@ use std::borrow::Cow;
 
 frozen_struct!(FileRef { name: String, text: Id });
 frozen_struct!(Link { folder: String, header: String, angled: bool, file: String });
+frozen_struct!(
+    /// In version 2, an optional list of these follows the headers.
+    Absent { folder: String, header: String, angled: bool }
+);
 frozen_struct!(Alias { name: String, same_as: String });
 frozen_struct!(Headers {
     files: Vec<FileRef>,
@@ -63,15 +67,23 @@ pub fn seal_headers(headers: &model::Headers) -> Vec<u8> {
         aliases: each(&headers.aliases),
         search_paths: headers.search_paths.clone(),
     };
-    envelope::seal_compressed(1, Kind::Headers, &stored.encode())
+    let mut body = stored.encode();
+    headers.absent.as_ref().map(each::<_, Absent>).put(&mut body);
+    envelope::seal_compressed(2, Kind::Headers, &body)
 }
 
 /// Checks and reads a list of headers.
 pub fn open_headers(bytes: &[u8]) -> Result<model::Headers, Flaw> {
-    let stored = Headers::decode(&Record::of_kind(Kind::Headers, bytes)?.body()?)?;
+    let record = Record::of_kind(Kind::Headers, bytes)?;
+    let body = record.body()?;
+    let mut body = Reader::new(&body);
+    let stored: Headers = body.read()?;
+    let absent: Option<Vec<Absent>> = if record.version() == 1 { None } else { body.read()? };
+    body.finish()?;
     Ok(model::Headers {
         files: each(stored.files),
         links: each(stored.links),
+        absent: absent.map(each),
         aliases: each(stored.aliases),
         search_paths: stored.search_paths,
     })
@@ -130,6 +142,18 @@ impl From<&model::Link> for Link {
 impl From<Link> for model::Link {
     fn from(Link { folder, header, angled, file }: Link) -> Self {
         Self { folder, header: model::Header { name: header, angled }, file }
+    }
+}
+
+impl From<&(String, model::Header)> for Absent {
+    fn from((folder, header): &(String, model::Header)) -> Self {
+        Self { folder: folder.clone(), header: header.name.clone(), angled: header.angled }
+    }
+}
+
+impl From<Absent> for (String, model::Header) {
+    fn from(Absent { folder, header, angled }: Absent) -> Self {
+        (folder, model::Header { name: header, angled })
     }
 }
 

@@ -1,7 +1,8 @@
 //! Reading any compiler's log back into the user's files and lines.
 
-use super::render::Unit;
+use super::unit::Unit;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::lex::unquote;
 
 /// The messages in a build log. A failed build gives at least one error, if need be the whole log.
 pub fn read_log(log: &str, unit: &Unit, failed: bool) -> Vec<Diagnostic> {
@@ -38,9 +39,7 @@ fn read_line(line: &str, unit: &Unit) -> Option<Diagnostic> {
         None => severity(rest).map(|(severity, len)| (severity, &rest[len..]))?,
     };
     // Our `#error` lines are string literals.
-    let literal = message.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    let mut message =
-        literal.map_or(message.to_owned(), |text| text.replace("\\\"", "\"").replace("\\\\", "\\"));
+    let mut message = unquote(message).unwrap_or_else(|| message.to_owned());
     let location = unit.locate(file, number, column);
     if location.is_none() {
         message = format!("{message} (at {file}:{number}:{column})");

@@ -1,28 +1,44 @@
 //! What is known about each macro at a point in the text, whichever device reads it.
 
+use super::builtin::looks_predefined;
+use super::limits::MAX_COMBINATIONS;
 use crate::lex::Macro;
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
+
+/// How many pushes of one macro are remembered.
+const STACK_DEPTH: usize = 4;
+
+/// The name that a pushed state is kept under, so that branches treat it like any other.
+fn slot(name: &str, depth: usize) -> String {
+    format!("{name} {depth}")
+}
 
 /// Everything that a macro may be.
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
     /// The definitions in the text that may be in force.
     pub definitions: Vec<Arc<Macro>>,
+    /// Whether there are too many of them to list, so that only the first is there.
+    pub is_countless: bool,
     pub may_be_undefined: bool,
     /// Whether the device or a run-time define may have given it a body that we cannot see.
     pub may_be_foreign: bool,
 }
 
 impl State {
-    pub const UNKNOWN: Self =
-        Self { definitions: Vec::new(), may_be_undefined: true, may_be_foreign: true };
-    pub const UNDEFINED: Self =
-        Self { definitions: Vec::new(), may_be_undefined: true, may_be_foreign: false };
+    pub const UNKNOWN: Self = Self::without_definition(true);
+    pub const UNDEFINED: Self = Self::without_definition(false);
+
+    const fn without_definition(may_be_foreign: bool) -> Self {
+        let definitions = Vec::new();
+        Self { definitions, is_countless: false, may_be_undefined: true, may_be_foreign }
+    }
 
     pub fn defined_as(definition: Arc<Macro>) -> Self {
-        Self { definitions: vec![definition], may_be_undefined: false, may_be_foreign: false }
+        Self { definitions: vec![definition], may_be_undefined: false, ..Self::UNDEFINED }
     }
 
     pub fn is_defined(&self) -> Option<bool> {
@@ -32,89 +48,218 @@ impl State {
 
     /// Its definition, if there is no doubt about it.
     pub fn certain(&self) -> Option<&Arc<Macro>> {
-        match &self.definitions[..] {
-            [only] if !self.may_be_undefined && !self.may_be_foreign => Some(only),
-            _ => None,
-        }
+        let is_in_doubt = self.may_be_undefined || self.may_be_foreign || self.is_countless;
+        self.definitions.first().filter(|_| self.definitions.len() == 1 && !is_in_doubt)
     }
 
-    fn widen(&mut self, other: &Self) {
+    pub fn widen(&mut self, other: &Self) {
         self.may_be_undefined |= other.may_be_undefined;
         self.may_be_foreign |= other.may_be_foreign;
+        self.is_countless |= other.is_countless;
+        let own = self.definitions.len();
         for definition in &other.definitions {
-            if !self.definitions.contains(definition) {
+            if !self.definitions[..own].contains(definition) {
                 self.definitions.push(definition.clone());
             }
         }
+        self.is_countless |= self.definitions.len() > MAX_COMBINATIONS;
+        if self.is_countless {
+            self.definitions.truncate(1);
+        }
     }
 }
-
-/// The states that one branch left behind.
-pub type Changes = HashMap<Rc<str>, State>;
 
 /// All macros' states, with a trail so that a branch can be tried and taken back.
 #[derive(Default)]
 pub struct Macros {
     states: HashMap<Rc<str>, State>,
     trail: Vec<(Rc<str>, State)>,
+    /// Whether a macro not yet seen is undefined, unless it is named like a compiler's.
+    pub trusts_names: bool,
+    /// The names asked for, if a caller wants them.
+    pub reads: Option<RefCell<Vec<String>>>,
 }
 
 impl Macros {
     pub fn get(&self, name: &str) -> &State {
-        static UNKNOWN: State = State::UNKNOWN;
-        self.states.get(name).unwrap_or(&UNKNOWN)
+        if let Some(reads) = &self.reads {
+            reads.borrow_mut().push(name.to_owned());
+        }
+        self.state(name)
+    }
+
+    fn state(&self, name: &str) -> &State {
+        self.states.get(name).unwrap_or_else(|| self.initial(name))
+    }
+
+    fn initial(&self, name: &str) -> &'static State {
+        static STATES: [State; 2] = [State::UNKNOWN, State::UNDEFINED];
+        &STATES[usize::from(self.trusts_names && !looks_predefined(name))]
     }
 
     pub fn set(&mut self, name: &str, state: State) {
-        let name: Rc<str> = name.into();
-        let before = self.states.insert(name.clone(), state);
-        self.trail.push((name, before.unwrap_or(State::UNKNOWN)));
+        let key: Rc<str> = name.into();
+        let before = self.states.insert(key.clone(), state);
+        self.trail.push((key, before.unwrap_or_else(|| self.initial(name).clone())));
     }
 
-    /// States for good, across all branches, that a macro not yet seen starts out undefined.
-    pub fn starts_undefined(&mut self, name: &str) {
-        if !self.states.contains_key(name) {
+    /// States for good, across all branches, that a macro starts out undefined.
+    /// False if the macro has been seen already.
+    pub fn starts_undefined(&mut self, name: &str) -> bool {
+        let is_new = !self.states.contains_key(name);
+        if is_new {
             self.states.insert(name.into(), State::UNDEFINED);
         }
+        is_new
     }
 
     /// Narrows a macro's state by what a branch's condition says of it.
     pub fn assume(&mut self, name: &str, defined: bool) {
         let state = match defined {
-            true => State { may_be_undefined: false, ..self.get(name).clone() },
+            true => State { may_be_undefined: false, ..self.state(name).clone() },
             false => State::UNDEFINED,
         };
         self.set(name, state);
+    }
+
+    /// `#pragma push_macro`.
+    pub fn push(&mut self, name: &str) {
+        for depth in (1..=STACK_DEPTH).rev() {
+            let above = if depth == 1 { name.to_owned() } else { slot(name, depth - 1) };
+            self.set(&slot(name, depth), self.state(&above).clone());
+        }
+    }
+
+    /// `#pragma pop_macro`. What comes back may name a header, but decides no branch.
+    pub fn pop(&mut self, name: &str) {
+        let (mut state, pushed) = (State::UNKNOWN, self.state(&slot(name, 1)));
+        // With nothing pushed, the macro stays as it is.
+        state.widen(if pushed.definitions.is_empty() { self.state(name) } else { pushed });
+        self.set(name, state);
+        for depth in 1..=STACK_DEPTH {
+            self.set(&slot(name, depth), self.state(&slot(name, depth + 1)).clone());
+        }
+    }
+
+    /// Whether this point lies in a branch with this condition.
+    pub fn holds(&self, condition: &str) -> bool {
+        self.state(&format!("{condition} holds")).certain().is_some()
+    }
+
+    /// Enters a branch with this condition: what an earlier one defined is defined.
+    pub fn assume_condition(&mut self, condition: &str) {
+        self.set(&format!("{condition} holds"), State::defined_as(Macro::object("", "")));
+        let effects = self.state(&format!("{condition} defines")).certain().cloned();
+        for name in effects.iter().flat_map(|effects| effects.body.split_whitespace()) {
+            if !self.state(name).definitions.is_empty() {
+                self.assume(name, true);
+            }
+        }
+    }
+
+    /// Notes the macros that are defined wherever this condition held.
+    pub fn set_effects(&mut self, condition: &str, names: &str) {
+        self.set(&format!("{condition} defines"), State::defined_as(Macro::object("", names)));
+    }
+
+    /// The macros with an empty body or `1`, as guards have, that were defined since a mark.
+    pub fn defined_since(&self, mark: usize) -> String {
+        let is_guard = |it: &Arc<Macro>| !it.name.is_empty() && matches!(&*it.body, "" | "1");
+        let names = self.trail[mark..].iter().map(|(name, _)| &**name);
+        let defined = names.filter(|name| self.state(name).certain().is_some_and(is_guard));
+        defined.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" ")
     }
 
     pub fn mark(&self) -> usize {
         self.trail.len()
     }
 
-    pub fn changes_since(&self, mark: usize) -> Changes {
-        self.trail[mark..].iter().map(|(name, _)| (name.clone(), self.get(name).clone())).collect()
-    }
-
-    pub fn rewind(&mut self, mark: usize) {
+    fn rewind(&mut self, mark: usize) {
         for (name, state) in self.trail.drain(mark..).rev() {
             self.states.insert(name, state);
         }
     }
+}
+
+/// The branches of one conditional, of which the device takes any one.
+///
+/// Each branch costs only what it changes itself, however many came before it.
+pub struct Branches {
+    mark: usize,
+    count: usize,
+    changed: HashMap<Rc<str>, Changed>,
+}
+
+/// What the branches so far leave of one macro.
+#[derive(Default)]
+struct Changed {
+    state: Option<State>,
+    /// How many branches `state` accounts for. The others left the macro as they found it.
+    covered: usize,
+    /// One more than the number of the last branch that changed it.
+    last: usize,
+    /// Whether a branch left it as it was before the conditional.
+    may_be_untouched: bool,
+    is_narrowed: bool,
+}
+
+impl Changed {
+    fn add(&mut self, state: &State) {
+        match &mut self.state {
+            Some(all) => all.widen(state),
+            None => self.state = Some(state.clone()),
+        }
+    }
+
+    /// Accounts for those of the first `count` branches that left the macro as `found`.
+    fn cover(&mut self, count: usize, found: &State) {
+        if std::mem::replace(&mut self.covered, count) < count {
+            if self.is_narrowed { self.add(found) } else { self.may_be_untouched = true }
+        }
+    }
+}
+
+impl Branches {
+    pub fn new(macros: &Macros) -> Self {
+        Self { mark: macros.mark(), count: 0, changed: HashMap::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    /// Ends a branch that began at the mark `start`, and takes its changes back.
+    pub fn end(&mut self, macros: &mut Macros, start: usize) {
+        self.count += 1;
+        for (name, _) in &macros.trail[start..] {
+            let changed = self.changed.entry(name.clone()).or_default();
+            if std::mem::replace(&mut changed.last, self.count) != self.count {
+                changed.covered += 1;
+                changed.add(macros.state(name));
+            }
+        }
+        macros.rewind(start);
+    }
+
+    /// Narrows a macro's state for all later branches.
+    pub fn assume(&mut self, macros: &mut Macros, name: &str, defined: bool) {
+        let changed = self.changed.entry(name.into()).or_default();
+        changed.cover(self.count, macros.state(name));
+        changed.is_narrowed = true;
+        macros.assume(name, defined);
+    }
 
     /// Goes on as if any one of the branches had been taken.
-    pub fn join(&mut self, branches: Vec<Changes>) {
-        let count = branches.len();
-        let mut joined: HashMap<Rc<str>, (State, usize)> = HashMap::new();
-        for (name, state) in branches.into_iter().flatten() {
-            let (all, seen) = joined.entry(name).or_insert_with(|| (state.clone(), 0));
-            all.widen(&state);
-            *seen += 1;
+    pub fn join(mut self, macros: &mut Macros) {
+        for (name, changed) in &mut self.changed {
+            changed.cover(self.count, macros.state(name));
         }
-        for (name, (mut state, seen)) in joined {
-            if seen < count {
-                state.widen(self.get(&name));
+        macros.rewind(self.mark);
+        for (name, mut changed) in self.changed {
+            if changed.may_be_untouched {
+                changed.add(macros.state(&name));
             }
-            self.set(&name, state);
+            changed.state.into_iter().for_each(|state| macros.set(&name, state));
         }
     }
 }

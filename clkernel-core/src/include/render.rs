@@ -1,241 +1,364 @@
-//! Writing a walk out as one text, with a map from its lines back to the files.
+//! Writing a walk out as one text.
 
-use super::file::{Directive, Kind};
-use super::walk::{Part, Walk, tracker};
-use crate::diagnostic::Location;
+use super::choices::tracker;
+use super::file::Observes;
+use super::numbering::{Candidates, Mark, Numbering};
+use super::problem::Problem;
+use super::question;
+use super::scan::{Directive, Kind};
+use super::tree::{Part, Walk};
 use crate::lex::quote;
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
 
-/// Raised whenever the same files come to mean something else to a driver. Entries carry it.
-pub const REVISION: u32 = 2;
-
-/// A program as a driver gets it: one text that needs no file.
-pub struct Unit {
-    /// The text.
+/// The text, and where its lines are from.
+pub struct Rendered {
     pub text: Vec<u8>,
-    walk: Walk,
-    spans: Vec<Span>,
-    /// Whether the text has `#line` directives.
-    is_numbered: bool,
+    pub spans: Vec<Span>,
+    /// What the text's `#line` directives call each instance.
+    pub names: Vec<String>,
 }
 
 /// From line `start` of the text on, lines come from `instance`, counting from `line`.
-struct Span {
-    start: u32,
-    instance: usize,
-    line: u32,
-    is_ours: bool,
+pub struct Span {
+    pub start: u32,
+    pub instance: usize,
+    pub line: u32,
+    pub is_ours: bool,
 }
 
-impl Unit {
-    /// Renders an exact walk.
-    pub fn new(walk: Walk) -> Self {
-        // Without `#line`, every driver reports lines of the text, and the map gives the exact
-        // chain of includes. So it is written only for source that can tell the difference.
-        let is_numbered = mentions(&walk, &["__LINE__", "__FILE__", "__FILE_NAME__"])
-            || walk
-                .files()
-                .any(|(_, file)| file.directives.iter().any(|d| matches!(d.kind, Kind::Line)));
-        let has_levels = mentions(&walk, &["__INCLUDE_LEVEL__"]);
-        let mut writer = Writer {
-            walk: &walk,
-            text: Vec::new(),
-            spans: Vec::new(),
-            line: 1,
-            is_numbered,
-            has_levels,
-        };
-        for (index, instance) in walk.instances.iter().enumerate() {
-            if instance.parent.is_none() {
-                writer.instance(index);
-            }
-        }
-        // Some drivers take an empty text for a missing one.
-        writer.text.push(b'\n');
-        Self { text: writer.text, spans: writer.spans, is_numbered, walk }
+pub fn render(walk: &Walk) -> Rendered {
+    let observes = walk.observes();
+    let out = Rendered { text: Vec::new(), spans: Vec::new(), names: names(walk, observes) };
+    let mut writer = Writer { walk, observes, out, line: 1 };
+    if observes.level {
+        let undefine = "#pragma clang diagnostic push\n\
+            #pragma clang diagnostic ignored \"-Wbuiltin-macro-redefined\"\n\
+            #undef __INCLUDE_LEVEL__\n#pragma clang diagnostic pop";
+        writer.ours(undefine, 0, 1);
     }
-
-    /// What in these files an earlier [`REVISION`] rendered with another meaning, if anything.
-    pub fn changed_since(&self, _revision: u32) -> Option<&'static str> {
-        None
-    }
-
-    /// The walk that it was made from.
-    pub fn walk(&self) -> &Walk {
-        &self.walk
-    }
-
-    /// Where a position in a driver's log really is. `None` inside the driver's own headers.
-    pub fn locate(&self, file: &str, line: u32, column: u32) -> Option<Location> {
-        if self.is_numbered {
-            if let Some(instance) = self.walk.files().position(|(name, _)| name == file) {
-                // A column on an include's line is that of the `#error` which replaced it.
-                let mut directives = self.walk.instances[instance].file.directives.iter();
-                let is_include =
-                    directives.any(|d| d.line == line && matches!(d.kind, Kind::Include(_)));
-                return self.walk.locate(instance, line, if is_include { 0 } else { column });
-            }
-            // NVIDIA and Oclgrind ignore `#line`, and have these names for the text.
-            if !["<kernel>", "input.cl"].contains(&file) {
-                return None;
-            }
-        } else if file.ends_with(".h")
-            || ["<built-in>", "<command line>", "<scratch space>"].contains(&file)
-        {
-            return None;
-        }
-        let span = self.spans[..self.spans.partition_point(|span| span.start <= line)].last()?;
-        match span.is_ours {
-            true => self.walk.locate(span.instance, span.line, 0),
-            false => {
-                self.walk.locate(span.instance, span.line.checked_add(line - span.start)?, column)
-            }
+    for (index, instance) in walk.instances.iter().enumerate() {
+        if instance.parent.is_none() {
+            writer.instance(index);
         }
     }
+    // Some drivers take an empty text for a missing one.
+    writer.out.text.push(b'\n');
+    writer.out
 }
 
-fn mentions(walk: &Walk, words: &[&str]) -> bool {
-    let mut seen = HashSet::new();
-    walk.files().filter(|(_, file)| seen.insert(Arc::as_ptr(file))).any(|(_, file)| {
-        let text = String::from_utf8_lossy(&file.text);
-        words.iter().any(|word| text.contains(word))
-    })
+/// A log names only a file and a line. So that it shows which include led there, each further
+/// copy of a file gets another spelling of the same path, unless the source could tell.
+fn names(walk: &Walk, observes: Observes) -> Vec<String> {
+    let mut copies: HashMap<&str, usize> = HashMap::new();
+    let spelling = |name| {
+        let copy = *copies.entry(name).and_modify(|count| *count += 1).or_default();
+        let bits = if observes.file { 0 } else { usize::BITS - copy.leading_zeros() };
+        let dots = (0..bits).map(|bit| if copy >> bit & 1 == 1 { "./" } else { ".//" });
+        dots.chain([name]).collect()
+    };
+    walk.files().map(|(name, _)| name).map(spelling).collect()
+}
+
+/// What replaces the directives of one instance, by their index.
+fn replacements(walk: &Walk, index: usize) -> BTreeMap<usize, Vec<Part>> {
+    let instance = &walk.instances[index];
+    let replacement = |(at, directive): (usize, &Directive)| {
+        let edit = instance.edits.get(&at).cloned();
+        Some((at, edit.or_else(|| default_replacement(walk, index, directive))?))
+    };
+    walk.scan(index).directives.iter().enumerate().filter_map(replacement).collect()
+}
+
+/// What replaces a directive that the walk left alone.
+fn default_replacement(walk: &Walk, index: usize, directive: &Directive) -> Option<Vec<Part>> {
+    let instance = &walk.instances[index];
+    let unreachable = Part::Error(Problem::TakenForUnreachable);
+    let mut parts = vec![match &directive.kind {
+        Kind::Include(_) => unreachable,
+        kind if kind.looks_up() => return Some(vec![Part::Arm("1".into()), unreachable]),
+        Kind::OtherInclude => Part::Error(Problem::OtherInclude),
+        Kind::Once => Part::Directive(
+            instance.once.as_ref().map(|once| format!("#define {once}")).unwrap_or_default(),
+        ),
+        // The pragma is ignored in a compiler's main text, but a line marker has the same effect.
+        Kind::SystemHeader if instance.parent.is_some() => Part::Directive(format!(
+            "#ifndef __clkernel_system\n#define __clkernel_system {index}\n# 1 \"\" 3\n#endif"
+        )),
+        Kind::Respelled(text) => Part::Directive(text.clone()),
+        Kind::Define(definition) if question::mentions_the_operator(&definition.body) => {
+            Part::Directive(question::disarm(definition))
+        }
+        _ => Part::Original,
+    }];
+    if let Some(name) = directive.kind.writes().filter(|name| walk.tracked.has(name)) {
+        let tracker = tracker(name);
+        parts.push(Part::Directive(match &directive.kind {
+            Kind::Define(definition) => {
+                format!("#undef {tracker}\n#define {tracker} {}", walk.tracked.number(definition))
+            }
+            Kind::PushMacro(_) => format!("#pragma push_macro(\"{tracker}\")"),
+            Kind::PopMacro(_) => format!("#pragma pop_macro(\"{tracker}\")"),
+            _ => format!("#undef {tracker}"),
+        }));
+    }
+    (!matches!(parts[..], [Part::Original])).then_some(parts)
 }
 
 struct Writer<'a> {
     walk: &'a Walk,
-    text: Vec<u8>,
-    spans: Vec<Span>,
+    observes: Observes,
+    out: Rendered,
     /// The number of the line being written.
     line: u32,
-    is_numbered: bool,
-    has_levels: bool,
+}
+
+/// An instance that is being written.
+struct Cursor {
+    instance: usize,
+    /// How much of the file has been dealt with, and the line that the rest begins on.
+    copied: usize,
+    line: u32,
+    /// Present if the file's own `#line` directives must be kept in force.
+    numbering: Option<Numbering>,
+    conditionals: Vec<Conditional>,
+}
+
+impl Cursor {
+    fn note_edit(&mut self) {
+        if let Some(innermost) = self.conditionals.last_mut() {
+            innermost.has_edits = true;
+        }
+    }
+}
+
+/// A conditional whose `#endif` is still to come.
+#[derive(Default)]
+struct Conditional {
+    /// Whether its text has more or fewer lines than the file. A `#line` in a skipped arm has no
+    /// effect, so each later arm then needs its own.
+    has_edits: bool,
+    /// How many of its `#elif`s were written as `#else` and `#if`.
+    splits: usize,
+    has_else: bool,
+    at_start: Candidates,
+    at_ends: Candidates,
 }
 
 impl Writer<'_> {
     fn append(&mut self, bytes: &[u8], instance: usize, line: u32, is_ours: bool) {
-        self.spans.push(Span { start: self.line, instance, line, is_ours });
-        self.text.extend_from_slice(bytes);
+        self.out.spans.push(Span { start: self.line, instance, line, is_ours });
+        self.out.text.extend_from_slice(bytes);
         self.line += bytes.iter().filter(|&&byte| byte == b'\n').count() as u32;
         if !bytes.ends_with(b"\n") {
-            self.text.push(b'\n');
+            self.out.text.push(b'\n');
             self.line += 1;
         }
     }
 
-    /// Writes a line of ours that stands for `line` of `instance`.
+    /// Writes lines of ours that stand for `line` of `instance`.
     fn ours(&mut self, text: &str, instance: usize, line: u32) {
         self.append(text.as_bytes(), instance, line, true);
     }
 
-    fn renumber(&mut self, instance: usize, line: u32) {
-        if self.is_numbered {
-            self.ours(
-                &format!("#line {line} {}", quote(&self.walk.instances[instance].name)),
-                instance,
-                line,
-            );
-        }
+    fn physical_line(&self, instance: usize, line: u32) -> String {
+        format!("#line {line} {}", quote(&self.out.names[instance]))
+    }
+
+    fn error_text(&self, problem: &Problem, instance: usize, line: u32) -> String {
+        format!("{}\n#error {}", self.physical_line(instance, line), quote(&problem.to_string()))
+    }
+
+    /// Gives the next line of the text the number and name that `line` of the file has.
+    fn renumber(&mut self, cursor: &Cursor, line: u32) {
+        let text = match &cursor.numbering {
+            None => self.physical_line(cursor.instance, line),
+            Some(numbering) if self.observes.line || self.observes.file => numbering
+                .resume(line, &self.error_text(&Problem::UnknownLine, cursor.instance, line)),
+            Some(numbering) => numbering.resume(line, ""),
+        };
+        self.ours(&text, cursor.instance, line);
     }
 
     fn set_level(&mut self, instance: usize) {
-        if self.has_levels {
+        if self.observes.level {
             let level = self.walk.instances[instance].level;
-            self.ours(
-                &format!("#undef __INCLUDE_LEVEL__\n#define __INCLUDE_LEVEL__ {level}"),
-                instance,
-                1,
-            );
+            let text = format!("#undef __INCLUDE_LEVEL__\n#define __INCLUDE_LEVEL__ {level}");
+            self.ours(&text, instance, 1);
         }
     }
 
-    fn error(&mut self, message: &str, instance: usize, line: u32) {
-        self.renumber(instance, line);
-        self.ours(&format!("#error {}", quote(message)), instance, line);
-    }
-
-    fn copy(&mut self, bytes: &[u8], instance: usize, line: u32) {
-        if !bytes.is_empty() {
-            self.renumber(instance, line);
-            self.append(bytes, instance, line, false);
+    /// Copies the file up to the offset `end`, which is on `line`.
+    fn copy(&mut self, cursor: &mut Cursor, end: usize, line: u32) {
+        if cursor.copied < end {
+            let bytes = &self.walk.instances[cursor.instance].file.text[cursor.copied..end];
+            self.renumber(cursor, cursor.line);
+            self.append(bytes, cursor.instance, cursor.line, false);
         }
+        (cursor.copied, cursor.line) = (end, line);
     }
 
     fn instance(&mut self, index: usize) {
-        let instance = &self.walk.instances[index];
-        let file = &instance.file;
-        if let Some((line, defect)) = file.defect {
-            return self.error(defect, index, line);
+        let (instance, scan) = (&self.walk.instances[index], self.walk.scan(index));
+        if let Some((line, defect)) = &scan.defect {
+            return self.ours(&self.error_text(defect, index, *line), index, *line);
         }
         if let Some(once) = &instance.once {
             self.ours(&format!("#ifndef {once}"), index, 1);
         }
         self.set_level(index);
-        let (mut copied, mut line) = (0, 1);
-        // A `#line` in a skipped branch has no effect, so each later arm needs a new one.
-        let mut has_edits = false;
-        for (number, directive) in file.directives.iter().enumerate() {
-            let made_here = self.replacement(index, directive);
-            let replacement = instance.edits.get(&number).or(made_here.as_ref());
-            let tracking = self.tracking(directive);
-            let ends_arm = matches!(directive.kind, Kind::Elif(_) | Kind::Else | Kind::Endif);
-            if replacement.is_none()
-                && tracking.is_none()
-                && !(ends_arm && has_edits && self.is_numbered)
-            {
-                continue;
-            }
-            let kept =
-                if replacement.is_some() { directive.range.start } else { directive.range.end };
-            self.copy(&file.text[copied..kept], index, line);
-            for part in replacement.into_iter().flatten().chain(&tracking) {
-                match part {
-                    Part::Directive(text) => self.ours(text, index, directive.line),
-                    Part::Error(message) => self.error(message, index, directive.line),
-                    Part::Paste(child) => {
-                        self.instance(*child);
-                        self.set_level(index);
-                    }
+        let mut cursor =
+            Cursor { instance: index, copied: 0, line: 1, numbering: None, conditionals: vec![] };
+        self.directives(&mut cursor);
+        let last_line = cursor.line;
+        self.copy(&mut cursor, instance.file.text.len(), last_line);
+        // A file that ends in a backslash must not swallow the line after it.
+        let mut end = "\n".to_owned();
+        if scan.directives.iter().any(|directive| matches!(directive.kind, Kind::SystemHeader)) {
+            end += &format!(
+                "#if defined __clkernel_system && __clkernel_system == {index}\n\
+                 #undef __clkernel_system\n# 1 \"\"\n#endif\n"
+            );
+        }
+        if instance.once.is_some() {
+            end += "#endif";
+        }
+        self.ours(&end, index, last_line);
+    }
+
+    /// Writes the file up to its last directive that is not copied as it is.
+    fn directives(&mut self, cursor: &mut Cursor) {
+        let (index, scan) = (cursor.instance, self.walk.scan(cursor.instance));
+        let mut edits = replacements(self.walk, index);
+        // A compiler that skips text overlooks a directive after a Unicode space. Where that
+        // would unpair the conditionals, each is moved to a line of its own.
+        let rewrites_an_arm = edits.keys().any(|&at| scan.directives[at].kind.is_conditional());
+        if !scan.skips_cleanly || rewrites_an_arm {
+            for (at, directive) in scan.directives.iter().enumerate() {
+                if directive.follows_odd_space && directive.kind.is_conditional() {
+                    edits.entry(at).or_insert(vec![Part::Original]);
                 }
             }
-            (copied, line, has_edits) = (directive.range.end, directive.next_line, true);
         }
-        self.copy(&file.text[copied..], index, line);
-        // A file that ends in a backslash must not swallow the line after it.
-        self.ours(if instance.once.is_some() { "\n#endif" } else { "" }, index, line);
+        let horizon = edits.keys().next_back().map_or(0, |&last| scan.outermost_end(last));
+        if scan.has_line && horizon > 0 {
+            let (numbering, text) = Numbering::begin(index, &quote(&self.out.names[index]));
+            self.ours(&text, index, 1);
+            cursor.numbering = Some(numbering);
+        }
+        for (at, directive) in scan.directives.iter().enumerate() {
+            match (&directive.kind, edits.remove(&at)) {
+                (kind, parts) if kind.is_conditional() => self.arm(cursor, directive, parts),
+                (_, Some(parts)) => self.replace(cursor, directive, &parts, false),
+                (Kind::Line(operands), None) if at < horizon => {
+                    let plain = Mark::parse_plain(operands).map(|mark| [("1".to_owned(), mark)]);
+                    let computed = self.walk.instances[index].marks.get(&at).map(Vec::as_slice);
+                    let marks = plain.as_ref().map(|it| &it[..]).or(computed).unwrap_or_default();
+                    self.own_line(cursor, directive, marks);
+                }
+                _ => {}
+            }
+        }
     }
 
-    /// What replaces a directive that the walk left alone.
-    fn replacement(&self, instance: usize, directive: &Directive) -> Option<Vec<Part>> {
-        Some(vec![match &directive.kind {
-            Kind::Include(_) => Part::Error("clkernel took this include for unreachable".into()),
-            Kind::Unsupported(why) => Part::Error((*why).into()),
-            Kind::Once => {
-                Part::Directive(format!("#define {}", self.walk.instances[instance].once.as_ref()?))
-            }
-            _ => return None,
-        }])
+    /// Writes one of the file's own `#line` directives.
+    fn own_line(&mut self, cursor: &mut Cursor, directive: &Directive, marks: &[(String, Mark)]) {
+        self.copy(cursor, directive.range.end, directive.next_line);
+        if let Some(numbering) = &mut cursor.numbering {
+            let text = numbering.note(marks, directive.line, directive.next_line);
+            self.ours(&text, cursor.instance, directive.line);
+        }
+        cursor.note_edit();
     }
 
-    /// What follows a directive that changes a tracked macro.
-    fn tracking(&self, directive: &Directive) -> Option<Part> {
-        let (name, value) = match &directive.kind {
-            Kind::Define(definition) => {
-                let position = self
-                    .walk
-                    .tracked
-                    .get(&definition.name)?
-                    .iter()
-                    .position(|known| known == definition);
-                (&definition.name, Some(position.map_or(-1, |at| at as i64 + 1)))
+    /// Writes an `#if`, `#elif`, `#else` or `#endif`.
+    fn arm(&mut self, cursor: &mut Cursor, directive: &Directive, mut parts: Option<Vec<Part>>) {
+        let current = cursor.numbering.as_ref().map(|it| it.candidates.clone()).unwrap_or_default();
+        if matches!(directive.kind, Kind::If(_)) {
+            cursor.conditionals.push(Conditional { at_start: current, ..Conditional::default() });
+            return parts.iter().for_each(|parts| self.replace(cursor, directive, parts, false));
+        }
+        let Some(mut conditional) = cursor.conditionals.pop() else { return };
+        conditional.at_ends.add_all(&current);
+        conditional.has_else |= matches!(directive.kind, Kind::Else);
+        conditional.has_edits |= parts.is_some();
+        // No `#line` can come between a skipped arm and the `#elif` that ends it.
+        let is_split = conditional.has_edits
+            && self.observes.line
+            && matches!(directive.kind, Kind::Elif(_))
+            && !directive.follows_odd_space;
+        if is_split {
+            let condition = directive.kind.condition().unwrap_or_default();
+            parts.get_or_insert_with(|| vec![Part::Arm(condition.to_owned())]);
+        }
+        if conditional.has_edits {
+            match parts {
+                Some(_) => self.copy(cursor, directive.range.start, directive.line),
+                None => self.copy(cursor, directive.range.end, directive.next_line),
             }
-            Kind::PopMacro(name) => (name, Some(-1)),
-            Kind::Undef(name) => (name, None),
-            _ => return None,
-        };
-        let tracker = self.walk.tracked.contains_key(name).then(|| tracker(name))?;
-        let define = value.map(|value| format!("\n#define {tracker} {value}")).unwrap_or_default();
-        Some(Part::Directive(format!("#undef {tracker}{define}")))
+        }
+        // An unsplit arm's own line is still part of the arm before it.
+        if let Some(parts) = parts.take_if(|_| !is_split) {
+            self.replace(cursor, directive, &parts, false);
+        }
+        let is_end = matches!(directive.kind, Kind::Endif);
+        if let Some(numbering) = &mut cursor.numbering {
+            if !conditional.has_else {
+                conditional.at_ends.add_all(&conditional.at_start);
+            }
+            let next = if is_end { &conditional.at_ends } else { &conditional.at_start };
+            numbering.candidates = next.clone();
+        }
+        let (has_edits, splits) = (conditional.has_edits, conditional.splits);
+        cursor.conditionals.extend((!is_end).then_some(conditional));
+        parts.iter().for_each(|parts| self.replace(cursor, directive, parts, true));
+        if is_end && splits > 0 {
+            self.ours(&"#endif\n".repeat(splits), cursor.instance, directive.line);
+        }
+        if has_edits {
+            cursor.note_edit();
+        }
+    }
+
+    /// Writes `parts` in the place of a directive.
+    fn replace(
+        &mut self,
+        cursor: &mut Cursor,
+        directive: &Directive,
+        parts: &[Part],
+        is_split: bool,
+    ) {
+        let (index, line) = (cursor.instance, directive.line);
+        self.copy(cursor, directive.range.start, line);
+        let mut opens = matches!(directive.kind, Kind::If(_));
+        let splits = is_split || opens && self.observes.line;
+        for part in parts {
+            match part {
+                Part::Directive(text) => {
+                    self.renumber(cursor, line);
+                    self.ours(text, index, line);
+                }
+                Part::Arm(condition) if !opens && !splits => {
+                    self.ours(&format!("#elif {condition}"), index, line)
+                }
+                Part::Arm(condition) => {
+                    if !std::mem::take(&mut opens) {
+                        self.ours("#else", index, line);
+                        cursor.conditionals.iter_mut().rev().take(1).for_each(|it| it.splits += 1);
+                    }
+                    self.renumber(cursor, line);
+                    self.ours(&format!("#if {condition}"), index, line);
+                }
+                Part::Error(problem) => {
+                    self.ours(&self.error_text(problem, index, line), index, line)
+                }
+                Part::Paste(child) => {
+                    self.instance(*child);
+                    self.set_level(index);
+                }
+                Part::Original => self.copy(cursor, directive.range.end, line),
+            }
+        }
+        (cursor.copied, cursor.line) = (directive.range.end, directive.next_line);
+        cursor.note_edit();
     }
 }

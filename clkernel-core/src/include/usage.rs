@@ -1,66 +1,37 @@
 //! Which words a program uses: whether it has kernels, and whether it asks about the device.
 
-use super::file::{File, Kind};
-use super::walk::Walk;
-use crate::lex::{Dialect, Lines, spellings};
+use super::builtin::{is_standard_macro, looks_predefined};
+use super::file::{File, words};
+use super::scan::Kind;
+use super::tree::Walk;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let starts_a_word = |c: char| c.is_ascii_alphabetic() || c == '_';
-    spellings(text).map(|(word, _)| word).filter(move |word| word.starts_with(starts_a_word))
-}
+const KEYWORDS: [&str; 4] = ["kernel", "__kernel", "kernel_exec", "__kernel_exec"];
 
-/// Calls `visit` with each word outside directives and comments, until it returns true.
-fn any_code_word(file: &File, mut visit: impl FnMut(&str) -> bool) -> bool {
-    let mut lines = Lines::new(&file.text, Dialect::C).with_code();
-    while let Some(line) = lines.next_line() {
-        if !line.is_directive && words(&lines.content()).any(&mut visit) {
-            return true;
-        }
+/// Whether the program's files declare a kernel, by a keyword or by a macro made of one.
+pub fn has_kernel(walk: &Walk) -> bool {
+    // The first file is the defines, and the second is the likeliest.
+    let files: Vec<&File> = walk.distinct_files().skip(1).collect();
+    let Some((main, others)) = files.split_first() else { return false };
+    if main.any_code_word(walk.dialect, |word| KEYWORDS.contains(&word)) {
+        return true;
     }
-    false
+    let declaring = kernel_words(walk);
+    let uses =
+        |file: &&File| declaring.iter().any(|it| file.code_words(walk.dialect).contains(*it));
+    main.any_code_word(walk.dialect, |word| declaring.contains(word)) || others.iter().any(uses)
 }
 
-/// Whether the file's code has one of these words.
-pub fn uses_any(file: &File, wanted: &BTreeSet<String>) -> bool {
-    let text = String::from_utf8_lossy(&file.text);
-    wanted.iter().any(|word| text.contains(word))
-        && any_code_word(file, |word| wanted.contains(word))
-}
-
-/// The words that declare a kernel in this program: the keywords, and macros made of them.
-pub fn kernel_words(walk: &Walk) -> BTreeSet<String> {
-    let mut found: BTreeSet<String> =
-        ["kernel", "__kernel", "kernel_exec", "__kernel_exec"].map(String::from).into();
-    let mut pending = vec!["kernel".to_owned()];
-    while let Some(new) = pending.pop() {
-        for definition in walk.files().flat_map(|(_, file)| file.definitions()) {
-            if definition.body.contains(&new)
-                && words(&definition.body).any(|word| found.contains(word))
-                && found.insert(definition.name.clone())
-            {
-                pending.push(definition.name.clone());
-            }
+/// The keywords that declare a kernel, and the macros made of them.
+fn kernel_words(walk: &Walk) -> HashSet<&str> {
+    let (mut found, mut pending) = (HashSet::from(KEYWORDS), KEYWORDS.to_vec());
+    while let Some(word) = pending.pop() {
+        for file in walk.distinct_files() {
+            let users = file.macros_using(walk.dialect, word).iter().map(String::as_str);
+            pending.extend(users.filter(|name| found.insert(name)));
         }
     }
     found
-}
-
-/// Whether OpenCL itself gives some devices a macro of this name.
-pub(super) fn is_standard_macro(name: &str) -> bool {
-    const STARTS: [&str; 10] = [
-        "cl_",
-        "cles_",
-        "CL_VERSION_",
-        "CL_DEVICE_",
-        "FP_FAST_FMA",
-        "__opencl_c_",
-        "__OPENCL_",
-        "__IMAGE_SUPPORT__",
-        "__ENDIAN_LITTLE__",
-        "__EMBEDDED_PROFILE__",
-    ];
-    name != "cl_mem_fence_flags" && STARTS.iter().any(|start| name.starts_with(start))
 }
 
 /// Whether a compiler or a driver may define a macro of this name, and others not.
@@ -89,11 +60,15 @@ fn may_be_the_devices(name: &str) -> bool {
 pub fn device_macros(walk: &Walk) -> BTreeSet<String> {
     let mut bodies: HashMap<&str, Vec<&str>> = HashMap::new();
     let (mut tested, mut used) = (Vec::new(), HashSet::new());
-    for (_, file) in walk.files() {
-        for directive in &file.directives {
+    let mut fallbacks = HashSet::new();
+    for file in walk.distinct_files() {
+        for directive in &file.scan(walk.dialect).directives {
             match &directive.kind {
                 Kind::If(condition) | Kind::Elif(condition) => tested.extend(words(condition)),
                 Kind::Define(definition) => {
+                    if definition.parameters.is_some() {
+                        fallbacks.insert(definition.name.as_str());
+                    }
                     let is_parameter = |word: &&str| {
                         definition.parameters.iter().flatten().any(|name| name == word)
                     };
@@ -103,16 +78,31 @@ pub fn device_macros(walk: &Walk) -> BTreeSet<String> {
                 _ => {}
             }
         }
-        any_code_word(file, |word| !used.contains(word) && !used.insert(word.to_owned()));
+        used.extend(file.code_words(walk.dialect).iter().map(String::as_str));
     }
     // The program's own guards and settings are its own, however they are spelled.
     let is_own = |name: &str| {
-        bodies.contains_key(name) && !is_standard_macro(name) && !name.starts_with("M_")
+        // A lower-case macro with parameters may be a fallback for a built-in function,
+        // which PoCL defines as a macro.
+        bodies.contains_key(name) && !looks_predefined(name) && !fallbacks.contains(name)
     };
     let is_builtin = |name: &str| {
-        name.starts_with("__") && name.contains(char::is_uppercase) && !name.starts_with("__FILE")
+        const KEYWORDS: [&str; 8] = [
+            "__attribute__",
+            "__inline__",
+            "__restrict__",
+            "__typeof__",
+            "__func__",
+            "__asm__",
+            "__volatile__",
+            "__extension__",
+        ];
+        name.starts_with("__")
+            && (name.contains(char::is_uppercase) || name.ends_with("__"))
+            && !name.starts_with("__FILE")
+            && !KEYWORDS.contains(&name)
     };
-    let in_code = used.iter().map(String::as_str).chain(bodies.values().flatten().copied());
+    let in_code = used.into_iter().chain(bodies.values().flatten().copied());
     let mut found: BTreeSet<&str> =
         in_code.filter(|name| is_standard_macro(name) || is_builtin(name)).collect();
     while let Some(name) = tested.pop() {

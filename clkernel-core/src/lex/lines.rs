@@ -23,6 +23,9 @@ pub struct Line {
     pub next_number: u32,
     /// Whether it begins with `#`.
     pub is_directive: bool,
+    /// Whether a Unicode space comes before `start`. In a branch that it skips, clang then sees
+    /// no directive.
+    pub follows_odd_space: bool,
 }
 
 /// Where a comment lies in the text.
@@ -43,6 +46,8 @@ pub struct Lines<'a> {
     /// The length in the text of the character that `peek` gave.
     width: usize,
     number: u32,
+    is_simple: bool,
+    saw_odd_space: bool,
     keeps_code: bool,
     /// Whether the line being read goes into `content`.
     keeps: bool,
@@ -63,6 +68,8 @@ impl<'a> Lines<'a> {
             at: 0,
             width: 1,
             number: 1,
+            is_simple: false,
+            saw_odd_space: false,
             keeps_code: false,
             keeps: false,
             content: Vec::new(),
@@ -71,6 +78,11 @@ impl<'a> Lines<'a> {
             open_comment: None,
             open_raw_string: None,
         }
+    }
+
+    /// A reader that knows only splices, comments and quotes.
+    pub fn simple(text: &'a [u8]) -> Self {
+        Self { is_simple: true, ..Self::new(text, Dialect::C) }
     }
 
     /// Keeps the content of every line.
@@ -129,8 +141,9 @@ impl<'a> Lines<'a> {
         self.content.clear();
         self.anchors.clear();
         self.comments.clear();
-        self.keeps = false;
+        (self.keeps, self.saw_odd_space) = (false, false);
         self.skip_blanks();
+        let follows_odd_space = self.saw_odd_space;
         let start = self.peek().filter(|&byte| byte != b'\n').map(|_| self.at);
         let (number, is_directive) = (self.number, self.eat_hash());
         self.keeps = is_directive || self.keeps_code;
@@ -139,7 +152,14 @@ impl<'a> Lines<'a> {
             self.directive_head();
         }
         self.rest_of_line(is_directive);
-        Some(Line { start, end: self.at, number, next_number: self.number, is_directive })
+        Some(Line {
+            start,
+            end: self.at,
+            number,
+            next_number: self.number,
+            is_directive,
+            follows_odd_space,
+        })
     }
 
     /// The next character that is not part of a line splice.
@@ -149,6 +169,7 @@ impl<'a> Lines<'a> {
             let mut byte = self.text[self.at];
             self.width = 1;
             if byte == b'?'
+                && !self.is_simple
                 && let Some(meant) = self.trigraph()
             {
                 (byte, self.width) = (meant, 3);
@@ -265,7 +286,9 @@ impl<'a> Lines<'a> {
                 .map(|c| (c, c.len_utf8())),
         };
         let space = found.filter(|&(c, _)| !c.is_ascii() && c.is_whitespace() || c == '\u{180e}');
-        space.inspect(|(_, len)| self.at += len).is_some()
+        let Some((_, len)) = space.filter(|_| !self.is_simple) else { return false };
+        (self.at, self.saw_odd_space) = (self.at + len, true);
+        true
     }
 
     /// At a `/`: passes the comment that it opens, if it opens one.
@@ -307,6 +330,7 @@ impl<'a> Lines<'a> {
     /// After the `#`: passes the directive's name, and an operand in which `/*` opens no comment.
     fn directive_head(&mut self) {
         match &self.next_word()[..] {
+            _ if self.is_simple => {}
             b"include" | b"include_next" | b"import" | b"embed" => self.angled_name(),
             b"error" | b"warning" => self.take_while(|byte| byte != b'\n'),
             b"pragma" if self.next_word() == b"mark" => self.take_while(|byte| byte != b'\n'),
@@ -324,7 +348,7 @@ impl<'a> Lines<'a> {
     /// Passes `<name>`, if that comes next.
     fn angled_name(&mut self) {
         self.skip_blanks();
-        if self.peek() != Some(b'<') {
+        if self.peek() != Some(b'<') || self.is_simple {
             return;
         }
         let before = (self.at, self.number, self.content.len(), self.anchors.len());

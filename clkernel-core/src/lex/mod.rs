@@ -32,5 +32,5 @@ pub use directive::{Directive, Pragma, header_name};
 pub use error::Error;
 pub use lines::{Comment, Line, Lines, stays_on_its_line};
 pub use macros::Macro;
-pub use substitute::{Budget, Lookup, substitute};
+pub use substitute::{Budget, Lookup, substitute, substitute_in_condition};
 pub use tokens::{Token, quote, spell, spellings, split_word, tokenize, unquote};

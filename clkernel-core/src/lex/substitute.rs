@@ -49,7 +49,7 @@ pub fn substitute(
 }
 
 /// [`substitute`] for a condition, where the operand of `defined` stays as it is.
-pub(super) fn substitute_in_condition(
+pub fn substitute_in_condition(
     tokens: Vec<Token>,
     lookup: &mut Lookup,
     budget: &mut Budget,

@@ -1,6 +1,7 @@
 //! A program's files, and what each include in them meant on the build machine.
 
 use crate::digest::{Digest, Id};
+use crate::lex::header_name;
 use std::fmt;
 
 /// A header's name as an `#include` spells it.
@@ -15,17 +16,17 @@ pub struct Header {
 impl Header {
     /// A header of this name.
     pub fn new(name: &str, angled: bool) -> Self {
-        Self { name: name.replace('\\', "/").trim_start_matches("./").to_owned(), angled }
+        let name = name.replace('\\', "/");
+        let mut rest = name.as_str();
+        while let Some(shorter) = rest.strip_prefix("./") {
+            rest = shorter.trim_start_matches('/');
+        }
+        Self { name: rest.to_owned(), angled }
     }
 
     /// Reads `"name"` or `<name>` at the start of `text`, and returns what follows it too.
     pub fn parse(text: &str) -> Option<(Self, &str)> {
-        let text = text.trim_start();
-        let (name, rest) = match text.strip_prefix('"') {
-            Some(rest) => rest.split_once('"')?,
-            None => text.strip_prefix('<')?.split_once('>')?,
-        };
-        Some((Self::new(name, text.starts_with('<')), rest))
+        header_name(text).map(|(name, angled, rest)| (Self::new(name, angled), rest))
     }
 }
 
@@ -36,7 +37,7 @@ impl fmt::Display for Header {
 }
 
 /// A named source file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FileRef {
     /// Its name, from the crate's root.
     pub name: String,
@@ -45,7 +46,7 @@ pub struct FileRef {
 }
 
 /// What one `#include` meant on the build machine.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Link {
     /// The including file's folder.
     pub folder: String,
@@ -55,8 +56,8 @@ pub struct Link {
     pub file: String,
 }
 
-/// A second name of a file, reached through a symbolic link.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A second name of a file, reached through a link.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Alias {
     /// The second name.
     pub name: String,
@@ -65,12 +66,15 @@ pub struct Alias {
 }
 
 /// Everything that a program can include. Programs with the same headers share one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Headers {
     /// The files.
     pub files: Vec<FileRef>,
-    /// The includes that found a file, sorted. Any other finds none.
+    /// The includes that found a file, sorted.
     pub links: Vec<Link>,
+    /// Each folder and header that found none, sorted. What is in neither list was not looked up.
+    /// `None` if nothing else exists, or the record is too old to say.
+    pub absent: Option<Vec<(String, Header)>>,
     /// Files with two names.
     pub aliases: Vec<Alias>,
     /// The search paths, for messages.
@@ -87,7 +91,7 @@ pub struct Package {
 }
 
 /// The record that says that a program exists.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Manifest {
     /// The name that `program!` takes.
     pub name: String,

@@ -2,11 +2,12 @@ use crate::soup;
 use clkernel_core::diagnostic::Severity;
 use clkernel_core::digest::Digest;
 use clkernel_core::include::read_log;
-use clkernel_core::include::{self, File, Files, Header, Mode, Unit};
+use clkernel_core::include::{self, File, Files, Header, Mode, OpenError, Unit};
 use clkernel_core::model::flags::Flags;
 use clkernel_core::model::settings::{DefineValue, Scope, Setting};
 use clkernel_core::storage::cache::parse_size;
 use fastrand::Rng;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// `main.cl`, and `h.h` as every header but `absent.h`.
@@ -16,7 +17,7 @@ impl Files for TwoFiles {
     fn find(&mut self, _: &str, header: &Header) -> Option<String> {
         (header.name != "absent.h").then(|| "h.h".into())
     }
-    fn open(&mut self, name: &str) -> Result<Arc<File>, String> {
+    fn open(&mut self, name: &str) -> Result<Arc<File>, OpenError> {
         Ok(Arc::new(File::parse(self.0[usize::from(name == "h.h")].clone().into_bytes())))
     }
     fn identity(&mut self, name: &str) -> String {
@@ -82,6 +83,114 @@ fn recursion_ends_where_a_counter_does() {
     let header = format!("mark\n#if 0\n{}{}#endif", step(0, 1), step(1, 2));
     let text = unit("#define N 0\n#include \"h.h\"", &header).unwrap().text;
     assert_eq!(String::from_utf8_lossy(&text).matches("mark").count(), 5);
+}
+
+/// Files by name, all in one folder.
+struct Named(HashMap<String, Arc<File>>);
+
+impl Named {
+    fn new(files: impl IntoIterator<Item = (String, String)>) -> Self {
+        let parsed = |(name, text): (String, String)| (name, Arc::new(File::parse(text.into())));
+        Self(files.into_iter().map(parsed).collect())
+    }
+}
+
+impl Files for Named {
+    fn find(&mut self, _: &str, header: &Header) -> Option<String> {
+        self.0.contains_key(&header.name).then(|| header.name.clone())
+    }
+    fn open(&mut self, name: &str) -> Result<Arc<File>, OpenError> {
+        Ok(self.0[name].clone())
+    }
+    fn identity(&mut self, name: &str) -> String {
+        name.into()
+    }
+    fn search_paths(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// How often `mark` is in the text of `60.h`, where `N.h` has these contents and then `#endif`.
+fn marks_in_a_tree(contents: impl Fn(usize) -> String) -> usize {
+    let file = |n| (format!("{n}.h"), format!("{}mark\n#endif\n", contents(n)));
+    let walk =
+        include::walk(&mut Named::new((0..=60).map(file)), "", &["60.h".into()], Mode::Exact);
+    String::from_utf8_lossy(&Unit::new(walk.unwrap()).text).matches("mark\n").count()
+}
+
+#[test]
+fn a_dense_tree_of_guarded_headers_is_pasted_once_each() {
+    let includes = |count: usize| -> String {
+        (0..count).rev().map(|n| format!("#include \"{n}.h\"\n")).collect()
+    };
+    assert_eq!(marks_in_a_tree(|n| format!("#ifndef G{n}\n#define G{n}\n{}", includes(n))), 61);
+    assert_eq!(marks_in_a_tree(|n| format!("#pragma once\n#if 1\n{}", includes(n))), 61);
+}
+
+#[test]
+fn guarded_headers_under_switches_do_not_explode() {
+    let under = |switch: &str, n: usize| -> String {
+        let one = |k| {
+            format!("#ifdef {}\n#include \"{k}.h\"\n#endif\n", switch.replace('n', &format!("{k}")))
+        };
+        format!(
+            "#ifndef G{n}\n#define G{n}\n{}",
+            (n.saturating_sub(3)..n).map(one).collect::<String>()
+        )
+    };
+    assert_eq!(marks_in_a_tree(|n| under("USE_n", n)), 1);
+    assert_eq!(marks_in_a_tree(|n| under("cl_khr_fp64", n)), 61);
+}
+
+#[test]
+fn what_revision_1_misread_is_told_from_what_it_read_right() {
+    let reason = |main: &str, header: &str| unit(main, header).unwrap().changed_since(1);
+    let twice = "#include \"h.h\"\n#include \"h.h\"";
+    let misread = [
+        ("#line 40\n#include \"h.h\"\n__LINE__", ""),
+        ("__builtin_LINE()", ""),
+        ("#define L __LINE__\n#if A\n#include \"h.h\"\n#elif L > 3\n#endif", ""),
+        ("\u{a0}#include \"h.h\"", ""),
+        ("??=include \"h.h\"", ""),
+        ("// ??/\n#include \"h.h\"", ""),
+        ("#warning a/*b\n#include \"h.h\"\n/**/", ""),
+        (twice, "_Pragma(\"once\")"),
+        (twice, "#define ONCE _Pragma(\"once\")\nONCE"),
+        ("#define S(x) #x\n#define P(x) S(x)\n#include P(__OPENCL_VERSION__.h)", ""),
+        ("#define H \"h.h\"\n_Pragma(\"pop_macro(\\\"H\\\")\")\n#include H", ""),
+    ];
+    let reasons: String = misread
+        .iter()
+        .map(|(main, header)| format!("{}\n", reason(main, header).unwrap_or(main)))
+        .collect();
+    expect_test::expect![[r#"
+        an include undid the effect of #line
+        line numbers and file names were those of the pasted text
+        __LINE__ was wrong in an #elif
+        a directive was overlooked, or text was taken for one
+        a directive was overlooked, or text was taken for one
+        a directive was overlooked, or text was taken for one
+        a directive was overlooked, or text was taken for one
+        _Pragma("once") was ignored
+        _Pragma("once") was ignored
+        a computed include overlooked a macro
+        a computed include overlooked a macro
+    "#]]
+    .assert_eq(&reasons);
+    let read_right = [
+        ("#line 40\n#include \"h.h\"", ""),
+        ("#include \"h.h\"\n#line 40\n__LINE__", "__FILE__ __INCLUDE_LEVEL__"),
+        ("#if A\n#elif __LINE__\n#include \"h.h\"\n#endif", ""),
+        ("// é, why??\n#include \"h.h\"\u{a0}\n#warning a/*b*/", "\u{a0}#define A"),
+        ("#include \"h.h\"", "_Pragma(\"once\")"),
+        (twice, "#pragma once\nLAST_OF_AN_ENUM"),
+        (twice, "#ifndef G\n#define G\n_Pragma(\"once\")\n#endif"),
+        ("#define H \"h.h\"\n#include H\n#if __has_include(\"absent.h\")\n#endif", ""),
+    ];
+    for (main, header) in read_right {
+        assert_eq!(reason(main, header), None, "{main}");
+    }
+    assert_eq!(unit(misread[0].0, "").unwrap().changed_since(include::REVISION), None);
 }
 
 #[test]

@@ -3,42 +3,45 @@
 //! Keys are made from this form, so they do not depend on a checkout's line endings.
 //! Bytes that are not UTF-8 are kept: compilers take them in comments and strings.
 
-use clkernel_core::include::MAX_FILE_SIZE;
-use std::io::Read;
-use std::path::Path;
+use super::limits::MAX_FILE_SIZE;
 
-/// Reads a file. The error says what is wrong with it, without naming it.
-pub fn read(path: &Path) -> Result<Vec<u8>, String> {
-    if !std::fs::metadata(path).map_err(|error| error.to_string())?.is_file() {
-        return Err("it is not a plain file".into());
-    }
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
-    file.take(MAX_FILE_SIZE as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| error.to_string())?;
-    normalize(bytes)
+/// Why bytes are no source text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)] // the messages say it
+pub enum BadText {
+    #[error("the source is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20)]
+    TooLarge,
+    #[error("line {0} has a NUL byte, so it is not source text")]
+    Nul(usize),
+    #[error("it is UTF-32; save it as UTF-8")]
+    Utf32,
+    #[error("it starts as UTF-16 but is not valid UTF-16; save it as UTF-8")]
+    BadUtf16,
 }
 
-pub fn normalize(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
-    if bytes.len() > MAX_FILE_SIZE {
-        return Err(format!("it is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20));
-    }
-    let mut text = match bytes[..] {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
-            return Err("it is UTF-32; save it as UTF-8".into());
-        }
+/// The clean form of a file's bytes, which may be UTF-16.
+pub fn clean_file(bytes: Vec<u8>) -> Result<Vec<u8>, BadText> {
+    match bytes[..] {
+        _ if bytes.len() > MAX_FILE_SIZE => Err(BadText::TooLarge),
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Err(BadText::Utf32),
         [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0xff, 0, ..] => {
-            from_utf16(&bytes, u16::from_le_bytes)?
+            clean(from_utf16(&bytes, u16::from_le_bytes)?)
         }
         [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0xff, ..] => {
-            from_utf16(&bytes, u16::from_be_bytes)?
+            clean(from_utf16(&bytes, u16::from_be_bytes)?)
         }
-        _ => bytes,
-    };
-    while text.starts_with("\u{feff}".as_bytes()) {
-        text.drain(..3);
+        _ => clean(bytes),
     }
+}
+
+/// The clean form of a string.
+pub fn clean_string(text: &str) -> Result<Vec<u8>, BadText> {
+    if text.len() > MAX_FILE_SIZE { Err(BadText::TooLarge) } else { clean(text.into()) }
+}
+
+fn clean(mut text: Vec<u8>) -> Result<Vec<u8>, BadText> {
+    let marks = text.chunks(3).take_while(|chunk| *chunk == "\u{feff}".as_bytes()).count();
+    text.drain(..3 * marks);
     // DOS editors end a file with Ctrl-Z.
     text.pop_if(|last| *last == 0x1a);
     if text.contains(&b'\r') {
@@ -55,7 +58,7 @@ pub fn normalize(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
     if text.contains(&0) {
         let line =
             text.iter().take_while(|&&byte| byte != 0).filter(|&&byte| byte == b'\n').count() + 1;
-        return Err(format!("line {line} has a NUL byte, so it is not source text"));
+        return Err(BadText::Nul(line));
     }
     if !text.ends_with(b"\n") {
         text.push(b'\n');
@@ -63,17 +66,16 @@ pub fn normalize(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
     Ok(text)
 }
 
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Vec<u8>, String> {
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Vec<u8>, BadText> {
     let (pairs, rest) = bytes.as_chunks();
     let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
     let text = text.ok().filter(|_| rest.is_empty());
-    text.map(String::into_bytes)
-        .ok_or_else(|| "it starts as UTF-16 but is not valid UTF-16; save it as UTF-8".into())
+    text.map(String::into_bytes).ok_or(BadText::BadUtf16)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::normalize;
+    use super::{BadText, clean_file};
 
     #[test]
     fn every_way_of_saving_gives_the_same_text() {
@@ -97,7 +99,7 @@ mod tests {
                 1 => saved.encode_utf16().flat_map(u16::to_le_bytes).collect(),
                 _ => saved.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             };
-            assert_eq!(normalize(bytes).unwrap(), (lines.join("\n") + "\n").into_bytes());
+            assert_eq!(clean_file(bytes).unwrap(), (lines.join("\n") + "\n").into_bytes());
         }
     }
 
@@ -107,17 +109,17 @@ mod tests {
         for _ in 0..5000 {
             let bytes = (0..rng.usize(..9))
                 .map(|_| rng.choice([0, 0xff, 0xfe, 0xd8, b'a', b'\r', b'\n']).unwrap());
-            match normalize(bytes.collect()) {
+            match clean_file(bytes.collect()) {
                 Ok(text) => {
                     assert!(text.ends_with(b"\n") && !text.contains(&0) && !text.contains(&b'\r'))
                 }
-                Err(why) => assert!(why.contains("UTF-") || why.contains("NUL"), "{why}"),
+                Err(why) => assert_ne!(why, BadText::TooLarge),
             }
         }
     }
 
     #[test]
     fn a_nul_is_reported_with_its_line() {
-        assert!(normalize(b"one\r\ntwo\r\nthr\0ee".to_vec()).unwrap_err().starts_with("line 3 "));
+        assert_eq!(clean_file(b"one\r\ntwo\r\nthr\0ee".to_vec()), Err(BadText::Nul(3)));
     }
 }

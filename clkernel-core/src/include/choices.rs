@@ -1,0 +1,97 @@
+//! Lines whose meaning depends on which definition of a macro is in force.
+//!
+//! That may be up to the device. So such a line is worked out for each combination of definitions,
+//! and the text picks among them by a test of [`tracker`] macros, which follow every `#define`.
+
+use super::limits::MAX_COMBINATIONS;
+use super::macros::Macros;
+use crate::lex::{Lookup, Macro};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+/// The definition taken for each macro that a line uses; `None` for none of the text's own.
+pub type Choices = Vec<(String, Option<Arc<Macro>>)>;
+
+/// What `work` gives under each combination. `None` if there are too many.
+///
+/// `is_setting` tells the macros that have no arm for a body which run time may give them.
+pub fn combinations<T>(
+    macros: &Macros,
+    is_setting: &dyn Fn(&str) -> bool,
+    mut work: impl FnMut(&mut Lookup) -> T,
+) -> Option<Vec<(Choices, T)>> {
+    // For each macro in the order met: which of how many possibilities is taken.
+    let mut odometer: Vec<(usize, usize)> = Vec::new();
+    let mut results = Vec::new();
+    loop {
+        let (mut choices, mut positions) = (Choices::new(), HashMap::new());
+        let mut is_countless = false;
+        let result = work(&mut |name| {
+            let position = *positions.entry(name.to_owned()).or_insert(choices.len());
+            if position == choices.len() {
+                let state = macros.get(name);
+                is_countless |= state.is_countless;
+                if position == odometer.len() {
+                    let may_be_other =
+                        state.may_be_undefined || state.may_be_foreign && !is_setting(name);
+                    odometer.push((0, state.definitions.len() + usize::from(may_be_other)));
+                }
+                let definition = state.definitions.get(odometer[position].0);
+                choices.push((name.to_owned(), definition.cloned()));
+            }
+            choices[position].1.clone()
+        });
+        results.push((choices, result));
+        while odometer.pop_if(|(index, count)| *index + 1 >= *count).is_some() {}
+        match odometer.last_mut() {
+            _ if is_countless => return None,
+            None => return Some(results),
+            Some(_) if results.len() == MAX_COMBINATIONS => return None,
+            Some((index, _)) => *index += 1,
+        }
+    }
+}
+
+/// The macros that tests depend on, each with its definitions, numbered from 1.
+#[derive(Default)]
+pub struct Tracked(BTreeMap<String, HashMap<Arc<Macro>, usize>>);
+
+impl Tracked {
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// The value of a macro's tracker after this definition; -1 for one that no test names.
+    pub fn number(&self, definition: &Macro) -> i64 {
+        let known = self.0.get(&definition.name).and_then(|numbers| numbers.get(definition));
+        known.map_or(-1, |&number| number as i64)
+    }
+
+    /// A condition that holds where exactly these choices are in force.
+    /// `may_be_foreign` tells the names that the device is free to define.
+    pub fn test(&mut self, choices: &Choices, may_be_foreign: &dyn Fn(&str) -> bool) -> String {
+        let mut tests = vec!["1".to_owned()];
+        for (name, definition) in choices {
+            tests.push(match definition {
+                Some(definition) => {
+                    let numbers = self.0.entry(name.clone()).or_default();
+                    let next = numbers.len() + 1;
+                    let number = numbers.entry(definition.clone()).or_insert(next);
+                    format!("{} == {number}", tracker(name))
+                }
+                None if may_be_foreign(name) => {
+                    self.0.entry(name.clone()).or_default();
+                    format!("!defined {}", tracker(name))
+                }
+                None => format!("!defined {name}"),
+            });
+        }
+        tests[usize::from(tests.len() > 1)..].join(" && ")
+    }
+}
+
+/// The macro that tells the device's compiler which definition of `name` is in force.
+/// It is undefined where the text has given none.
+pub fn tracker(name: &str) -> String {
+    format!("__clkernel_is_{name}")
+}

@@ -1,0 +1,148 @@
+//! What earlier releases rendered with another meaning.
+//!
+//! An entry's key covers the files, not the text made of them. So an entry from such a release
+//! may hold the wrong code under the right key. What it merely failed to build has no entry.
+
+use super::file::{File, words};
+use super::scan::{Directive, Kind, Scan};
+use super::tree::Walk;
+use crate::lex::Dialect;
+use std::collections::HashSet;
+
+/// Raised whenever the same files come to mean something else to a driver. Entries carry it.
+pub const REVISION: u32 = 2;
+
+/// A test of a walk, and what to say of the entries that it holds for.
+type Change = (fn(&Walk) -> bool, &'static str);
+
+const SINCE_1: [Change; 8] = [
+    (lost_its_line, "an include undid the effect of #line"),
+    (lacked_numbers, "line numbers and file names were those of the pasted text"),
+    (misnumbered_an_arm, "__LINE__ was wrong in an #elif"),
+    (misread_a_directive, "a directive was overlooked, or text was taken for one"),
+    (ignored_once, "_Pragma(\"once\") was ignored"),
+    (obeyed_once_in_main, "#pragma once was obeyed in the main file"),
+    (|walk| walk.notes.left_a_question_open, "__has_include was false for a header that may exist"),
+    (misnamed_a_header, "a computed include overlooked a macro"),
+];
+
+pub fn changed_since(walk: &Walk, revision: u32) -> Option<&'static str> {
+    let changes = if revision <= 1 { &SINCE_1[..] } else { &[] };
+    changes.iter().find(|(applies, _)| applies(walk)).map(|(_, reason)| *reason)
+}
+
+fn scans(walk: &Walk) -> impl Iterator<Item = &Scan> {
+    walk.distinct_files().map(|file| file.scan(walk.dialect))
+}
+
+fn has(scan: &Scan, is_wanted: fn(&Kind) -> bool) -> bool {
+    scan.directives.iter().any(|directive| is_wanted(&directive.kind))
+}
+
+/// Whether revision 1 wrote lines of its own at this directive.
+fn was_edited(walk: &Walk, directive: &Directive) -> bool {
+    let kind = &directive.kind;
+    matches!(kind, Kind::Include(_) | Kind::OtherInclude | Kind::Once)
+        || kind.condition().is_some_and(|condition| condition.contains("__has_include"))
+        || kind.writes().is_some_and(|name| walk.tracked.has(name))
+}
+
+/// Revision 1 went back to physical lines after each edit, and at each later end of an arm.
+fn lost_its_line(walk: &Walk) -> bool {
+    let loses = |scan: &Scan| {
+        let (mut has_line, mut has_edits) = (false, false);
+        scan.directives.iter().any(|directive| {
+            let is_edit = was_edited(walk, directive);
+            let ends_arm = matches!(directive.kind, Kind::Elif(_) | Kind::Else | Kind::Endif);
+            has_line |= matches!(directive.kind, Kind::Line(_));
+            has_edits |= is_edit;
+            has_line && (is_edit || has_edits && ends_arm)
+        })
+    };
+    scans(walk).any(loses) && (walk.observes().line || walk.observes().file)
+}
+
+/// Revision 1 wrote `#line` only where it saw one, or one of the macros.
+fn lacked_numbers(walk: &Walk) -> bool {
+    let observes = walk.observes();
+    (observes.line || observes.file) && !observes.by_macro && !scans(walk).any(|scan| scan.has_line)
+}
+
+fn misnumbered_an_arm(walk: &Walk) -> bool {
+    if !walk.observes().line {
+        return false;
+    }
+    let mut names = HashSet::from(["__LINE__"]);
+    let uses = |text: &str, names: &HashSet<&str>| words(text).any(|word| names.contains(word));
+    // Longer chains of macros than this are not met with.
+    for _ in 0..8 {
+        for definition in scans(walk).flat_map(Scan::definitions) {
+            if uses(&definition.body, &names) {
+                names.insert(&definition.name);
+            }
+        }
+    }
+    scans(walk).any(|scan| {
+        let mut last_edit = None;
+        scan.directives.iter().enumerate().any(|(index, directive)| {
+            last_edit = was_edited(walk, directive).then_some(index).or(last_edit);
+            matches!(&directive.kind, Kind::Elif(condition) if uses(condition, &names))
+                && last_edit >= directive.parent
+        })
+    })
+}
+
+/// Revision 1 knew no trigraphs, Unicode spaces or raw strings, and saw comments in any directive.
+fn misread_a_directive(walk: &Walk) -> bool {
+    let observes_line = walk.observes().line;
+    let edits = |scan: &Scan| -> Vec<_> {
+        let is_line = |it: &&Directive| matches!(it.kind, Kind::Line(_)) && observes_line;
+        let edited = scan.directives.iter().filter(|it| was_edited(walk, it) || is_line(it));
+        edited.map(|directive| directive.range.clone()).collect()
+    };
+    let may_differ = |file: &&File| {
+        let text = String::from_utf8_lossy(&file.text);
+        !text.is_ascii()
+            || ["??", "\\u", "\\U", "R\""].iter().any(|odd| text.contains(odd))
+            || walk.dialect != Dialect::C
+            || has(file.scan(walk.dialect), |kind| matches!(kind, Kind::Respelled(_)))
+    };
+    let mut files = walk.distinct_files().filter(may_differ);
+    files.any(|file| edits(file.scan(walk.dialect)) != edits(&Scan::simple(&file.text)))
+}
+
+fn ignored_once(walk: &Walk) -> bool {
+    walk.instances.iter().any(|instance| {
+        let scan = instance.file.scan(walk.dialect);
+        let is_operator = |(index, directive): (usize, &Directive)| match directive.kind {
+            Kind::Once => instance.file.text[directive.range.start] == b'_',
+            Kind::MaybeOnce(_) => instance.edits.contains_key(&index),
+            _ => false,
+        };
+        instance.once.as_ref().is_some_and(|once| walk.notes.included_again.contains(once))
+            && scan.guard.as_ref().is_none_or(|guard| !scan.guard_like.contains(guard))
+            && scan.directives.iter().enumerate().any(is_operator)
+    })
+}
+
+fn obeyed_once_in_main(walk: &Walk) -> bool {
+    let Some((main, others)) = walk.instances.get(1..).and_then(<[_]>::split_first) else {
+        return false;
+    };
+    main.once.is_none()
+        && walk.scan(1).has_once
+        && others.iter().any(|other| other.file.text == main.file.text)
+}
+
+/// Revision 1 saw no pop by `_Pragma`, and never asked whether the device defines part of a name.
+fn misnamed_a_header(walk: &Walk) -> bool {
+    let pops = |file: &File| {
+        let scan = file.scan(walk.dialect);
+        let is_operator = |it: &Directive| {
+            matches!(&it.kind, Kind::PopMacro(name) if walk.tracked.has(name))
+                && file.text[it.range.start] == b'_'
+        };
+        scan.hides_pop || scan.directives.iter().any(is_operator)
+    };
+    walk.notes.computed_from_predefined || walk.notes.computed && walk.distinct_files().any(pops)
+}
