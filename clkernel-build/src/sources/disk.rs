@@ -6,6 +6,7 @@
 use crate::Error;
 use crate::cargo::Package;
 use crate::cargo::watch::Watch;
+use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::Digest;
 use clkernel_core::include::{self, BadText, File, Header, MAX_FILE_SIZE, folder_of};
 use same_file::{Handle, is_same_file};
@@ -171,6 +172,17 @@ impl Disk {
     pub fn shown(&self, name: &str) -> String {
         let real = self.path(name).filter(|_| name.starts_with('<'));
         real.map_or_else(|| name.to_owned(), |path| path.display().to_string())
+    }
+
+    /// A diagnostic with its files named as [`Disk::shown`] names them.
+    pub fn locate(&self, diagnostic: &Diagnostic) -> Diagnostic {
+        let mut located = diagnostic.clone();
+        if let Some(at) = &mut located.location {
+            for place in [&mut at.place].into_iter().chain(&mut at.chain) {
+                place.file = self.shown(&place.file);
+            }
+        }
+        located
     }
 
     pub fn open(&mut self, name: &str) -> Result<Source, Unreadable> {

@@ -4,7 +4,6 @@ use crate::Error;
 use crate::sources::discover::Candidate;
 use crate::sources::disk::{Disk, Source, Unreadable};
 use crate::sources::reach::{self, Memo, Reach};
-use crate::verdict::show;
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::{Digest, Id};
 use clkernel_core::format::envelope::{self, Kind, Record};
@@ -68,7 +67,9 @@ pub fn pack(
     for (candidate, reach) in candidates.iter().zip(&reaches) {
         let includer = includers.get(candidate.roots[0].as_str()).filter(|_| candidate.is_implied);
         let doubt = match (reach, includer) {
-            (Err(error), None) => return Err(Error::rendered(show(error, packer.disk))),
+            (Err(error), None) => {
+                return Err(Error::rendered(packer.disk.locate(error).to_string()));
+            }
             (Err(_) | Ok(Reach { has_kernel: false, .. }), Some(includer)) => {
                 let why = format!(
                     "{} is a fragment that {includer} includes, not a program",
