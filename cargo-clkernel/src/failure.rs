@@ -41,6 +41,8 @@ pub enum Failure {
     DriverFailed,
     #[error("{failed} of {total} compiles failed; CLKERNEL_DEVICES leaves a device out")]
     Compiles { failed: usize, total: usize },
+    #[error("the check found errors")]
+    CheckFailed,
     #[error(transparent)]
     Setting(#[from] BadSetting),
     #[error(transparent)]

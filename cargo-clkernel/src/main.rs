@@ -11,7 +11,7 @@ mod output;
 
 use clap::{Args, Parser, Subcommand};
 use clkernel_core::drivers::Architectures;
-use commands::{cache, capture, devices, inspect, record};
+use commands::{cache, capture, check, devices, inspect, record};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -80,6 +80,12 @@ enum Command {
         #[arg(last = true)]
         arguments: Vec<OsString>,
     },
+    /// Run `cargo check` for an editor: its JSON, with the kernels' errors at their own lines
+    Check {
+        /// Arguments for `cargo check`. With `clippy` as the first, that runs instead
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
     /// List or clear this user's run-time cache
     Cache {
         #[command(subcommand)]
@@ -126,6 +132,7 @@ fn main() -> ExitCode {
             &arguments,
             &output.architectures.unwrap_or_default(),
         ),
+        Command::Check { arguments } => check::run(&arguments),
         Command::Cache { action: None | Some(CacheAction::List) } => cache::list(),
         Command::Cache { action: Some(CacheAction::Clear) } => cache::clear(),
     };

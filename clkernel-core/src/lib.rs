@@ -46,3 +46,10 @@ pub mod compile;
 
 #[cfg(feature = "workers")]
 pub mod workers;
+
+#[cfg(feature = "workers")]
+pub mod editor;
+
+/// Where this crate's source is, by which a build's store tells one revision of it from another.
+#[cfg(feature = "workers")]
+pub const PACKAGE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -17,6 +17,12 @@ const FIELDS_LEN: usize = 16;
 /// No body inflates past this; a larger one is stored as it is.
 const MAX_INFLATED: usize = 64 << 20;
 
+/// [`MAGIC`], for code that ends up in users' executables. There the constant itself would be
+/// followed by whatever the linker put next, which can pass for a damaged record's header.
+pub fn magic() -> [u8; 8] {
+    (!std::hint::black_box(const { !u64::from_le_bytes(MAGIC) })).to_le_bytes()
+}
+
 /// What a record holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -80,7 +86,7 @@ pub fn seal_compressed(version: u16, kind: Kind, body: &[u8]) -> Vec<u8> {
 
 fn wrap(version: u16, kind: Kind, deflated: bool, stored: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(HEADER_LEN + stored.len());
-    MAGIC.put(&mut out);
+    magic().put(&mut out);
     version.put(&mut out);
     (kind as u8).put(&mut out);
     deflated.put(&mut out);
@@ -109,10 +115,10 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     /// Reads the record at the start of `bytes`; more bytes may follow it.
     pub fn at_start_of(bytes: &'a [u8]) -> Result<Self, Flaw> {
-        if !bytes.starts_with(&MAGIC) {
-            return Err(if MAGIC.starts_with(bytes) { Flaw::Short } else { Flaw::NotOurs });
+        if !bytes.starts_with(&magic()) {
+            return Err(if magic().starts_with(bytes) { Flaw::Short } else { Flaw::NotOurs });
         }
-        let mut header = Reader::new(bytes.get(MAGIC.len()..HEADER_LEN).ok_or(Flaw::Short)?);
+        let mut header = Reader::new(bytes.get(magic().len()..HEADER_LEN).ok_or(Flaw::Short)?);
         let version = header.read()?;
         if !(1..=LATEST).contains(&version) {
             return Err(Flaw::Version(version));

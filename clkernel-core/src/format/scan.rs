@@ -52,7 +52,7 @@ pub fn scan(bytes: &[u8]) -> Contents<'_> {
         }
         match contents.add(&bytes[at..]) {
             Ok(len) => end = at + len,
-            // The runtime's own code holds the magic too, with anything behind it.
+            // An older runtime's own code holds the magic too, with anything behind it.
             Err(flaw) if has_a_header(&bytes[at..], flaw) => {
                 contents.damage.push(Damage { at, flaw })
             }

@@ -4,7 +4,7 @@
 
 use super::files::{Access, TEMPORARY, read_bounded, write_by_rename};
 use crate::digest::Digest;
-use crate::format::envelope::MAGIC;
+use crate::format::envelope::magic;
 use crate::os;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
@@ -176,8 +176,8 @@ impl Store {
 /// Deletes a file that starts as a record does, even a record cut short.
 fn delete_if_ours(path: &Path) -> io::Result<bool> {
     let mut start = Vec::new();
-    File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
-    if !MAGIC.starts_with(&start) {
+    File::open(path)?.take(magic().len() as u64).read_to_end(&mut start)?;
+    if !magic().starts_with(&start) {
         return Ok(false);
     }
     fs::remove_file(path).map(|()| true)

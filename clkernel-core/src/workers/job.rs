@@ -17,6 +17,9 @@ use crate::wire::Blob;
 use std::path::Path;
 use std::time::Duration;
 
+/// A program that any driver compiles.
+const TRIVIAL: &[u8] = b"kernel void k(global int *out) { *out = 0; }\n";
+
 /// What to compile.
 pub struct Job<'a> {
     /// The program.
@@ -64,13 +67,37 @@ impl Runner {
 
     /// Compiles, exports and proves one job.
     pub fn run(&self, job: &Job<'_>) -> Outcome {
-        self.attempt(job).unwrap_or_else(|fault| {
-            let why = fault.to_string();
-            if fault.is_lasting() {
-                self.pool.give_up(&job.device.identity, fault);
-            }
-            Outcome::Failed { why }
-        })
+        self.attempt(job).unwrap_or_else(|fault| self.fail(job, fault))
+    }
+
+    /// Only compiles a job. Its outcome has no entry, whether or not the program has a kernel.
+    pub fn check(&self, job: &Job<'_>) -> Outcome {
+        let unit = match job.program.unit(&job.recipe.flags) {
+            Ok(unit) => unit,
+            Err(error) => return Outcome::Rejected { diagnostics: vec![*error] },
+        };
+        let (device, options) = (&job.device.identity, job.recipe.flags.options());
+        let request =
+            Request::Check { device: device.clone(), text: Blob(unit.text.clone()), options };
+        let reply = self.pool.ask(device, job.surroundings(), &request);
+        let outcome = reply.and_then(|reply| match reply {
+            Reply::Compiled { log, remarks, .. } => Ok(Outcome::Compiled {
+                entry: None,
+                diagnostics: read_log(&log, &unit, false),
+                remarks,
+            }),
+            Reply::Rejected { log } => self.judge_rejection(job, read_log(&log, &unit, true)),
+            _ => Err(Fault::Garbled),
+        });
+        outcome.unwrap_or_else(|fault| self.fail(job, fault))
+    }
+
+    fn fail(&self, job: &Job<'_>, fault: Fault) -> Outcome {
+        let why = fault.to_string();
+        if fault.is_lasting() {
+            self.pool.give_up(&job.device.identity, fault);
+        }
+        Outcome::Failed { why }
     }
 
     fn attempt(&self, job: &Job<'_>) -> Result<Outcome, Fault> {
@@ -141,7 +168,11 @@ impl Runner {
     ) -> Result<Outcome, Fault> {
         if !diagnostics.iter().any(|it| it.severity == Severity::Error && it.location.is_some()) {
             scratch_folder()?.check_room()?;
-            let request = Request::CompileTrivial { device: job.device.identity.clone() };
+            let request = Request::Check {
+                device: job.device.identity.clone(),
+                text: Blob(TRIVIAL.to_vec()),
+                options: String::new(),
+            };
             if let Reply::Rejected { log } =
                 self.pool.ask(&job.device.identity, job.surroundings(), &request)?
             {

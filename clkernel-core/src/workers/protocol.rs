@@ -27,9 +27,11 @@ pub enum Request {
         seed: Option<Blob>,
         architectures: Architectures,
     },
-    /// Build a program that any driver compiles.
-    CompileTrivial {
+    /// Build `text`, and export nothing.
+    Check {
         device: Identity,
+        text: Blob,
+        options: String,
     },
     /// Load one code of an entry, and create its kernels.
     Load {
@@ -41,7 +43,7 @@ pub enum Request {
 crate::wire_enum!(Request {
     0 => List,
     1 => Compile { label, text, options, seed, architectures },
-    2 => CompileTrivial { device },
+    2 => Check { device, text, options },
     3 => Load { entry, code, options },
 });
 

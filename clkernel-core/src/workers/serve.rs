@@ -13,8 +13,6 @@ use crate::{env, installation, os, query};
 use std::io::{self, Read, Write};
 use std::sync::mpsc;
 
-const TRIVIAL: &[u8] = b"kernel void k(global int *out) { *out = 0; }\n";
-
 /// In a worker, serves requests and never returns. In any other process, does nothing.
 pub fn serve_if_asked() {
     super::scratch::clean_up_if_asked();
@@ -99,10 +97,11 @@ impl Server {
                 let _seed = seed.map(|seed| self.load(&seed, &options, Purpose::Recording));
                 self.compile(format::peek_entry(&label.0)?.label, &text.0, &options, &architectures)
             }
-            Request::CompileTrivial { device } => {
+            Request::Check { device, text, options } => {
                 let (device, context) = self.open(&device)?;
-                compile::from_source(context, &[device], TRIVIAL, "").map_err(Error::Build)?;
-                Ok(Reply::Done)
+                let built = compile::from_source(context, &[device], &text.0, &options);
+                let log = built.map_err(Error::Build)?.log(device);
+                Ok(Reply::Compiled { log, entry: None, remarks: Vec::new() })
             }
             Request::Load { entry, code, options } => {
                 let entry = format::open_code(&entry.0, code)?;
