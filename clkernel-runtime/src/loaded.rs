@@ -61,13 +61,11 @@ impl Loaded {
     }
 
     /// The layout assertions that its code was compiled with.
-    #[allow(dead_code)]
     pub(crate) fn assertions(&self) -> Option<clkernel_core::digest::Id> {
         clkernel_core::model::settings::assertions(&self.0.request.settings)
     }
 
     /// The devices that it was loaded on.
-    #[allow(dead_code)]
     pub(crate) fn devices(&self) -> &[clkernel_core::cl::Device] {
         &self.0.first.built.destination.devices
     }

@@ -4,8 +4,8 @@
 mod drivers;
 mod fixture;
 pub mod gpu_kit;
-mod output;
 pub mod intel_gpu;
+mod output;
 mod run;
 pub mod suites;
 

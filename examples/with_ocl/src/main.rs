@@ -3,6 +3,8 @@
 use ocl::{Buffer, Context, Kernel, Platform, Queue};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    // `ocl` panics where there is no driver; this says what to install.
+    clkernel_runtime::devices()?;
     let first = |platform| Some((platform, ocl::Device::first(platform).ok()?));
     let (platform, device) =
         Platform::list().into_iter().find_map(first).ok_or("no OpenCL device")?;
