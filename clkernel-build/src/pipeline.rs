@@ -4,7 +4,7 @@ use crate::bindings::Bindings;
 use crate::cargo::{Cargo, Package};
 use crate::emit::embed::{self, Output};
 use crate::jobs::{Compiler, Done, Jobs};
-use crate::offline::Toolchain;
+use crate::offline;
 use crate::prebuilt::Shelf;
 use crate::sources::discover;
 use crate::sources::disk::Disk;
@@ -121,7 +121,17 @@ fn stages(
         .map(|survey| devices(survey, package, environment, &mut verdict))
         .unwrap_or_default();
     let toolchains =
-        Toolchain::find_all(if compiles { &build.targets } else { &[] }, cargo, &mut verdict)?;
+        offline::find(if compiles { &build.targets } else { &[] }, cargo).map_err(Error::new)?;
+    for path in &toolchains.watched {
+        cargo.watch(path);
+    }
+    for missing in &toolchains.missing {
+        match missing.is_optional() {
+            true => verdict.failure(missing.to_string()),
+            false => verdict.error(missing.to_string()),
+        }
+    }
+    let toolchains = toolchains.found;
     let compilers: Vec<Compiler<'_>> = devices
         .iter()
         .map(Compiler::Driver)

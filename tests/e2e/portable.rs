@@ -3,7 +3,7 @@
 use clkernel_core::format::open_entry;
 use clkernel_core::model::target::Format;
 use clkernel_tests::Driver::{self, *};
-use clkernel_tests::{Executable, Fixture, Run, files_in, scratch, suites};
+use clkernel_tests::{Executable, Fixture, Run, files_in, intel_gpu, scratch, suites};
 use std::process::Command;
 
 /// Asserts that every kernel gives a source build's result, and returns the programs that did
@@ -161,4 +161,104 @@ fn clang_finds_a_typo_and_a_missing_tool_says_how_to_install_it() {
         .calls(".target(Target::SpirV).option(\"-cl-fast-relaxed-math\")")
         .build(&[])
         .has("`-cl-fast-relaxed-math` is up to each driver");
+}
+
+const TIGER_LAKE: &str = r#".target(Target::IntelGpu("tgllp".into()))"#;
+
+#[test]
+fn intel_gpu_code_goes_to_its_own_gpu_and_driver_and_is_never_compiled_again() {
+    let fixture = Fixture::new("portable-intel-gpu", TIGER_LAKE);
+    fixture.kernel("plain.cl", "", "42").kernel("asks.cl", "", "__OPENCL_VERSION__");
+    fixture.kernel("float.cl", "", "as_float(out[1]) * 3 + 0.5f");
+    intel_gpu::build(&fixture).ok().lacks("left out").lacks("no binary");
+    let (app, codes) = (fixture.executable(), embedded(&fixture, Format::Native));
+    let on = |family, arguments| intel_gpu::on(&app, family, arguments);
+    on("tgllp", "load").ok().times(3, "Portable with 1 kernels").gave(0, 3);
+    on("tgllp", "signatures plain.cl").ok().has("k(global uint* out) None");
+    on("tgllp", "run plain.cl --global=7 --local=4").fails().has("CL_INVALID_WORK_GROUP_SIZE");
+
+    // The driver itself would take Tiger Lake's code on the first two.
+    for family in ["adlp", "dg1", "skl"] {
+        on(family, "load plain.cl").ok().has("Source").gave(1, 0);
+    }
+    app.on(Intel, "run plain.cl").ok().has("= 42 Source").gave(1, 0);
+    let later = on("tgllp", "load").env("LAYER_DRIVER", "99.1.1").ok();
+    assert_eq!(
+        later.gave(2, 1).stdout,
+        "asks.cl Source with 1 kernels\nfloat.cl Source with 1 kernels\nplain.cl Portable with 1 kernels\n"
+    );
+    on("tgllp", "load plain.cl").env("LAYER_DRIVER", "21.1.1").ok().has("Source").gave(1, 0);
+    on("tgllp", "load plain.cl").faults("refuse-build").ok().has("Source").gave(1, 1);
+
+    // There is nothing to compile again from, and the code is what the driver makes of the source.
+    intel_gpu::with(fixture.calls("").cargo("build", &[]), "tgllp").ok();
+    let exports = embedded(&fixture, Format::Native);
+    assert_eq!((codes.len(), exports.len()), (3, 3));
+    for ((_, code), (_, export)) in codes.iter().zip(&exports) {
+        assert_eq!(section(code, "SPIRV Object"), None);
+        assert!(section(export, "SPIRV Object").is_some());
+        let machine_code = |elf| section(elf, "Intel(R) OpenCL Device Binary").unwrap();
+        assert!(machine_code(code) == machine_code(export));
+    }
+}
+
+/// The contents of a 64-bit ELF file's section.
+fn section<'a>(elf: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    let number = |at: usize, len: usize| {
+        elf[at..at + len].iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte))
+    };
+    let header = |index: usize| number(0x28, 8) + 64 * index;
+    let contents = |header: usize| &elf[number(header + 0x18, 8)..][..number(header + 0x20, 8)];
+    let names = contents(header(number(0x3e, 2)));
+    let is_named = |&header: &usize| names[number(header, 4)..].starts_with(name.as_bytes());
+    (0..number(0x3c, 2)).map(header).find(is_named).map(contents)
+}
+
+#[test]
+fn two_intel_gpus_of_one_name_share_no_binary() {
+    let fixture = Fixture::new("portable-intel-names", "");
+    fixture.kernel("a.cl", "", "42");
+    let named = |run: Run| run.env("LAYER_DEVICE", "Intel(R) Iris(R) Xe Graphics");
+    named(intel_gpu::with(fixture.cargo("build", &[]), "tgllp")).ok();
+    let app = fixture.executable();
+    named(intel_gpu::on(&app, "tgllp", "load")).ok().has("Embedded").gave(0, 1);
+    named(intel_gpu::on(&app, "adlp", "load")).ok().has("Source").gave(1, 0);
+}
+
+#[test]
+fn intels_gpu_driver_takes_spirv_that_does_not_depend_on_rounding() {
+    let fixture = Fixture::new("portable-intel-spirv", ".target(Target::SpirV)");
+    fixture.kernel("a.cl", "", "42").kernel("b.cl", "", "as_float(out[1]) / 3");
+    // This GPU has no `double`, so its source builds read the constant as a `float`.
+    fixture.kernel("c.cl", "", "16777217.0");
+    let app = fixture.ship(&[]);
+    let load = intel_gpu::on(&app, "tgllp", "load");
+    assert_eq!(
+        load.ok().stdout,
+        "a.cl Portable with 1 kernels\nb.cl Source with 1 kernels\nc.cl Source with 1 kernels\n"
+    );
+}
+
+#[test]
+fn ocloc_finds_a_typo_and_is_noticed_when_it_is_installed() {
+    let (fixture, tools) =
+        (Fixture::new("portable-ocloc", r#".target(Target::IntelGpu("xe".into()))"#), scratch());
+    fixture.kernel("a.cl", "", "widht");
+    intel_gpu::build(&fixture).fails().has(r#""xe" is no Intel GPU that clkernel knows"#);
+    intel_gpu::build(fixture.calls(TIGER_LAKE))
+        .fails()
+        .times(1, "undeclared identifier 'widht'")
+        .has("--> kernels/a.cl:2:");
+
+    fixture
+        .kernel("a.cl", "", "42")
+        .calls(&format!("{TIGER_LAKE}.strictness(Strictness::Lenient)"));
+    let build =
+        || fixture.cargo("build", &[]).env("CLKERNEL_OCLOC", tools.path().join("ocloc")).ok();
+    build().has("apt install intel-opencl-icd");
+    build().lacks("Compiling");
+    let ocloc = Driver::prefix("intel-gpu").join("bin/ocloc");
+    std::os::unix::fs::symlink(ocloc, tools.path().join("ocloc")).unwrap();
+    build().lacks("apt install");
+    intel_gpu::on(&fixture.executable(), "tgllp", "load").ok().has("Portable");
 }

@@ -1,7 +1,189 @@
-//! The little that we read of LLVM's textual IR: kernels' signatures, and what a module calls.
+//! The little that we read of LLVM's textual IR, as clang writes it.
 
 use clkernel_core::model::signature::{AddressSpace, Signature, argument, signature};
 use std::collections::HashMap;
+
+/// What clang makes of `a * b + c`: a compiler may round it once or twice.
+pub const MAY_FUSE: &str = "llvm.fmuladd.";
+/// From version 21 on, clang gives each kernel a twin with this prefix, which holds its body.
+pub const TWIN: &str = "__clang_ocl_kern_imp_";
+
+/// A module. Names are without their `@`.
+pub struct Module<'a> {
+    pub text: &'a str,
+    /// The functions that it defines.
+    pub functions: Vec<Function<'a>>,
+    /// The functions that it calls and does not define.
+    pub declared: Vec<&'a str>,
+    pub variables: Vec<Variable<'a>>,
+}
+
+/// A variable outside any stack frame.
+pub struct Variable<'a> {
+    pub name: &'a str,
+    /// Its linkage, address space, type and value.
+    pub rest: &'a str,
+}
+
+pub struct Function<'a> {
+    pub name: &'a str,
+    pub is_kernel: bool,
+    /// With their `%`.
+    pub parameters: Vec<&'a str>,
+    pub body: Vec<Instruction<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Instruction<'a> {
+    /// With its `%`.
+    pub result: Option<&'a str>,
+    pub opcode: &'a str,
+    /// What follows the opcode.
+    pub rest: &'a str,
+}
+
+impl<'a> Module<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let (mut functions, mut declared, mut variables) = (Vec::new(), Vec::new(), Vec::new());
+        for line in text.lines() {
+            if let Some(instruction) = Instruction::parse(line) {
+                if let Some(Function { body, .. }) = functions.last_mut() {
+                    body.push(instruction);
+                }
+            } else if let Some((name, rest)) =
+                line.strip_prefix('@').and_then(|it| it.split_once(" = "))
+            {
+                variables.push(Variable { name, rest });
+            } else if let Some((name, list)) = name_and_list(line) {
+                if line.starts_with("define ") {
+                    let is_kernel =
+                        line.contains("!kernel_arg_addr_space") && !name.starts_with(TWIN);
+                    let parameters = split_list(list).into_iter().map(last_word).collect();
+                    functions.push(Function { name, is_kernel, parameters, body: Vec::new() });
+                } else if line.starts_with("declare ") {
+                    declared.push(name);
+                }
+            }
+        }
+        Self { text, functions, declared, variables }
+    }
+
+    /// The functions that it calls and does not define, as the source spells them.
+    pub fn externals(&self) -> impl Iterator<Item = &'a str> {
+        self.declared.iter().copied().map(demangle)
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction<'a>> {
+        self.functions.iter().flat_map(|function| &function.body)
+    }
+
+    /// Whether it has floating-point operations that a compiler could fuse.
+    pub fn multiplies_and_adds(&self) -> bool {
+        let has = |opcode| self.instructions().any(|it| it.opcode == opcode);
+        self.declared.iter().any(|name| name.starts_with(MAY_FUSE))
+            || has("fmul") && (has("fadd") || has("fsub"))
+    }
+}
+
+impl<'a> Function<'a> {
+    pub fn callees(&self) -> impl Iterator<Item = &'a str> {
+        self.body.iter().filter_map(Instruction::callee)
+    }
+}
+
+impl<'a> Instruction<'a> {
+    /// `None` for any other line, and for the arms of a `switch`.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let line = line.strip_prefix("  ").filter(|line| !line.starts_with([' ', ']']))?;
+        let assigned = line.split_once(" = ").filter(|_| line.starts_with('%'));
+        let rest = assigned.map_or(line, |(_, rest)| rest).trim_start_matches("tail ");
+        let (opcode, rest) = rest.split_once(' ').unwrap_or((rest, ""));
+        Some(Self { result: assigned.map(|(result, _)| result), opcode, rest })
+    }
+
+    pub fn callee(&self) -> Option<&'a str> {
+        (self.opcode == "call").then(|| Some(name_and_list(self.rest)?.0))?
+    }
+
+    /// Its keywords, types and names.
+    pub fn words(&self) -> impl Iterator<Item = &'a str> {
+        self.rest.split(|c: char| " ,*()[]<>{}".contains(c))
+    }
+
+    /// Each operand with its type; for a call, the arguments.
+    fn operands(&self) -> Vec<&'a str> {
+        let list =
+            if self.opcode == "call" { name_and_list(self.rest).map(|it| it.1) } else { None };
+        let mut operands = split_list(list.unwrap_or(self.rest));
+        operands.retain(|operand| !operand.starts_with('!') && !operand.starts_with("align "));
+        operands
+    }
+
+    /// Each operand's name. Of a constant or a type, only that it does not start with `%` counts.
+    pub fn values(&self) -> Vec<&'a str> {
+        let value = |operand: &'a str| match (self.opcode, operand.rsplit_once(" to ")) {
+            ("phi", _) => {
+                let pair = operand.split_once("[ ").map_or(operand, |(_, pair)| pair);
+                pair.split(',').next().unwrap_or(pair)
+            }
+            (_, Some((cast, _))) if !operand.ends_with(')') || !cast.contains(" (") => {
+                last_word(cast)
+            }
+            _ => last_word(operand),
+        };
+        self.operands().into_iter().map(value).collect()
+    }
+
+    /// The address space that the operand of this index points into, unless it is the private one.
+    pub fn address_space(&self, index: usize) -> Option<u32> {
+        let operand = *self.operands().get(index)?;
+        // A constant expression follows the type in parentheses.
+        let (_, rest) = operand.split(" (").next()?.rsplit_once("addrspace(")?;
+        let (number, rest) = rest.split_once(')')?;
+        let is_outermost = !rest.strip_prefix('*').unwrap_or(rest).contains('*');
+        number.parse().ok().filter(|_| is_outermost)
+    }
+}
+
+/// For `… @name(a, b) …`, the name and all that follows its parenthesis.
+fn name_and_list(line: &str) -> Option<(&str, &str)> {
+    line.split_once('@')?.1.split_once('(')
+}
+
+/// Splits at the commas outside brackets, and ends at a bracket that closes none.
+fn split_list(list: &str) -> Vec<&str> {
+    let (mut items, mut start, mut end, mut depth) = (Vec::new(), 0, list.len(), 0_usize);
+    for (at, byte) in list.bytes().enumerate() {
+        match byte {
+            b'(' | b'[' | b'{' | b'<' => depth += 1,
+            b')' | b']' | b'}' | b'>' if depth == 0 => {
+                end = at;
+                break;
+            }
+            b')' | b']' | b'}' | b'>' => depth -= 1,
+            b',' if depth == 0 => {
+                items.push(list[start..at].trim());
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    items.extend(Some(list[start..end].trim()).filter(|last| !last.is_empty()));
+    items
+}
+
+fn last_word(text: &str) -> &str {
+    text.rsplit(' ').next().unwrap_or(text)
+}
+
+/// `_Z3maxii` is `max`.
+pub fn demangle(name: &str) -> &str {
+    let plain = name.strip_prefix("_Z").and_then(|rest| {
+        let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        rest.get(..digits.parse().ok()?)
+    });
+    plain.unwrap_or(name)
+}
 
 /// The kernels, from the metadata that `-cl-kernel-arg-info` attaches.
 pub fn kernels(module: &str) -> Vec<Signature> {
@@ -31,43 +213,10 @@ pub fn kernels(module: &str) -> Vec<Signature> {
         let arguments =
             named.zip(spaces).map(|((name, type_name), space)| argument(name, type_name, space));
         let required = node("reqd_work_group_size").and_then(|node| numbers(node).try_into().ok());
-        Some(signature(function_name(line)?.to_owned(), arguments.collect(), required))
+        Some(signature(name_and_list(line)?.0.to_owned(), arguments.collect(), required))
     };
     let definitions = module.lines().filter(|line| line.starts_with("define "));
-    // From version 21 on, clang gives each kernel a twin that other kernels call.
-    definitions
-        .filter_map(kernel)
-        .filter(|kernel| !kernel.name.starts_with("__clang_ocl_kern_imp_"))
-        .collect()
-}
-
-fn function_name(line: &str) -> Option<&str> {
-    Some(line.split_once('@')?.1.split_once('(')?.0)
-}
-
-/// The names of the functions that the module calls and does not define, as the source spells them.
-pub fn externals(module: &str) -> impl Iterator<Item = &str> {
-    module
-        .lines()
-        .filter(|line| line.starts_with("declare "))
-        .filter_map(function_name)
-        .map(demangle)
-}
-
-/// `_Z3maxii` is `max`.
-fn demangle(name: &str) -> &str {
-    let plain = name.strip_prefix("_Z").and_then(|rest| {
-        let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-        rest.get(..digits.parse().ok()?)
-    });
-    plain.unwrap_or(name)
-}
-
-/// The lines with an instruction of this name.
-pub fn instructions<'a>(module: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
-    module.lines().filter(move |line| {
-        line.split_once(" = ").is_some_and(|(_, rest)| rest.split(' ').next() == Some(name))
-    })
+    definitions.filter_map(kernel).filter(|kernel| !kernel.name.starts_with(TWIN)).collect()
 }
 
 #[cfg(test)]
@@ -75,8 +224,15 @@ mod tests {
     use super::*;
 
     const MODULE: &str = r#"
+@table = internal addrspace(2) constant [2 x float] zeroinitializer
 define spir_kernel void @scale(float addrspace(1)* %0, i32 %1) #0 !kernel_arg_addr_space !1 !kernel_arg_type !2 !kernel_arg_name !3 !reqd_work_group_size !10 {
-  %3 = fdiv float %a, %b
+  %3 = fdiv float %a, %b, !fpmath !7
+  %4 = load float addrspace(1)*, float addrspace(1)** %p, align 8
+  %5 = load float, ptr addrspace(3) %q, align 4
+  %6 = load float, float addrspace(2)* getelementptr ([2 x float], [2 x float] addrspace(2)* @table, i64 0)
+  %7 = phi <2 x float> [ %x, %8 ], [ <float 1.0, float 2.0>, %9 ]
+  %8 = bitcast i32 addrspace(1)* %y to ptr addrspace(1)
+  call spir_func void @f(<2 x i32> <i32 1, i32 2>, %struct.S* byval(%struct.S) %z) #2
 }
 define spir_func i32 @helper(i32 %0) #1 {
 declare spir_func i64 @_Z13get_global_idj(i32)
@@ -92,11 +248,29 @@ declare spir_func i32 @printf(i8*, ...)
         let [kernel] = &kernels(MODULE)[..] else { panic!("one kernel") };
         assert_eq!(kernel.to_string(), "scale(global float* data, uint n)");
         assert_eq!(kernel.required_work_group_size, Some([8, 2, 1]));
-        assert_eq!(externals(MODULE).collect::<Vec<_>>(), ["get_global_id", "printf"]);
-        assert_eq!(
-            (instructions(MODULE, "fdiv").count(), instructions(MODULE, "fmul").count()),
-            (1, 0)
-        );
+        let module = Module::parse(MODULE);
+        assert_eq!(module.externals().collect::<Vec<_>>(), ["get_global_id", "printf"]);
+        assert_eq!(module.functions[0].parameters, ["%0", "%1"]);
+        let describe = |it: &Instruction<'_>| {
+            let named =
+                it.values().into_iter().map(|it| if it.starts_with('%') { it } else { "_" });
+            format!(
+                "{} {} {:?}\n",
+                it.opcode,
+                named.collect::<Vec<_>>().join(" "),
+                it.address_space(1)
+            )
+        };
+        expect_test::expect![[r#"
+            fdiv %a %b None
+            load _ %p None
+            load _ %q Some(3)
+            load _ _ Some(2)
+            phi %x _ None
+            bitcast %y None
+            call _ %z None
+        "#]]
+        .assert_eq(&module.instructions().map(describe).collect::<String>());
     }
 
     #[test]
@@ -109,7 +283,12 @@ declare spir_func i32 @printf(i8*, ...)
                 text.drain(at..(at + rng.usize(1..9)).min(text.len()));
             }
             assert!(kernels(&text).iter().all(|kernel| kernel.arguments.len() <= 2));
-            assert!(externals(&text).count() <= 2);
+            let module = Module::parse(&text);
+            assert!(module.externals().count() <= 2);
+            for instruction in module.instructions() {
+                assert!(instruction.values().len() <= instruction.rest.matches(',').count() + 1);
+                assert!(instruction.address_space(1).is_none_or(|space| space <= 3));
+            }
         }
     }
 }

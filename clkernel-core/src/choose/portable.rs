@@ -2,7 +2,7 @@
 
 use crate::drivers;
 use crate::model::identity::Identity;
-use crate::model::target::Family;
+use crate::model::target::{Family, Format};
 
 /// Why a device does not take a family's code.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -16,7 +16,7 @@ pub enum Unfit {
     NoIl,
     #[error("this device takes {0}")]
     OtherIl(String),
-    #[error("it fuses multiplies and adds, and this device's source builds may not")]
+    #[error("its results depend on rounding, and this device's source builds may round otherwise")]
     Fuses,
     #[error("it is not used in a context of unequal devices")]
     NotAlone,
@@ -38,9 +38,7 @@ pub fn check(family: &Family, device: &Identity, is_alone: bool) -> Result<(), U
     let fits = match family {
         Family::SpirV { .. } if device.il_versions.is_empty() => return Err(Unfit::NoIl),
         Family::SpirV { fuses: true } if !driver.fuses(device) => return Err(Unfit::Fuses),
-        Family::SpirV { .. }
-            if !device.il_versions.split_whitespace().any(|il| il == "SPIR-V_1.0") =>
-        {
+        Family::SpirV { .. } if !takes_spirv_1_0(device) => {
             return Err(Unfit::OtherIl(device.il_versions.clone()));
         }
         // A program is made either from one module or from binaries.
@@ -54,6 +52,15 @@ pub fn check(family: &Family, device: &Identity, is_alone: bool) -> Result<(), U
     };
     fits.then_some(()).ok_or_else(|| match device.architecture.as_str() {
         "" => Unfit::OtherKind,
+        // A driver's own form of binary may be for one release of it.
+        architecture if family.format() == Format::Native => {
+            Unfit::Architecture(format!("{architecture}, driver {}", device.driver_version))
+        }
         architecture => Unfit::Architecture(architecture.to_owned()),
     })
+}
+
+fn takes_spirv_1_0(device: &Identity) -> bool {
+    device.il_versions.split_whitespace().any(|il| il == "SPIR-V_1.0")
+        || drivers::intel::takes_unlisted_spirv(device)
 }

@@ -1,8 +1,11 @@
 //! Intel's CPU runtime, and its GPU driver.
 
+pub mod gpu;
+
 use super::driver::{Configuration, Driver, Variables};
 use crate::cl::Device;
 use crate::model::identity::Identity;
+use crate::model::target::Format;
 use crate::os::cpu;
 
 const CL_DEVICE_ID_INTEL: u32 = 0x4251;
@@ -10,7 +13,7 @@ const CL_DEVICE_ID_INTEL: u32 = 0x4251;
 const SHIPPED: [(&str, &str); 2] =
     [("CL_CONFIG_USE_VECTORIZER", "true"), ("CL_CONFIG_CPU_TARGET_ARCH", "auto")];
 
-pub struct Intel;
+pub(super) struct Intel;
 
 impl Driver for Intel {
     fn name(&self) -> &'static str {
@@ -74,6 +77,15 @@ impl Driver for Intel {
     fn fuses(&self, device: &Identity) -> bool {
         cpu::has_fma(&device.host)
     }
+
+    fn takes_machine_code(&self, device: &Identity, format: Format, architecture: &str) -> bool {
+        format == Format::Native && gpu::takes(device, architecture)
+    }
+}
+
+/// Whether this is the GPU driver, which takes SPIR-V 1.0 though it long listed only 1.2.
+pub fn takes_unlisted_spirv(device: &Identity) -> bool {
+    device.driver_name() == Intel.name() && device.il_versions.contains("SPIR-V_1.")
 }
 
 /// The settings that may change compiled code, and are not as shipped.

@@ -1,0 +1,54 @@
+//! What survives the way into SPIR-V and out again. Whatever is not named here is in doubt.
+
+use crate::offline::assurance::builtins;
+use crate::offline::doubt::Doubt;
+use crate::offline::ir::{Module, TWIN};
+use std::collections::HashSet;
+
+#[rustfmt::skip]
+const INSTRUCTIONS: [&str; 47] = [
+    "add", "addrspacecast", "alloca", "and", "ashr", "bitcast", "br", "call", "extractelement",
+    "fadd", "fcmp", "fdiv", "fmul", "fneg", "fpext", "fptosi", "fptoui", "fptrunc", "fsub",
+    "getelementptr", "icmp", "insertelement", "inttoptr", "load", "lshr", "mul", "or", "phi",
+    "ptrtoint", "ret", "sdiv", "select", "sext", "shl", "shufflevector", "sitofp", "srem", "store",
+    "sub", "switch", "trunc", "udiv", "uitofp", "unreachable", "urem", "xor", "zext",
+];
+
+pub fn check(module: &Module<'_>) -> Result<(), Doubt> {
+    if let Some(unknown) = module.instructions().find(|it| !INSTRUCTIONS.contains(&it.opcode)) {
+        return Err(Doubt::Unproven(unknown.opcode.to_owned()));
+    }
+    if module.instructions().any(|it| it.words().any(|word| word == "half")) {
+        return Err(Doubt::Half);
+    }
+    if let Some(name) = module.externals().find(|name| !builtins::survives_spirv(name)) {
+        return Err(Doubt::Unproven(name.to_owned()));
+    }
+    if let Some(variable) =
+        module.variables.iter().find(|it| it.rest.contains("addrspace(1) global"))
+    {
+        return Err(Doubt::Variable(variable.name.to_owned()));
+    }
+    check_kernel_calls(module)
+}
+
+/// PoCL crashes at the launch if the kernel that is called has `local` variables.
+fn check_kernel_calls(module: &Module<'_>) -> Result<(), Doubt> {
+    let kernels: HashSet<&str> =
+        module.functions.iter().filter(|it| it.is_kernel).map(|it| it.name).collect();
+    for function in &module.functions {
+        let mut called = function.callees().map(|name| name.trim_start_matches(TWIN));
+        if let Some(kernel) = called.find(|name| kernels.contains(name) && *name != function.name) {
+            return Err(Doubt::KernelCall(kernel.to_owned()));
+        }
+    }
+    Ok(())
+}
+
+/// Whether a result may depend on how a driver fuses, divides or approximates. Those are known to
+/// be the same from SPIR-V as from source only on the drivers that the tests compare.
+pub fn depends_on_rounding(module: &Module<'_>) -> bool {
+    module.multiplies_and_adds()
+        || module.instructions().any(|it| it.opcode == "fdiv")
+        || module.externals().any(|name| !builtins::is_exact(name))
+}

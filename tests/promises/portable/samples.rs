@@ -1,0 +1,181 @@
+//! Programs on which clang's SPIR-V, taken as it comes, differs from a source build.
+
+use super::compare::{SPIRV_DRIVERS, portable_programs};
+use clkernel_tests::Driver::{Intel, Pocl7};
+use clkernel_tests::{Fixture, Output, copy_tree, files_in, scratch, workspace};
+use expect_test::expect;
+
+/// Each program's name, what comes ahead of its kernel, and the kernel's body, which has the
+/// random floats `a`, `b` and `c` and sets the float `r`.
+type Sample = (&'static str, &'static str, &'static str);
+
+#[rustfmt::skip]
+const IN_DOUBT: [Sample; 26] = [
+    ("negated-product", "", "r = -(a * b) + c;"),
+    ("negated-second-product", "", "r = a * c; r -= -(a * b);"),
+    ("negated-vector-product", "", "r = (-((float2)(a, c) * b) + b * (float2)(c, a)).x;"),
+    ("constant-product", "", "float p = 0.1f, q = 0.37f; r = p * q + a * 0x1p-6f;"),
+    ("constant-product-in-helper", "float f(float x, float y, float z) { return x * y + z; }", "r = f(0.1f, 0.37f, a * 0x1p-6f);"),
+    ("constant-product-in-loop", "", "r = a * 0x1p-8f; for (int j = 1; j < 50; j++) r += j * 0.0137f;"),
+    ("local-size-product", "", "r = (get_local_size(0) + 11) * 0.0137f + a * 0x1p-5f;"),
+    ("float-min", "", "r = min((float3)(NAN, a, 0), (float3)(b, IN(0) & 1 ? NAN : c, -0.0f)).y;"),
+    ("defaulted-macro", "#ifndef __x86_64__\n#define __x86_64__ 0\n#endif", "r = __x86_64__ ? 8 : 32;"),
+    ("compiler-version", "", "r = __clang_major__;"),
+    ("pasted-macro", "#define CAT(a, b) a##b", "r = CAT(_, _clang_major__);"),
+    ("builtin-as-macro", "#ifndef mix\n#define mix(a, b, c) 7\n#endif", "r = mix(a, b, c);"),
+    ("drivers-macro", "#ifndef MAX_WORK_DIM\n#define MAX_WORK_DIM 9\n#endif", "r = MAX_WORK_DIM;"),
+    ("has-builtin", "", "r = 1;\n#if __has_builtin(__builtin_elementwise_sqrt)\nr = 2;\n#endif"),
+    ("overload-like-a-builtin", "__attribute__((overloadable)) int convert_int_scaled(float x) { return x * 100; }", "r = convert_int_scaled(1.5f);"),
+    ("overload-of-a-builtin", "__attribute__((overloadable)) int max(int a, int b, int c) { return max(max(a, b), c); }", "r = max(1, 42, 3);"),
+    ("function-named-as-a-builtin", "float step(float x, float y, float z) { return x + z; }", "r = step(a, b, c);"),
+    ("c-library-name", "float sqrtf(float x) { return x + 42; }\nfloat fabsf(float x) { return x + 1; }", "r = sqrtf(4) + fabsf(a);"),
+    ("not-inlined", "__attribute__((noinline)) float3 f(float3 x, float3 y) { return x / y; }", "r = f((float3)(a), (float3)(b, c, 3)).z;"),
+    ("kernel-call", "kernel void inner(global uint *out) { local uint n[4]; n[LOCAL_ITEM % 4] = 0; barrier(CLK_LOCAL_MEM_FENCE); \
+        atomic_add(n, 1); barrier(CLK_LOCAL_MEM_FENCE); OUT(1) = n[0]; }", "inner(out); r = 1;"),
+    ("reassociation", "", "{\n#pragma clang fp reassociate(on)\nr = a + 1e8f - 1e8f + 1; }"),
+    ("compiler-builtin", "", "r = __builtin_clz(IN(0) | 1);"),
+    ("half-storage", "", "vstore_half(a, ITEM * 32 + 2, (global half *)out); r = 1;"),
+    ("printing", "", "if (a < 0) printf(\"%v2hlf\", (float2)(a, b)); r = 1;"),
+    ("copying", "", "local uint l[16]; event_t e = async_work_group_copy(l, in, 16, 0); wait_group_events(1, &e); r = l[3];"),
+    ("variable-cl2", "global int counter = 41;", "r = counter;"),
+];
+
+#[rustfmt::skip]
+const MENDED: [Sample; 13] = [
+    ("dimension", "", "uint d = IN(0) % 6; r = get_global_size(d) + 100 * get_local_size(d) + 10000 * get_num_groups(d);"),
+    ("dimension-of-ids", "", "uint d = IN(0) % 6; r = 1 + get_global_id(d) + get_local_id(d) + get_group_id(d) + get_global_offset(d);"),
+    ("constant-dimension", "", "r = get_global_size(4) + 2 * get_local_size(3) + 4 * get_global_id(7);"),
+    ("stored-constants", "", "global float *f = (global float *)&OUT(1); f[0] = 0.1f; r = f[0] * 0.37f + a * 0x1p-6f;"),
+    ("equal-to-a-constant", "", "uint n = IN(0) % 4; r = 1; if (n == 3) r = n * 0.0137f + a * 0x1p-6f;"),
+    ("inline-only", "inline float twice(float x) { return x + x; }", "r = twice(a);"),
+    ("own-guards", "#ifndef __UTIL_H__\n#define __UTIL_H__\n#ifndef real\n#define real float\n#endif\n#endif", "real x = a; r = x;"),
+    ("weights", "constant float w[3] = {0.25f, 0.1f, 0.65f};", "for (int j = 0; j < 3; j++) r += w[j] * REAL(j);"),
+    ("not-fused", "#pragma OPENCL FP_CONTRACT OFF", "r = a * b + c;"),
+    ("layouts", "typedef struct __attribute__((packed)) { char c; uint u; } P;\n\
+        typedef struct { char c; short s __attribute__((aligned(16))); float3 v; union { uint u; uchar b[4]; }; } Q;\n\
+        constant Q table[2] = {{1, 2, (float3)(3, 4, 5), {6}}, {7, 8, (float3)(9), {0x0a0b0c0d}}};",
+        "Q q = table[IN(0) & 1], z = {0}; r = ((global const P *)in)[ITEM].u % 1000 + sizeof(Q) + q.s + q.v.z + q.b[1] + z.c;"),
+    ("control-flow", "", "int n = 0; again: switch ((ulong)IN(n) << 32 >> 62 << 33) { case 1ul << 33: r += 1; case 0: r += 2; break; default: if (++n < 5) goto again; }\n\
+        do { if (n & 1) continue; r += 8; } while (++n < 9 && a > 1);"),
+    ("all-atomics", "", "local int l; l = 5; barrier(CLK_LOCAL_MEM_FENCE); atomic_min(&l, -(int)LOCAL_ITEM); barrier(CLK_LOCAL_MEM_FENCE); r = l;\n\
+        global uint *p = &OUT(1); atomic_xchg(p, IN(0)); atomic_sub(p, IN(1)); atomic_or(p, IN(2)); atomic_and(p, IN(3)); atomic_dec(p); atom_inc(p);\n\
+        mem_fence(CLK_GLOBAL_MEM_FENCE); read_mem_fence(CLK_GLOBAL_MEM_FENCE); write_mem_fence(CLK_GLOBAL_MEM_FENCE); OUT(2) = atomic_min(p, IN(4));"),
+    ("vectors-cl3", "", "uint t[32]; vstore16(vload16(ITEM, in), 0, t); vstore8(vload8(1, t), 2, t); vstore3(vload3(1, t), 8, t); vstore2(vload2(0, t), 14, t);\n\
+        uint8 v = vload8(2, t); v[IN(0) % 8] = 5; r = (v[IN(1) % 8] ^ t[24 + IN(2) % 3] ^ t[29]) % 1000;"),
+];
+
+fn fixture(name: &str, samples: &[Sample]) -> Fixture {
+    let fixture = Fixture::new(name, "");
+    fixture
+        .write("kernels/grid.h", std::fs::read(workspace().join("tests/kernels/grid.h")).unwrap());
+    let mut calls = ".target(Target::SpirV).option(\"-w\")".to_owned();
+    for (name, ahead, body) in samples {
+        if let Some((_, major)) = name.rsplit_once("-cl").filter(|(_, rest)| rest.len() == 1) {
+            calls += &format!(".program(\"{name}.cl\", |it| it.option(\"-cl-std=CL{major}.0\"))");
+        }
+        let text = format!(
+            "#include \"grid.h\"\n{ahead}\nkernel void k(global uint *out, global const uint *in) {{\n\
+             float a = REAL(0), b = REAL(1), c = REAL(2), r = 0;\n{body}\nOUT(0) = as_uint(r);\n}}\n"
+        );
+        fixture.write(format!("kernels/{name}.cl"), text);
+    }
+    fixture.calls(&calls);
+    fixture
+}
+
+/// The build script's warnings, without cargo's prefix.
+fn warnings(build: &Output) -> String {
+    let lines = build.text.lines().filter_map(|line| Some(line.split_once("@0.1.0: ")?.1));
+    let mut lines: Vec<String> = lines.map(|line| format!("{line}\n")).collect();
+    lines.sort();
+    lines.concat()
+}
+
+#[test]
+fn what_is_in_doubt_is_left_out_with_its_reason() {
+    let fixture = fixture("portable-doubts", &IN_DOUBT);
+    fixture.kernel("undefined-function.cl", "int f(int);", "f(1)");
+    fixture.kernel("undefined-constant.cl", "extern constant int n;", "n");
+    fixture.kernel(
+        "recursion.cl",
+        "int f(int n) { return n < 2 ? 1 : f(n - 1) + f(n - 2); }",
+        "f(out[1])",
+    );
+    expect![[r#"
+        builtin-as-macro.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: mix
+        c-library-name.cl on SPIR-V 1.0: left out, because some drivers take its function `sqrtf` for the C library's
+        compiler-builtin.cl on SPIR-V 1.0: left out, because the meaning of `__builtin_clz` is up to each compiler
+        compiler-version.cl, pasted-macro.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __clang_major__
+        constant-product-in-helper.cl on SPIR-V 1.0: left out, because `f` has an `a * b + c` whose product a compiler may work out ahead, and round
+        constant-product-in-loop.cl, constant-product.cl, local-size-product.cl on SPIR-V 1.0: left out, because `k` has an `a * b + c` whose product a compiler may work out ahead, and round
+        copying.cl on SPIR-V 1.0: left out, because `async_work_group_copy` is not known to give a source build's results
+        defaulted-macro.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __x86_64__
+        drivers-macro.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: MAX_WORK_DIM
+        float-min.cl on SPIR-V 1.0: left out, because libraries differ in what `min` makes of NaNs and zeros; `fmin` is the same everywhere
+        function-named-as-a-builtin.cl on SPIR-V 1.0: left out, because its function `step` has the name of a built-in
+        half-storage.cl on SPIR-V 1.0: left out, because drivers differ in how they compute with `half`
+        has-builtin.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __builtin_elementwise_sqrt, __has_builtin
+        kernel-call.cl on SPIR-V 1.0: left out, because it calls the kernel `inner` as a function
+        negated-product.cl, negated-second-product.cl, negated-vector-product.cl on SPIR-V 1.0: left out, because compilers differ in whether they fuse `-(a * b) + c`, as in `k`
+        not-inlined.cl on SPIR-V 1.0: left out, because the effect of the attribute `noinline` is up to each driver
+        overload-like-a-builtin.cl, overload-of-a-builtin.cl on SPIR-V 1.0: left out, because the effect of the attribute `overloadable` is up to each driver
+        printing.cl on SPIR-V 1.0: left out, because `printf` is not known to give a source build's results
+        reassociation.cl on SPIR-V 1.0: left out, because the effect of `#pragma clang fp reassociate(on)` is up to each driver
+        recursion.cl on SPIR-V 1.0: left out, because its function `f` is recursive
+        undefined-constant.cl on SPIR-V 1.0: left out, because it calls or uses `n`, which is declared but never defined
+        undefined-function.cl on SPIR-V 1.0: left out, because it calls or uses `f`, which is declared but never defined
+        variable-cl2.cl on SPIR-V 1.0: left out, because drivers differ in how they set up the program-scope variable `counter`
+    "#]].assert_eq(&warnings(&fixture.build(&[])));
+    let app = fixture.executable();
+    let samples =
+        ["defaulted-macro.cl", "negated-product.cl", "kernel-call.cl", "overload-of-a-builtin.cl"];
+    assert_eq!(app.on(Pocl7, "digest").args(samples).ok().times(5, " Source").count("il"), 0);
+    app.on(Pocl7, "run undefined-function.cl").fails();
+}
+
+#[test]
+fn what_can_be_mended_stays_portable() {
+    let fixture = fixture("portable-mended", &MENDED);
+    let build = fixture.build(&[]);
+    for driver in SPIRV_DRIVERS {
+        assert_eq!(portable_programs(&fixture, driver).len(), MENDED.len(), "{}", build.text);
+    }
+}
+
+#[test]
+fn a_grid_that_source_refuses_is_refused() {
+    let calls = r#".target(Target::SpirV)
+        .program("cl2.cl", |it| it.option("-cl-std=CL2.0"))"#;
+    let fixture = Fixture::new("portable-grid", calls);
+    fixture.kernel("a.cl", "", "42").kernel("cl2.cl", "", "42");
+    let (app, cache) = (fixture.ship(&[]), scratch());
+    for driver in SPIRV_DRIVERS {
+        app.on(driver, "run a.cl --global=8 --local=4").ok().has("= 42 Portable");
+        app.on(driver, "run a.cl --global=7 --local=4").fails().has("CL_INVALID_WORK_GROUP_SIZE");
+    }
+    // The binary that is made of the SPIR-V refuses it too.
+    app.on(Intel, "run a.cl").cache(cache.path()).ok();
+    let cached = app.on(Intel, "run a.cl --global=7 --local=4").cache(cache.path()).fails();
+    cached.has("CL_INVALID_WORK_GROUP_SIZE").gave(0, 1);
+    app.on(Intel, "run cl2.cl --global=7 --local=4").ok().has("= 42 Portable");
+    app.on(Intel, "run cl2.cl --global=7 --local=4").env("CLKERNEL_FORCE", "source").ok();
+}
+
+/// `format-1` holds what the first release made of its kernels, with `Target::SpirV`.
+#[test]
+fn wrong_portable_code_of_the_first_release_is_stale() {
+    let kept = workspace().join("tests/promises/portable/format-1");
+    let fixture = Fixture::new("portable-format-1", r#".prebuilt("prebuilt")"#);
+    copy_tree(&kept, &fixture.root);
+    assert_eq!(files_in(&kept.join("prebuilt")).len(), 5);
+    fixture.build(&[]).times(4, "stale:");
+    let run = fixture.executable().on(Pocl7, "run").ok();
+    let values: Vec<&str> = run.stdout.lines().filter_map(|line| line.split(':').next()).collect();
+    expect![[r#"
+        dimension.cl = 1 Source
+        library.cl = 42 Source
+        macro.cl = 8 Source
+        overload.cl = 150 Source
+        sound.cl = 42 Portable"#]]
+    .assert_eq(&values.join("\n"));
+}
