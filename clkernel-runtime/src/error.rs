@@ -7,7 +7,7 @@ use clkernel_core::env::NotUnderstood;
 use clkernel_core::format::Flaw;
 use clkernel_core::installation::Absence;
 use clkernel_core::model::flags::BadSetting;
-use clkernel_core::program::BadText;
+use clkernel_core::program::{ASSERTIONS, BadText};
 use clkernel_core::{cl, model::identity::Identity};
 use std::fmt;
 use std::sync::Arc;
@@ -91,7 +91,6 @@ pub(crate) enum Cause {
 pub(crate) struct FailedBuild {
     pub failure: BuildFailure,
     pub diagnostics: Vec<Diagnostic>,
-    pub lacks_a_header: bool,
     pub devices: Vec<Misses>,
 }
 
@@ -101,10 +100,11 @@ impl fmt::Display for FailedBuild {
             self.devices.iter().map(|(device, _)| device.to_string()).collect();
         write!(f, "the source does not build on {}: {}", names.join(", "), self.failure.error)?;
         self.diagnostics.iter().try_for_each(|diagnostic| write!(f, "\n{diagnostic}"))?;
-        if self.lacks_a_header {
+        let mut places = self.diagnostics.iter().filter_map(|it| it.location.as_ref());
+        if places.any(|at| at.place.file == ASSERTIONS) {
             f.write_str(
-                "\nnote: only headers that the program could reach at build time are embedded; \
-                 name others with `.computed_header(..)` in build.rs",
+                "\nnote: these settings or this device change a signature or a layout that the \
+                 bindings rely on; use the module of a variant, or load with `program!`",
             )?;
         }
         for (device, reasons) in self.devices.iter().filter(|(_, reasons)| !reasons.is_empty()) {
@@ -134,7 +134,6 @@ impl Error {
     }
 
     /// An error of a typed load or launch. `code` is OpenCL's.
-    #[allow(dead_code)]
     pub(crate) fn of_launch(
         program: &str,
         kind: ErrorKind,

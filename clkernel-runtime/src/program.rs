@@ -113,7 +113,6 @@ impl Program {
     }
 
     /// Takes only code that was compiled with the layout assertions of this record.
-    #[allow(dead_code)]
     pub(crate) fn with_assertions(mut self, text: Id) -> Self {
         self.0.settings.push(Setting::Assertions { text });
         self

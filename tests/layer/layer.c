@@ -7,6 +7,7 @@
  * LAYER_PLATFORM     the platform name to report
  * LAYER_DRIVER       the driver version to report
  * LAYER_BUILD_ERROR  the code with which every source that says REFUSED fails
+ * LAYER_CAPABILITY   the compute capability to report: 86 for sm_86
  * LAYER_DEVICE_ID    the number to report as CL_DEVICE_ID_INTEL
  * LAYER_EXCLUSIVE    a file to lock for each context, so that there is one at a time
  * LAYER_DEVICE       the device name to report
@@ -92,6 +93,12 @@ static cl_int answer(const char *text, size_t padding, size_t size, void *value,
     return CL_SUCCESS;
 }
 
+static cl_int number(cl_uint n, void *value, size_t *size_out) {
+    if (size_out) *size_out = sizeof n;
+    if (value) memcpy(value, &n, sizeof n);
+    return CL_SUCCESS;
+}
+
 static cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint count, cl_device_id *devices, cl_uint *count_out) {
     if (fault_on(platform, "crash-list")) crash();
     if (fault_on(platform, "hang-list")) sleep(600);
@@ -107,11 +114,10 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t size,
     const char *text = name == CL_DRIVER_VERSION ? getenv("LAYER_DRIVER") : name == CL_DEVICE_NAME ? getenv("LAYER_DEVICE") : NULL;
     if (name == CL_DEVICE_VERSION && fault_on(platform_of(device), "opencl-1.1")) text = "OpenCL 1.1 layer";
     if (text) return answer(text, 0, size, value, size_out);
-    if (name == 0x4251 && getenv("LAYER_DEVICE_ID")) {
-        if (size_out) *size_out = sizeof(cl_uint);
-        if (value) *(cl_uint *)value = atoi(getenv("LAYER_DEVICE_ID"));
-        return CL_SUCCESS;
-    }
+    const char *capability = getenv("LAYER_CAPABILITY"), *id = getenv("LAYER_DEVICE_ID");
+    if (name == 0x4000 && capability) return number(atoi(capability) / 10, value, size_out);
+    if (name == 0x4001 && capability) return number(atoi(capability) % 10, value, size_out);
+    if (name == 0x4251 && id) return number(atoi(id), value, size_out);
     if (name == CL_DEVICE_NAME && fault_on(platform_of(device), "pad")) {
         char real[512];
         next->clGetDeviceInfo(device, name, sizeof real, real, NULL);
@@ -154,13 +160,20 @@ static cl_program from_binary(cl_context context, cl_uint count, const cl_device
     if (fault(context, "crash-load")) crash();
     int is_elf = !memcmp(binaries[0], "\177ELF", 4);
     if (is_elf && fault(context, "refuse-elf")) return refuse(status, CL_INVALID_BINARY);
-    const unsigned char *newer;
+    const unsigned char *rewritten;
     if (!is_elf && count == 1 && fault(context, "newer-ptx")) {
         /* The real driver gets PTX that claims a version from its future. */
         char *text = strndup((const char *)binaries[0], lengths[0]);
         memcpy(strstr(text, ".version "), ".version 9.9", 12);
-        newer = (unsigned char *)text;
-        binaries = &newer;
+        rewritten = (unsigned char *)text;
+        binaries = &rewritten;
+    }
+    if (!is_elf && count == 1 && fault(context, "oldest-ptx")) {
+        /* The PTX that the oldest architecture's machine code is made from. */
+        char *text = strndup((const char *)binaries[0], lengths[0]);
+        memcpy(strstr(text, ".target sm_90"), ".target sm_50", 13);
+        rewritten = (unsigned char *)text;
+        binaries = &rewritten;
     }
     return counted(next->clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, status), 1);
 }

@@ -34,6 +34,12 @@ pub fn build(kit: &Path) {
     ship("conformance-ptx", suites::conformance("gpu-conformance-ptx", ".target(Target::Ptx)"));
     ship("conformance-cubin", suites::conformance("gpu-conformance-cubin", cubin));
 
+    // An instruction that came with sm_75.
+    let newer = Fixture::new("gpu-newer", &prebuilt);
+    let tanh = r#"float f(float x) { asm("tanh.approx.f32 %0, %0;" : "+f"(x)); return x; }"#;
+    newer.kernel("a.cl", tanh, "42 + f(out[1])");
+    ship("newer", newer);
+
     for name in ["copy", "copy_image", "pipeline"] {
         let (fixture, example) = (
             Fixture::new(&format!("gpu-{name}"), &prebuilt),

@@ -9,7 +9,7 @@ use clkernel_core::digest::{Digest, Id};
 use clkernel_core::format::envelope::{self, Kind, Record};
 use clkernel_core::format::{self, sources};
 use clkernel_core::include::Trace;
-use clkernel_core::model::sources::{Alias, FileRef, Headers, Link, Manifest, Package};
+use clkernel_core::model::sources::{Alias, FileRef, Headers, Link, Manifest, Package, PastGuards};
 use clkernel_core::storage::store::Store;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
@@ -205,6 +205,12 @@ impl Packer<'_> {
         let roots = candidate.roots.iter().map(|name| self.file(name, &mut digested));
         let roots: Vec<FileRef> = roots.collect::<Result<_, _>>()?;
         let (source, headers) = self.headers(candidate, &digested, &reach.trace, &mut shared)?;
+        let mut past_guards = None;
+        if let Some(trace) = &reach.past_guards {
+            let (source, headers) = self.headers(candidate, &digested, trace, &mut shared)?;
+            let guards = reach.guards.iter().cloned().collect();
+            past_guards = Some(PastGuards { guards, source, headers });
+        }
         let manifest = Manifest {
             name: candidate.name.clone(),
             package: Some(package.clone()),
@@ -213,6 +219,7 @@ impl Packer<'_> {
             config: self.keep(format::config::seal(&candidate.config)),
             asks_the_device: reach.asks_the_device,
             roots,
+            past_guards,
         };
         let size = |name: &String| self.disk.open(name).map_or(0, |source| source.file.text.len());
         Ok(Packed {

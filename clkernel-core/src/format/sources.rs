@@ -28,6 +28,11 @@ frozen_struct!(
     Parts { source: Digest, roots: Vec<FileRef>, headers: Id, config: Id, asks_the_device: bool }
 );
 
+frozen_struct!(
+    /// In version 2, a manifest ends with this, as an optional value.
+    PastGuards { guards: Vec<String>, source: Digest, headers: Id }
+);
+
 /// The digest of a program's source. `roots` and `files` are each file's name and the digest of
 /// its text: the roots in their order, the headers sorted.
 pub fn digest(
@@ -95,6 +100,9 @@ pub fn seal_manifest(manifest: &model::Manifest) -> Vec<u8> {
     manifest.package.clone().map(Package::from).put(&mut body);
     let model::Manifest { source, headers, config, asks_the_device, .. } = *manifest;
     Parts { source, roots: each(&manifest.roots), headers, config, asks_the_device }.put(&mut body);
+    let past = manifest.past_guards.clone();
+    past.map(|it| PastGuards { guards: it.guards, source: it.source, headers: it.headers })
+        .put(&mut body);
     envelope::seal(2, Kind::Manifest, &body)
 }
 
@@ -109,9 +117,24 @@ pub fn open_manifest(bytes: &[u8]) -> Result<model::Manifest, Flaw> {
         _ => body.read()?,
     };
     let Parts { source, roots, headers, config, asks_the_device } = body.read()?;
+    let past: Option<PastGuards> = if record.version() == 1 { None } else { body.read()? };
     body.finish()?;
+    let past_guards = past.map(|it| model::PastGuards {
+        guards: it.guards,
+        source: it.source,
+        headers: it.headers,
+    });
     let (package, roots) = (package.map(Into::into), each(roots));
-    Ok(model::Manifest { name, package, source, roots, headers, config, asks_the_device })
+    Ok(model::Manifest {
+        name,
+        package,
+        source,
+        roots,
+        headers,
+        config,
+        asks_the_device,
+        past_guards,
+    })
 }
 
 /// The program's name, unchecked, if these bytes are a manifest.

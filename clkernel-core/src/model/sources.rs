@@ -107,4 +107,29 @@ pub struct Manifest {
     pub config: Id,
     /// Whether it uses the device's own macros. Worked out only with `share_nvidia`.
     pub asks_the_device: bool,
+    /// The further headers that it reaches if a define stands in for one of its include guards.
+    pub past_guards: Option<PastGuards>,
+}
+
+/// A program's source under a run-time define that has the name of one of its include guards.
+/// Only such a define brings the further headers into the key.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PastGuards {
+    /// The names of the guards, sorted.
+    pub guards: Vec<String>,
+    /// What stands in for [`Manifest::source`].
+    pub source: Digest,
+    /// What stands in for [`Manifest::headers`].
+    pub headers: Id,
+}
+
+impl Manifest {
+    /// The digest of its source and its [`Headers`] record, where these macros are defined.
+    pub fn sources_for<'a>(&self, mut defined: impl Iterator<Item = &'a str>) -> (Digest, Id) {
+        let applies = |past: &&PastGuards| {
+            defined.any(|name| past.guards.binary_search_by(|it| it.as_str().cmp(name)).is_ok())
+        };
+        let past = self.past_guards.as_ref().filter(applies);
+        past.map_or((self.source, self.headers), |past| (past.source, past.headers))
+    }
 }

@@ -40,6 +40,7 @@ impl Generated {
                 ..Config::default()
             })),
             asks_the_device: true,
+            past_guards: None,
         };
         Ok(Self { manifest: sources::seal_manifest(&manifest), records, source: manifest.source })
     }

@@ -16,6 +16,7 @@ use crate::drivers;
 use crate::format::envelope::{Kind, Record};
 use crate::format::{self, Flaw};
 use crate::include::{self, Mode, REVISION, Unit};
+use crate::lex::Dialect;
 use crate::model::entry::Label;
 use crate::model::flags::{BadSetting, Flags};
 use crate::model::identity::Identity;
@@ -25,7 +26,7 @@ use crate::model::target::Target;
 use files::EmbeddedFiles;
 
 /// The name that the layout assertions have in messages.
-const ASSERTIONS: &str = "<bindings>";
+pub const ASSERTIONS: &str = "<bindings>";
 
 /// A program, and the records that it refers to.
 #[derive(Clone)]
@@ -72,8 +73,9 @@ impl Recipe {
         let flags = literal.without_repeats();
         let specializes =
             matches!(&target, Target::Device(device) if drivers::of(device).exports_its_cache());
+        let (source, _) = manifest.sources_for(flags.defined());
         let label = Label {
-            input: format::input_digest(manifest.source, &flags),
+            input: format::input_digest(source, &flags),
             revision: REVISION,
             target,
             source: manifest.source,
@@ -87,11 +89,8 @@ impl Recipe {
                 Vec::new()
             },
         };
-        let literal_input = if literal == flags {
-            label.input
-        } else {
-            format::input_digest(manifest.source, &literal)
-        };
+        let literal_input =
+            if literal == flags { label.input } else { format::input_digest(source, &literal) };
         Ok(Self { flags, label, literal_input })
     }
 
@@ -145,9 +144,11 @@ impl<'a> Program<'a> {
         unit.changed_since(label.revision).map_or(Ok(()), |what| Err(Outdated::Misread(what)))
     }
 
-    /// The files that it can include.
+    /// The files that it can include, under any defines.
     pub fn headers(&self) -> Result<Headers, Flaw> {
-        format::sources::open_headers(self.records.get(self.manifest.headers).ok_or(Flaw::Missing)?)
+        let list =
+            self.manifest.past_guards.as_ref().map_or(self.manifest.headers, |it| it.headers);
+        format::sources::open_headers(self.records.get(list).ok_or(Flaw::Missing)?)
     }
 
     /// Checks that each of its files is there and sound.
@@ -162,8 +163,12 @@ impl<'a> Program<'a> {
         let damaged = |flaw| Diagnostic::error(format!("the embedded headers are damaged: {flaw}"));
         let assertions = flags.assertions.map(|text| FileRef { name: ASSERTIONS.to_owned(), text });
         let roots: Vec<FileRef> = self.manifest.roots.iter().cloned().chain(assertions).collect();
-        let mut files = EmbeddedFiles::new(self.records, &roots, self.headers().map_err(damaged)?);
+        let (_, list) = self.manifest.sources_for(flags.defined());
+        let list = self.records.get(list).ok_or(Flaw::Missing);
+        let headers = list.and_then(format::sources::open_headers).map_err(damaged)?;
+        let mut files = EmbeddedFiles::new(self.records, &roots, headers);
+        let dialect = Dialect::of_options(&flags.options());
         let names: Vec<String> = roots.iter().map(|root| root.name.clone()).collect();
-        include::walk(&mut files, &flags.preamble(), &names, Mode::Exact).map(Unit::new)
+        include::walk_as(dialect, &mut files, &flags.preamble(), &names, Mode::Exact).map(Unit::new)
     }
 }

@@ -37,6 +37,7 @@ impl Load {
             headers,
             config,
             asks_the_device: false,
+            past_guards: None,
         };
         Recipe::new(&manifest, &self.config, &self.settings, target).unwrap()
     }

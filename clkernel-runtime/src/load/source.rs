@@ -91,11 +91,8 @@ fn build_for(
     compile::from_source(context, devices, &unit.text, &flags.options()).map_err(|failure| {
         let diagnostics =
             if failure.log.is_empty() { Vec::new() } else { read_log(&failure.log, &unit, true) };
-        let lacks_a_header = diagnostics
-            .iter()
-            .any(|it| unit.walk().errors.iter().any(|known| known.message == it.message));
         let devices =
             groups.iter().map(|group| (group.identity.clone(), group.reasons.clone())).collect();
-        Cause::Build(FailedBuild { failure, diagnostics, lacks_a_header, devices }.into())
+        Cause::Build(FailedBuild { failure, diagnostics, devices }.into())
     })
 }
