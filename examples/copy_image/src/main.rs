@@ -1,14 +1,18 @@
 //! One executable, every platform: each device gets its own binary, or the source.
 
+mod copy {
+    clkernel_runtime::bindings!("copy_image.cl");
+}
+
+use clkernel_runtime::Grid;
 use clkernel_runtime::opencl3::{
     command_queue::CommandQueue,
     context::Context,
-    device::{CL_DEVICE_TYPE_ALL, Device},
-    kernel::ExecuteKernel,
+    device::Device,
     memory::{
         CL_FLOAT, CL_MEM_COPY_HOST_PTR, CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE, CL_R, Image,
     },
-    platform::get_platforms,
+    platform::Platform,
     types::{CL_BLOCKING, cl_image_desc, cl_image_format},
 };
 use std::error::Error;
@@ -18,17 +22,14 @@ const SIDE: usize = 1024;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let (mut right, mut wrong) = (0, 0);
-    for platform in get_platforms().unwrap_or_default() {
-        for id in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default() {
-            let device = Device::new(id);
-            println!("{} / {}", platform.name()?, device.name()?);
-            if !device.image_support()? {
-                println!("  has no images");
-            } else if copy_on(device)? == 0.0 {
-                right += 1;
-            } else {
-                wrong += 1;
-            }
+    for device in clkernel_runtime::devices()?.into_iter().map(Device::new) {
+        println!("{} / {}", Platform::new(device.platform()?).name()?, device.name()?);
+        if !device.image_support()? {
+            println!("  has no images");
+        } else if copy_on(device)? == 0.0 {
+            right += 1;
+        } else {
+            wrong += 1;
         }
     }
     match (right, wrong) {
@@ -41,22 +42,16 @@ fn main() -> Result<(), Box<dyn Error>> {
 /// Copies an image, and gives the norm of the difference.
 fn copy_on(device: Device) -> Result<f64, Box<dyn Error>> {
     let context = Context::from_device(&device)?;
-    let program = clkernel_runtime::program!("copy_image.cl").load(&context)?;
-    let kernel = program.kernel("copy_image")?;
+    let kernels = copy::load(&context)?;
     let queue = CommandQueue::create_default(&context, 0)?;
 
     let mut input: Vec<f32> = (0..SIDE * SIDE).map(|i| (i as f32).sin()).collect();
     let mut output = vec![0f32; input.len()];
-    let (from, to) = (image(&context, &mut input)?, image(&context, &mut output)?);
+    let (from, mut to) = (image(&context, &mut input)?, image(&context, &mut output)?);
     let (origin, region) = ([0; 3], [SIDE, SIDE, 1]);
-    // SAFETY: the arguments are the kernel's, `output` holds the region, and the read blocks.
+    // SAFETY: the grid is the images' size, `output` holds the region, and the read blocks.
     unsafe {
-        ExecuteKernel::new(&kernel)
-            .set_arg(&from)
-            .set_arg(&to)
-            .set_global_work_sizes(&[SIDE, SIDE])
-            .set_local_work_sizes(&[8, 4])
-            .enqueue_nd_range(&queue)?;
+        kernels.copy_image(&queue, Grid::new([SIDE, SIDE]).local([8, 4]), &from, &mut to)?;
         let pixels = output.as_mut_ptr().cast();
         queue.enqueue_read_image(
             &to,
@@ -70,7 +65,7 @@ fn copy_on(device: Device) -> Result<f64, Box<dyn Error>> {
         )?;
     }
     let norm = input.iter().zip(&output).map(|(a, b)| f64::from(a - b).powi(2)).sum::<f64>().sqrt();
-    println!("  origin: {}", program.origin(device.id()).ok_or("no origin")?);
+    println!("  origin: {}", kernels.origin(device.id()).ok_or("no origin")?);
     println!("  norm of the difference: {norm}");
     Ok(norm)
 }

@@ -5,14 +5,20 @@
 
 mod picture;
 
+/// A module for each program.
+mod filters {
+    clkernel_runtime::bindings!();
+}
+
+use clkernel_runtime::launch::vectors::Uchar4;
 use clkernel_runtime::opencl3::{
     command_queue::CommandQueue,
     context::Context,
-    device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices},
-    kernel::ExecuteKernel,
+    device::Device,
     memory::{Buffer, CL_MEM_READ_WRITE},
     types::CL_BLOCKING,
 };
+use clkernel_runtime::{Grid, Program};
 use picture::Picture;
 use std::error::Error;
 use std::path::PathBuf;
@@ -58,15 +64,27 @@ fn run() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn apply(filters: &[String], picture: &mut Picture) -> Result<(), Box<dyn Error>> {
-    let devices = get_all_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
-    let device = *devices.first().ok_or("no OpenCL device; install a driver such as PoCL")?;
+/// The filter of this name.
+fn filter(name: &str) -> Result<Program, String> {
+    use filters::{blur, edges, grey, invert};
+    let (all, file) = (
+        [blur::program(), edges::program(), grey::program(), invert::program()],
+        format!("{name}.cl"),
+    );
+    all.iter().find(|program| program.name() == file).cloned().ok_or_else(|| {
+        format!(
+            "{file}: no such filter; there are: {}",
+            all.each_ref().map(Program::name).join(", ")
+        )
+    })
+}
+
+fn apply(names: &[String], picture: &mut Picture) -> Result<(), Box<dyn Error>> {
+    let device = clkernel_runtime::devices()?[0];
     let context = Context::from_device(&Device::new(device))?;
     let queue = CommandQueue::create_default(&context, 0)?;
 
-    let programs =
-        filters.iter().map(|name| clkernel_runtime::programs!().get(&format!("{name}.cl")));
-    let programs: Vec<_> = programs.collect::<Result<_, _>>()?;
+    let programs: Vec<_> = names.iter().map(|name| filter(name)).collect::<Result<_, _>>()?;
     let loaded = clkernel_runtime::load_all(programs, &context, |progress| {
         if let Some(origin) = progress.result.as_ref().ok().and_then(|loaded| loaded.origin(device))
         {
@@ -75,28 +93,24 @@ fn apply(filters: &[String], picture: &mut Picture) -> Result<(), Box<dyn Error>
     });
 
     let (width, height) = (i32::try_from(picture.width)?, i32::try_from(picture.height)?);
-    let grid =
+    let size =
         [(width as usize).next_multiple_of(GROUP[0]), (height as usize).next_multiple_of(GROUP[1])];
+    let mut pixels: Vec<Uchar4> = picture.pixels.iter().copied().map(Uchar4).collect();
     // SAFETY: both buffers hold the whole picture, the filters stay inside it, and transfers block.
     unsafe {
-        let buffer = || {
-            Buffer::<[u8; 4]>::create(&context, CL_MEM_READ_WRITE, picture.pixels.len(), null_mut())
-        };
+        let buffer = || Buffer::create(&context, CL_MEM_READ_WRITE, pixels.len(), null_mut());
         let (mut from, mut to) = (buffer()?, buffer()?);
-        queue.enqueue_write_buffer(&mut from, CL_BLOCKING, 0, &picture.pixels, &[])?;
+        queue.enqueue_write_buffer(&mut from, CL_BLOCKING, 0, &pixels, &[])?;
         for program in loaded {
-            ExecuteKernel::new(&program?.kernel("filter")?)
-                .set_arg(&from)
-                .set_arg(&to)
-                .set_arg(&width)
-                .set_arg(&height)
-                .set_global_work_sizes(&grid)
-                .set_local_work_sizes(&GROUP)
-                .enqueue_nd_range(&queue)?
+            // All filters have the same kernel, so the bindings of one take any of them.
+            let kernels = filters::grey::Kernels::try_from(program?)?;
+            kernels
+                .filter(&queue, Grid::new(size).local(GROUP), &from, &mut to, width, height)?
                 .wait()?;
             std::mem::swap(&mut from, &mut to);
         }
-        queue.enqueue_read_buffer(&from, CL_BLOCKING, 0, &mut picture.pixels, &[])?;
+        queue.enqueue_read_buffer(&from, CL_BLOCKING, 0, &mut pixels, &[])?;
     }
+    picture.pixels = pixels.into_iter().map(Into::into).collect();
     Ok(())
 }
