@@ -44,7 +44,7 @@ impl<'a> Types<'a> {
             }
         }
         let mut types = Self { all, idents, aliases, with_repr_align: HashSet::new() };
-        for declared in types.all.clone() {
+        for declared in types.all.clone().into_iter().filter(|it| !it.fields().is_empty()) {
             let is_aligned = match types.place(declared).repr {
                 Repr::Aligned(_) => true,
                 Repr::Packed(_) => false,
@@ -158,8 +158,10 @@ impl<'a> Types<'a> {
             #boxed
             #by_bytes
             const _: () = {
-                assert!(clkernel::size_of::<#name>() == #size);
-                assert!(clkernel::align_of::<#name>() == #align);
+                let size = clkernel::size_of::<#name>();
+                let align = clkernel::align_of::<#name>();
+                assert!(size == #size);
+                assert!(align == #align);
                 #(assert!(clkernel::offset_of!(#name, #idents) == #offsets);)*
             };
         }
