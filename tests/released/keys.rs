@@ -7,11 +7,13 @@ mod trees;
 #[path = "../e2e/headers/written.rs"]
 mod written;
 
-use clkernel_core::digest::Digest;
-use clkernel_core::format::entry_v1;
+use clkernel_core::digest::{Digest, Id};
+use clkernel_core::format::{self, entry_v1};
 use clkernel_core::model::identity::Identity;
 use clkernel_core::program::Program;
-use clkernel_tests::Fixture;
+use clkernel_tests::{Fixture, copy_tree, files_in, workspace};
+use expect_test::expect;
+use std::collections::HashMap;
 
 fn device() -> Identity {
     Identity {
@@ -32,12 +34,16 @@ fn device() -> Identity {
     }
 }
 
+fn records_of(fixture: &Fixture) -> HashMap<Id, Vec<u8>> {
+    fixture.write("src/main.rs", "fn main() {}\n");
+    fixture.cargo("build", &[]).env("CLKERNEL_DEVICES", "none").ok();
+    written::records(&fixture.out_dirs()[0])
+}
+
 /// Asserts that the crate's programs have the pinned keys, and that entries under them still fit.
 fn assert_pinned(mut fixture: Fixture, pinned: &str) {
     fixture.set_release(false);
-    fixture.write("src/main.rs", "fn main() {}\n");
-    fixture.cargo("build", &[]).env("CLKERNEL_DEVICES", "none").ok();
-    let records = written::records(&fixture.out_dirs()[0]);
+    let records = records_of(&fixture);
     let line = |program: &Program| {
         let (name, source) = (&program.manifest.name, program.manifest.source.to_string());
         let mut line = format!("{name} {}", &source[..16]);
@@ -59,6 +65,27 @@ fn assert_pinned(mut fixture: Fixture, pinned: &str) {
 #[test]
 fn seeded_header_trees_keep_their_keys() {
     assert_pinned(trees::fixture("keys-trees"), include_str!("keys/trees.txt"));
+}
+
+/// The entries were made on Oclgrind by the release, and are never made again.
+#[test]
+fn entries_keep_their_keys_and_only_the_misread_are_outdated() {
+    let (kept, fixture) =
+        (workspace().join("tests/released/keys/misread"), Fixture::new("keys-entries", ""));
+    copy_tree(&kept.join("kernels"), &fixture.root.join("kernels"));
+    let records = records_of(&fixture);
+    let (programs, mut verdicts) = (written::programs(&records), Vec::new());
+    for file in files_in(&kept.join("prebuilt")) {
+        let label = format::open_entry(&std::fs::read(file).unwrap()).unwrap().label;
+        let program = programs.iter().find(|it| it.manifest.name == label.program).unwrap();
+        assert!(program.gives(&[], &label), "{}", label.program);
+        verdicts.push(match program.check_revision(&[], &label) {
+            Ok(()) => format!("{} fits\n", label.program),
+            Err(why) => format!("{}: {why}\n", label.program),
+        });
+    }
+    verdicts.sort();
+    expect![[""]].assert_eq(&verdicts.concat());
 }
 
 mod real_code {

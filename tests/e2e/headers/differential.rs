@@ -1,7 +1,7 @@
 //! On generated trees of headers, the text that a driver gets must preprocess to the same tokens
 //! as the original files, whatever the device and the run-time defines.
 //!
-//! `HEADER_TREES=20000` tries more than the default.
+//! `HEADER_TREES=20000` tries more than the default, and `FIRST_TREE` skips ahead.
 
 use super::{trees, written};
 use clkernel_core::model::identity::Identity;
@@ -44,9 +44,15 @@ fn the_drivers_text_preprocesses_like_the_original_files() {
         "format!(\"-cl-std={}\", std::env::var(\"STANDARD\").unwrap_or(\"CL1.2\".into()))";
     let calls = format!(r#".include("include").define("SETTING", 1).option({standard})"#);
     let fixture = Fixture::new("headers-differential", &calls);
+    if count > 1000 {
+        let optimised = ["clkernel-core", "miniz_oxide", "sha2"]
+            .map(|package| format!("[profile.dev.package.{package}]\nopt-level = 2\n"));
+        fixture.edit("Cargo.toml", "[workspace]", &(optimised.concat() + "[workspace]"));
+    }
     fixture.kernel("a.cl", "", "1").build(&[]);
     let mut counts = Counts::default();
-    for batch in 0..count / BATCH {
+    let first: u64 = std::env::var("FIRST_TREE").map_or(0, |seed| seed.parse().unwrap());
+    for batch in first / BATCH..(first + count) / BATCH {
         let standard = if batch % 4 == 3 { "CLC++" } else { "CL1.2" };
         compare(&fixture, batch * BATCH..(batch + 1) * BATCH, standard, &mut counts);
     }

@@ -1,0 +1,5 @@
+constant uint n = 41
+#include "once.h"
+#include "once.h"
+;
+kernel void k(global uint *out) { out[0] = n; }
