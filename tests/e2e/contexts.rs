@@ -89,6 +89,22 @@ fn devices_of_one_context_may_have_different_options() {
 }
 
 #[test]
+fn devices_whose_kernels_differ_in_shape_are_not_joined_on_pocl() {
+    let fixture =
+        Fixture::new("contexts-shapes", r#".define("N", 2).device_option("basic", "-DN=64")"#);
+    let body = "local uint a[N]; a[out[1]] = N; barrier(CLK_LOCAL_MEM_FENCE); *out = a[out[2]];";
+    fixture.write("kernels/a.cl", format!("kernel void k(global uint *out) {{ {body} }}"));
+    fixture.cargo("build", &[Pocl3]).env("POCL_DEVICES", "pthread basic").ok();
+    let app = fixture.executable();
+    let run = |arguments| app.on(Pocl3, arguments).env("POCL_DEVICES", "pthread basic").output();
+    run("run")
+        .has("`local` arrays and required sizes, and these differ; load each with `load_raw`");
+    assert!(
+        run("run --device=0").text.contains("= 2 ") != run("run --device=1").text.contains("= 2 ")
+    );
+}
+
+#[test]
 fn sub_devices_take_their_parents_binary() {
     let fixture = Fixture::new("contexts-sub", "");
     fixture.kernel("a.cl", "", "42");

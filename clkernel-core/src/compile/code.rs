@@ -72,6 +72,11 @@ pub fn from_code(
     kernels: &[Signature],
     purpose: Purpose,
 ) -> Result<Executable, Refusal> {
+    for pair in codes.windows(2) {
+        drivers::of(pair[0].identity)
+            .check_joinable(pair[0].code, pair[1].code)
+            .map_err(Refusal::Driver)?;
+    }
     let mut prepared: Vec<Prepared<'_>> = Vec::new();
     let all_prepared = codes.iter().try_for_each(|it| {
         drivers::of(it.identity)

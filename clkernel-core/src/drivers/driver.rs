@@ -265,6 +265,11 @@ pub trait Driver: Sync {
         })
     }
 
+    /// Whether one program can hold both codes, each for a device of its own.
+    fn check_joinable(&self, _first: &Code<'_>, _second: &Code<'_>) -> Result<(), Problem> {
+        Ok(())
+    }
+
     /// Makes code ready for a load.
     fn prepare<'a>(
         &self,

@@ -157,6 +157,14 @@ impl<'a> Binary<'a> {
         bare.map(|kernel| kernel.name.to_owned())
     }
 
+    /// Whether both have the same kernels, with the same arguments, arrays and attributes.
+    pub fn describes_kernels_as(&self, other: &Self) -> bool {
+        self.kernels
+            .iter()
+            .map(|it| &it.description)
+            .eq(other.kernels.iter().map(|it| &it.description))
+    }
+
     /// Takes the bitcode out. Another file takes its place, since PoCL 3.1 asserts that there is one.
     pub fn remove_bitcode(&mut self) {
         for file in self.root.iter_mut().flatten().filter(|file| file.path == BITCODE) {

@@ -41,6 +41,10 @@ enum PoclError {
         "with POCL_KERNEL_CACHE off, this PoCL deletes a binary's files while other loads use them"
     )]
     CacheOff,
+    #[error(
+        "PoCL gives all devices the first one's arguments, `local` arrays and required sizes, and these differ"
+    )]
+    KernelsDiffer,
 }
 
 pub(super) struct Pocl;
@@ -155,6 +159,15 @@ impl Driver for Pocl {
             spoiled_the_program: binary.has_variables(),
             ..Exported::default()
         })
+    }
+
+    fn check_joinable(&self, first: &Code<'_>, second: &Code<'_>) -> Result<(), Problem> {
+        match (Binary::parse(&first.bytes), Binary::parse(&second.bytes)) {
+            (Ok(first), Ok(second)) if !first.describes_kernels_as(&second) => {
+                Err(Arc::new(PoclError::KernelsDiffer))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn prepare<'a>(
