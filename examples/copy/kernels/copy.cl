@@ -1,4 +1,3 @@
-__attribute__((reqd_work_group_size(64, 1, 1)))
 kernel void copy(global const float *from, global float *to) {
     size_t i = get_global_id(0);
     to[i] = from[i];
