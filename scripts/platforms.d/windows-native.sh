@@ -47,7 +47,9 @@ build
 script_ran 0
 passed 'a CRLF checkout builds, and with no change the script does not run again'
 
-printf '#define SCALE 5\r\n' >"$app/kernels/sums/scale.h"
+# Windows finds a header by backslashes and in any letter case.
+printf '%s\r\n' '#include "..\..\INCLUDE\Scale.h"' 'enum { FOUR = SCALE };' '#undef SCALE' '#define SCALE (FOUR + 1)' \
+    >"$app/kernels/sums/scale.h"
 build
 gives 'Embedded 52' wine "$built/app.exe"
 printf '\r\n#define SCALE 5\r\nconstant int oops = widht;\r\n' >"$app/kernels/sums/scale.h"
@@ -96,6 +98,15 @@ script_ran 1
 passed "a driver that moves reruns the script, and so does a line in Windows' log of device drivers"
 
 # From here on, every binary in an executable comes from prebuilt/.
+mv "$app/kernels"/* "$app/src"
+rmdir "$app/kernels"
+CLKERNEL_DEVICES=none build
+CLKERNEL_DEVICES=none build
+script_ran 0
+mkdir "$app/kernels"
+mv "$app/src"/{common,sums} "$app/kernels"
+passed 'with the kernels under src/, the absent kernels/ does not rerun the script'
+
 rmdir "$app/prebuilt"
 CLKERNEL_DEVICES=none build
 unset CLKERNEL_CACHE

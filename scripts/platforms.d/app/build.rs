@@ -4,6 +4,7 @@ fn main() {
     Build::new()
         .include("include")
         .define("OFFSET", 2)
+        .bindings()
         .prebuilt("prebuilt")
         .strictness(Strictness::Strict)
         .compile();

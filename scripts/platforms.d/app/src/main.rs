@@ -1,36 +1,38 @@
 //! Prints where the kernel came from, and its result. An argument is a run-time `OFFSET`.
 
+use clkernel_runtime::Grid;
 use clkernel_runtime::opencl3::{
     command_queue::CommandQueue,
     context::Context,
     device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices},
-    kernel::ExecuteKernel,
     memory::{Buffer, CL_MEM_READ_WRITE},
     types::CL_BLOCKING,
 };
+use std::ptr::null_mut;
+
+mod sums {
+    clkernel_runtime::bindings!("sums/answer.cl");
+}
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let device = *get_all_devices(CL_DEVICE_TYPE_ALL)?.first().ok_or("no device")?;
     let context = Context::from_device(&Device::new(device))?;
-    let program = clkernel_runtime::program!("sums/answer.cl");
-    let program = match std::env::args().nth(1) {
-        Some(offset) => program.define("OFFSET", offset).load(&context)?,
-        None => program.load(&context)?,
+    let kernels = match std::env::args().nth(1) {
+        Some(offset) => sums::load_with(&context, |program| program.define("OFFSET", offset))?,
+        None => sums::load(&context)?,
     };
-    let kernel = program.kernel("answer")?;
     let queue = CommandQueue::create_default(&context, 0)?;
+    let factors = sums::Factors { minus_one: -1, two_to_the_40: 1 << 40, ones: [1.0; 3].into() };
     let mut result = [0];
-    // SAFETY: the kernel writes the buffer's one item, and the read blocks.
+    // SAFETY: each buffer holds the one item that the kernel uses, and the transfers block.
     unsafe {
-        let out = Buffer::<i32>::create(&context, CL_MEM_READ_WRITE, 1, std::ptr::null_mut())?;
-        ExecuteKernel::new(&kernel)
-            .set_arg(&out)
-            .set_global_work_size(1)
-            .set_local_work_size(1)
-            .enqueue_nd_range(&queue)?;
+        let mut input = Buffer::create(&context, CL_MEM_READ_WRITE, 1, null_mut())?;
+        let mut out = Buffer::create(&context, CL_MEM_READ_WRITE, 1, null_mut())?;
+        queue.enqueue_write_buffer(&mut input, CL_BLOCKING, 0, &[factors], &[])?;
+        kernels.answer(&queue, Grid::new([1]).local([1]), &mut out, &input)?;
         queue.enqueue_read_buffer(&out, CL_BLOCKING, 0, &mut result, &[])?;
     }
-    let origin = program.origin(device).ok_or("no origin")?;
+    let origin = kernels.origin(device).ok_or("no origin")?;
     eprintln!("{origin}");
     println!("{:?} {}", origin.kind(), result[0]);
     Ok(())
