@@ -1,11 +1,14 @@
 //! What build.rs asks for. Nothing is read or checked until `compile`.
 
-use crate::cargo::Cargo;
-use crate::{DefineValue, Error, Target, pipeline};
-use clkernel_core::model::settings::{Scope, Setting};
+use crate::offline::Target;
+use crate::variant::{Tuning, VariantSettings};
+use clkernel_core::model::device_info::DeviceInfo;
+use clkernel_core::model::settings::{DefineValue, Scope, Setting};
 use std::path::{Path, PathBuf};
 
 /// What stops the build. Bad input, such as an unreadable file or a misspelled setting, always does.
+///
+/// `CLKERNEL_STRICTNESS` (`strict`, `normal` or `lenient`) overrides what build.rs says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Strictness {
@@ -15,7 +18,8 @@ pub enum Strictness {
     /// A program that no device compiles, or a missing tool for a [`Target`].
     #[default]
     Normal,
-    /// Nothing that depends on the machine. For libraries, which are built on strangers' machines.
+    /// Nothing that depends on the machine. For libraries, which are built on strangers' machines;
+    /// their authors set `CLKERNEL_STRICTNESS=strict` for themselves.
     Lenient,
 }
 
@@ -50,10 +54,13 @@ pub struct Build {
 #[derive(Clone, Debug, Default)]
 pub struct ProgramSettings {
     pub(crate) settings: Vec<Setting>,
-    pub(crate) variants: Vec<Vec<Setting>>,
+    pub(crate) tunings: Vec<Tuning>,
+    pub(crate) variants: Vec<VariantSettings>,
     pub(crate) work_group_sizes: Vec<[usize; 3]>,
     pub(crate) computed_headers: Vec<String>,
     pub(crate) source_only: bool,
+    pub(crate) check_only: bool,
+    pub(crate) requires_check: bool,
     pub(crate) has_bindings: bool,
 }
 
@@ -67,7 +74,7 @@ macro_rules! settings_calls {
             $this
         }
 
-        /// Adds a compiler option such as `-cl-fast-relaxed-math`, or several apart by spaces.
+        /// Adds a compiler option such as `-cl-fast-relaxed-math`, or several separated by spaces.
         /// `-DNAME=value` is taken as a define. For `-I`, use [`Build::include`].
         pub fn option(&mut $this, flag: impl AsRef<str>) -> &mut Self {
             $settings.settings.push(Setting::option(flag.as_ref(), Scope::All));
@@ -89,8 +96,9 @@ macro_rules! settings_calls {
             $this
         }
 
-        /// Names a local size that launches will use, so that PoCL need not compile it at the
-        /// first launch. It may be repeated. It is a hint: any other size still works.
+        /// Has PoCL's binary also hold code that is specialised for this local size. It may be
+        /// repeated. It is only a hint: a launch of any other size runs the generic code, and
+        /// needs no compiler either.
         pub fn work_group_size(&mut $this, size: [usize; 3]) -> &mut Self {
             $settings.work_group_sizes.push(size);
             $this
@@ -106,7 +114,52 @@ macro_rules! settings_calls {
             V: Into<DefineValue>,
         {
             let defines = defines.into_iter().map(|(name, value)| Setting::define(name.as_ref(), value.into()));
-            $settings.variants.push(defines.collect());
+            $settings.variants.push(VariantSettings { settings: defines.collect(), tunings: Vec::new() });
+            $this
+        }
+
+        /// Adds a variant that needs an extension, or takes defines from the device.
+        /// See [`VariantSettings`].
+        pub fn variant_with(
+            &mut $this,
+            configure: impl FnOnce(&mut VariantSettings) -> &mut VariantSettings,
+        ) -> &mut Self {
+            let mut variant = VariantSettings::default();
+            configure(&mut variant);
+            $settings.variants.push(variant);
+            $this
+        }
+
+        /// Compiles for each device with the defines that `choose` gives for it. Give the same
+        /// function to `Program::defines_for` at the load, and each device gets its binary.
+        ///
+        /// These defines replace those of `define`, and a variant's replace these.
+        ///
+        /// ```no_run
+        /// use clkernel_build::{Build, DeviceInfo};
+        ///
+        /// fn tuning(device: &DeviceInfo) -> [(&'static str, usize); 1] {
+        ///     [("TILE", device.max_work_group_size.min(256))]
+        /// }
+        /// Build::new().program("sum.cl", |sum| sum.defines_for(tuning)).compile();
+        /// ```
+        pub fn defines_for<I, N, V>(
+            &mut $this,
+            choose: impl Fn(&DeviceInfo) -> I + Send + Sync + 'static,
+        ) -> &mut Self
+        where
+            I: IntoIterator<Item = (N, V)>,
+            N: AsRef<str>,
+            V: Into<DefineValue>,
+        {
+            $settings.tunings.push(Tuning::new(choose));
+            $this
+        }
+
+        /// Compiles only for devices that have an extension such as `cl_khr_fp16`. The others are
+        /// skipped without a word. For one variant, see [`VariantSettings::requires`].
+        pub fn requires(&mut $this, extension: impl AsRef<str>) -> &mut Self {
+            $settings.settings.push(Setting::Requires { extension: extension.as_ref().to_owned() });
             $this
         }
 
@@ -127,6 +180,23 @@ macro_rules! settings_calls {
         /// Embeds the source and compiles nothing, for programs that need run-time defines.
         pub fn source_only(&mut $this) -> &mut Self {
             $settings.source_only = true;
+            $this
+        }
+
+        /// Like `source_only`, but checks that the program and its variants compile: with clang
+        /// if it is installed, and with a driver if it is not, or if clang finds an error.
+        ///
+        /// It suits debug builds, and programs whose defines are known only at run time: give
+        /// those sample values with `variant`.
+        pub fn check_only(&mut $this) -> &mut Self {
+            $settings.check_only = true;
+            $this
+        }
+
+        /// Stops the build unless a driver, clang or a fitting prebuilt entry shows that the
+        /// program compiles, whatever the [`Strictness`]. It does not apply on docs.rs.
+        pub fn require_check(&mut $this) -> &mut Self {
+            $settings.requires_check = true;
             $this
         }
     };
@@ -220,7 +290,7 @@ impl Build {
         self
     }
 
-    /// Embeds the entries in this folder that fit today's sources and settings.
+    /// Embeds the entries in and below this folder that fit today's sources and settings.
     /// `cargo-clkernel capture` makes them on other machines. The folder need not exist yet.
     pub fn prebuilt(&mut self, path: impl AsRef<Path>) -> &mut Self {
         self.prebuilt.push(path.as_ref().to_owned());
@@ -238,28 +308,5 @@ impl Build {
     pub fn share_nvidia(&mut self) -> &mut Self {
         self.share_nvidia = true;
         self
-    }
-
-    /// Compiles and embeds. On an error, prints it and stops the build.
-    pub fn compile(&self) {
-        let mut cargo = Cargo::default();
-        match pipeline::run(self, &mut cargo) {
-            Ok(()) => cargo.print(),
-            Err(error) => {
-                // cargo shows a failed script's whole output, where directives would bury the error.
-                cargo.print_warnings();
-                eprintln!("{error}");
-                std::process::exit(1);
-            }
-        }
-    }
-
-    /// Compiles and embeds, or returns the error. If the error is a compiler's, the programs are
-    /// embedded all the same, so a build.rs may go on.
-    pub fn try_compile(&self) -> Result<(), Error> {
-        let mut cargo = Cargo::default();
-        let result = pipeline::run(self, &mut cargo);
-        cargo.print();
-        result
     }
 }

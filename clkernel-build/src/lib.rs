@@ -15,47 +15,68 @@
 //!     .dir("kernels")
 //!     .include("vendor/include")
 //!     .define("RADIUS", 4)
-//!     .work_group_size([16, 16, 1])
 //!     .program("sum.cl", |sum| sum.variant([("T", "float")]).variant([("T", "double")]))
 //!     .prebuilt("prebuilt")
 //!     .compile();
 //! ```
 //!
 //! Drivers run in worker processes, so one that crashes or hangs costs only its own binaries.
-//! With no OpenCL library or device, and on docs.rs, only the source is embedded.
+//! With no OpenCL library or device, only the source and prebuilt entries are embedded, and
+//! clang checks the programs if it is installed.
 //!
 //! | Variable | Meaning |
 //! |---|---|
 //! | `CLKERNEL_DEVICES` | `all` (default), `none`, `gpu`, `cpu`, or part of a platform's or device's name |
 //! | `CLKERNEL_TIMEOUT` | seconds that one driver call may take; 600 by default |
-//! | `CLKERNEL_LOG=1` | one line for each program and device |
-//! | `CLKERNEL_PRUNE=1` | delete stale and damaged prebuilt entries |
+//! | `CLKERNEL_STRICTNESS` | `strict`, `normal` or `lenient`, in place of [`Build::strictness`] |
+//! | `CLKERNEL_BUILD_LOG=1` | one line for each program and device; `CLKERNEL_LOG=1` gives the same if the script runs anyway |
+//! | `CLKERNEL_PREBUILT_DIR` | a folder of prebuilt entries for every crate of the build |
+//! | `CLKERNEL_PRUNE` | `1` deletes stale and damaged prebuilt entries; `all` also those of this crate's other versions and features |
 //! | `CLKERNEL_STORE_DIR` | where compiled programs are kept between builds; `target/clkernel` by default |
 //! | `CLKERNEL_CLANG`, `CLKERNEL_LIBCLC` | the tools for a [`Target`], if they are not found |
 
 #![deny(unsafe_code)]
 
-mod bindings;
-mod builder;
-mod cargo;
-mod emit;
-mod error;
-mod jobs;
-mod offline;
-mod pipeline;
-mod prebuilt;
-mod sources;
-mod verdict;
+// From the ground up: a module uses only those above it.
 #[allow(unsafe_code)]
-mod worker_entry;
+mod process;
+mod wording;
+
+mod error;
+
+mod cargo;
+mod variant;
+
+mod offline;
+
+mod builder;
+
+mod environment;
+mod plan;
+
+mod emit;
+mod sources;
+
+mod bindings;
+mod devices;
+mod prebuilt;
+
+mod jobs;
+
+mod verdict;
+
+mod report;
+
+mod leftovers;
+
+mod pipeline;
+
+mod compile;
 
 pub use builder::{Build, ProgramSettings, Strictness};
+pub use clkernel_core::model::device_info::DeviceInfo;
 pub use clkernel_core::model::settings::DefineValue;
-pub use error::Error;
+pub use compile::compile;
+pub use error::{Error, ErrorKind};
 pub use offline::Target;
-
-/// Compiles and embeds every `.cl` under `kernels/`, or under `src/` if there is no `kernels/`.
-/// The same as `Build::new().compile()`.
-pub fn compile() {
-    Build::new().compile();
-}
+pub use variant::VariantSettings;

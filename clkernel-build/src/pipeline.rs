@@ -1,237 +1,328 @@
-//! The stages of a build, in order: files, records, devices, entries, generated Rust.
+//! The stages of a build, in order: files, records, prebuilt entries, compiles, the verdict,
+//! generated Rust.
 
 use crate::bindings::Bindings;
-use crate::cargo::{Cargo, Package};
+use crate::builder::{Build, Strictness};
+use crate::cargo::drivers::watch_drivers;
+use crate::cargo::{Cargo, Package, Workspace};
+use crate::devices::Devices;
 use crate::emit::embed::{self, Output};
-use crate::jobs::{Compiler, Done, Jobs};
-use crate::offline;
-use crate::prebuilt::Shelf;
+use crate::environment::Environment;
+use crate::error::{Error, ErrorKind};
+use crate::jobs::{Attempt, Jobs, Subject, Tasks};
+use crate::offline::{self, Toolchain};
+use crate::plan::{Goal, Plan};
+use crate::prebuilt::{Complaint, Folder, PrebuiltEntries, prune};
+use crate::report::{Report, editor, log};
 use crate::sources::discover;
 use crate::sources::disk::Disk;
 use crate::sources::pack::{self, Bundle};
-use crate::verdict::{self, Verdict};
-use crate::{Build, Error, worker_entry};
+use crate::verdict::{Evidence, Finding, judge};
+use crate::{leftovers, process};
+use clkernel_core::diagnostic::{Diagnostic, Severity};
 use clkernel_core::digest::Digest;
-use clkernel_core::model::entry::Label;
+use clkernel_core::format;
 use clkernel_core::program::Program;
-use clkernel_core::storage::store::Store;
-use clkernel_core::workers::{self, LocalDevice, Outcome, Selection, Survey};
-use std::collections::BTreeMap;
+use clkernel_core::workers::{self, Outcome};
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 /// The store is trimmed to this size, but keeps all that the latest build used.
 const STORE_LIMIT: u64 = 256 << 20;
 
-/// The `CLKERNEL_*` variables of a build.
-struct Environment {
-    selection: Selection,
-    timeout: Duration,
-    logs: bool,
-    prunes: bool,
-    is_docs_rs: bool,
-    store: Store,
-}
-
-impl Environment {
-    fn read(cargo: &mut Cargo, package: &Package) -> Result<Self, Error> {
-        let store = cargo.env("CLKERNEL_STORE_DIR").map(|dir| package.root.join(dir));
-        Ok(Self {
-            selection: Selection::new(cargo.env("CLKERNEL_DEVICES").as_deref()),
-            timeout: {
-                cargo.env(workers::TIMEOUT_VARIABLE);
-                workers::timeout()
-            }
-            .map_err(Error::new)?,
-            logs: cargo.switch("CLKERNEL_LOG")?,
-            prunes: cargo.switch("CLKERNEL_PRUNE")?,
-            is_docs_rs: cargo.env("DOCS_RS").is_some(),
-            store: Store { dir: store.unwrap_or_else(|| package.shared_dir().join("clkernel")) },
-        })
-    }
-}
-
-pub fn run(build: &Build, cargo: &mut Cargo) -> Result<(), Error> {
-    static CALLS: AtomicUsize = AtomicUsize::new(0);
-    worker_entry::ensure();
+/// `script` is the file that calls us.
+pub fn run(build: &Build, script: &Path, cargo: &mut Cargo) -> Result<(), Error> {
+    process::serve_if_worker();
     workers::end_with_parent();
-    let package = Package::from_env()?;
-    let environment = Environment::read(cargo, &package)?;
-    // File times are coarser than the clock.
-    let started = SystemTime::now() - Duration::from_secs(2);
-    let mut disk = Disk::new(&package);
-    let result = stages(build, &package, &environment, &mut disk, cargo);
-    let _ = environment.store.trim(STORE_LIMIT, Some(started));
-    let links =
-        package.out_dir.join(format!("clkernel-watch-{}", CALLS.fetch_add(1, Ordering::Relaxed)));
-    disk.watch.finish(&package, &links, cargo);
+    let package = Package::from_env().map_err(|it| Error::of_kind(ErrorKind::Environment, it))?;
+    let mut diagnostics = Vec::new();
+    let result = Environment::read(&package, script, cargo)
+        .map_err(|bad| Error::of_kind(ErrorKind::Environment, bad))
+        .and_then(|environment| {
+            Pipeline::new(build, &package, &environment, cargo).run(&mut diagnostics)
+        });
+    if let Err(error) = &result {
+        leftovers::abandon();
+        if diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
+            let whole = || Diagnostic::error(error.text.trim_start_matches("error: ").to_owned());
+            diagnostics.push(error.diagnostic.as_deref().cloned().unwrap_or_else(whole));
+        }
+    }
+    editor::leave(&package, diagnostics);
     result
 }
 
-fn stages(
-    build: &Build,
-    package: &Package,
-    environment: &Environment,
-    disk: &mut Disk,
-    cargo: &mut Cargo,
-) -> Result<(), Error> {
-    let mut candidates = discover::discover(build, disk, &mut |warning| cargo.warn(warning))?;
-    if candidates.is_empty() {
-        cargo.warn(format!("found no .cl file in {}", disk.search_paths.join(", ")));
-    }
-    let mut bindings = Bindings::read(&mut candidates, disk);
-    let compiles =
-        !environment.is_docs_rs && candidates.iter().any(|candidate| !candidate.config.source_only);
-    let uses_drivers = compiles && environment.selection != Selection::None;
-    // Drivers take as long to start as a large code base takes to read, so do both at once.
-    let (bundle, survey) = std::thread::scope(|scope| {
-        let survey = uses_drivers.then(|| scope.spawn(|| workers::survey(environment.timeout)));
-        (
-            pack::pack(
-                candidates,
-                &clkernel_core::model::sources::Package {
-                    name: package.name.clone(),
-                    version: None,
-                },
-                disk,
-                &environment.store,
-            ),
-            survey.and_then(|survey| survey.join().ok()),
-        )
-    });
-    let mut bundle = bundle?;
-    bindings.join(&mut bundle).map_err(Error::new)?;
-    let programs =
-        bundle.programs.iter().map(|packed| Program::open(&packed.manifest, &bundle.records));
-    let programs: Vec<Program<'_>> = programs.collect::<Result<_, _>>().map_err(Error::new)?;
+struct Pipeline<'a> {
+    build: &'a Build,
+    package: &'a Package,
+    environment: &'a Environment,
+    cargo: &'a mut Cargo,
+    strictness: Strictness,
+    disk: Disk,
+    findings: Vec<Finding>,
+    /// How to get clang, if a check looked for it in vain.
+    missing_clang: Option<String>,
+}
 
-    let mut shelf = Shelf::default();
-    for given in &build.prebuilt {
-        disk.watch.add(disk.resolve(given));
-        shelf.read(&disk.resolve(given), given, &programs, &package.name, environment.prunes);
-    }
-    if uses_drivers {
-        disk.watch.add_drivers(cargo);
+/// The programs as records, and what was learnt while reading them.
+struct Sources {
+    bundle: Bundle,
+    plans: HashMap<String, Plan>,
+    bindings: Bindings,
+    /// `None` if no driver has been asked yet.
+    devices: Option<Devices>,
+}
+
+impl<'a> Pipeline<'a> {
+    fn new(
+        build: &'a Build,
+        package: &'a Package,
+        environment: &'a Environment,
+        cargo: &'a mut Cargo,
+    ) -> Self {
+        let strictness = environment.strictness.unwrap_or(build.strictness);
+        let (disk, findings) = (Disk::new(package), Vec::new());
+        Self { build, package, environment, cargo, strictness, disk, findings, missing_clang: None }
     }
 
-    let mut verdict = Verdict::new(build.strictness, disk);
-    shelf.pruned.iter().for_each(|line| cargo.warn(line));
-    shelf.complaints.iter().for_each(|complaint| verdict.failure(complaint.clone()));
-    let devices = survey
-        .map(|survey| devices(survey, package, environment, &mut verdict))
-        .unwrap_or_default();
-    let toolchains =
-        offline::find(if compiles { &build.targets } else { &[] }, cargo).map_err(Error::new)?;
-    for path in &toolchains.watched {
-        cargo.watch(path);
-    }
-    for missing in &toolchains.missing {
-        match missing.is_optional() {
-            true => verdict.failure(missing.to_string()),
-            false => verdict.error(missing.to_string()),
+    /// `diagnostics` gets those that an editor is to show.
+    fn run(mut self, diagnostics: &mut Vec<Diagnostic>) -> Result<(), Error> {
+        static CALLS: AtomicUsize = AtomicUsize::new(0);
+        // File times are coarser than the clock.
+        let started = SystemTime::now() - Duration::from_secs(2);
+        let report = self.stages();
+        let store = &self.environment.store;
+        let _ = store.trim(STORE_LIMIT, Some(started));
+        let links = format!("clkernel-watch-{}", CALLS.fetch_add(1, Ordering::Relaxed));
+        self.disk.watch.finish(
+            self.package,
+            &store.dir,
+            &self.package.out_dir.join(links),
+            self.cargo,
+        );
+        let report = report?;
+        if self.environment.workspace != Workspace::Downloaded {
+            *diagnostics = report.diagnostics;
         }
+        report.error.map_or(Ok(()), Err)
     }
-    let toolchains = toolchains.found;
-    let compilers: Vec<Compiler<'_>> = devices
-        .iter()
-        .map(Compiler::Driver)
-        .chain(toolchains.iter().map(Compiler::Offline))
-        .collect();
 
-    let started = Instant::now();
-    let (store, timeout) = (&environment.store, environment.timeout);
-    let jobs = Jobs {
-        programs: &programs,
-        packed: &bundle.programs,
-        shelf: &shelf,
-        store,
-        timeout,
-        lanes: package.jobs,
-    };
-    let done = jobs.run(&compilers).map_err(Error::new)?;
-    verdict.judge(&bundle.programs, &done);
-    verdict.warnings.extend(verdict::slowest(&done, started.elapsed()));
-    if environment.logs {
-        log(&bundle, &done, &shelf, cargo);
+    fn stages(&mut self) -> Result<Report, Error> {
+        let Sources { bundle, plans, bindings, devices } = self.read_sources()?;
+        let programs =
+            bundle.programs.iter().map(|it| Program::open(&it.manifest, &bundle.records));
+        let programs: Vec<Program<'_>> = programs.collect::<Result<_, _>>().map_err(Error::new)?;
+        let subjects: Vec<Subject<'_>> = (programs.iter().zip(&bundle.programs))
+            .map(|(program, packed)| Subject { program, packed, plan: &plans[&packed.name] })
+            .collect();
+        let prebuilt = self.read_prebuilt(&programs);
+        let attempts = self.compile(&subjects, &prebuilt, devices)?;
+        if self.environment.logs {
+            log::lines(&subjects, &attempts, &prebuilt)
+                .iter()
+                .for_each(|line| self.cargo.warn(line));
+        }
+        let report = self.judge(&subjects, &prebuilt, &attempts);
+        report.warnings.iter().for_each(|warning| self.cargo.warn(warning));
+
+        let outputs = outputs(&bundle, &attempts, &prebuilt, &report.refused);
+        let embedded = embed::Embedded {
+            programs: &outputs,
+            records: bundle.records.iter().map(|(id, bytes)| (*id, &bytes[..])).collect(),
+            of_run_time_source: prebuilt.of_run_time_source.values().map(Vec::as_slice).collect(),
+            refused: bundle.refused.clone().into_iter().chain(report.refused.clone()).collect(),
+        };
+        embed::generate(embedded, self.package, self.cargo)?;
+        let names = outputs.iter().map(|output| output.name);
+        bindings.write(names, self.package, self.cargo).map_err(Error::new)?;
+        Ok(report)
     }
-    verdict.warnings.iter().for_each(|warning| cargo.warn(warning));
 
-    let entries = entries(&bundle, &done, &shelf);
-    let outputs = bundle
-        .programs
-        .iter()
-        .zip(&entries)
-        .filter(|(packed, _)| !verdict.refused.contains_key(&packed.name));
-    let outputs: Vec<Output<'_>> = outputs
+    fn read_sources(&mut self) -> Result<Sources, Error> {
+        let Self { build, package, environment, cargo, disk, .. } = self;
+        let mut candidates = discover::discover(build, disk, &mut |warning| cargo.warn(warning))?;
+        if candidates.is_empty() {
+            cargo.warn(format!("found no .cl file in {}", disk.search_paths.join(", ")));
+        }
+        let mut bindings = Bindings::read(&mut candidates, disk);
+        let mut plans = HashMap::new();
+        for candidate in &mut candidates {
+            let mut plan = std::mem::take(&mut candidate.plan);
+            plan.settle(&mut candidate.config);
+            if environment.is_docs_rs {
+                (plan.goal, plan.requires_check) = (Goal::Source, false);
+            }
+            plans.insert(candidate.name.clone(), plan);
+        }
+        let wants_binaries = plans.values().any(|plan| plan.goal == Goal::Binaries);
+        // Drivers take as long to start as a large code base takes to read, so do both at once.
+        let (bundle, devices) = std::thread::scope(|scope| {
+            let survey =
+                wants_binaries.then(|| scope.spawn(|| Devices::survey(package, environment)));
+            let bundle = pack::pack(candidates, &package.identity(), disk, &environment.store);
+            (bundle, survey.and_then(|survey| survey.join().ok()?))
+        });
+        let mut bundle = bundle?;
+        bindings.join(&mut bundle).map_err(Error::new)?;
+        Ok(Sources { bundle, plans, bindings, devices })
+    }
+
+    fn read_prebuilt(&mut self, programs: &[Program<'_>]) -> PrebuiltEntries {
+        let Environment { workspace, prebuilt_dir, pruning, .. } = self.environment;
+        // Whoever sets the variable says that the folder is theirs.
+        let shared = prebuilt_dir.iter().map(|dir| Folder {
+            path: dir.clone(),
+            given: dir.clone(),
+            own_area: dir.canonicalize().ok(),
+        });
+        let own = self.build.prebuilt.iter().map(|given| Folder {
+            path: self.disk.resolve(given),
+            given: given.clone(),
+            own_area: workspace.root().map(Path::to_owned),
+        });
+        let folders: Vec<Arc<Folder>> = shared.chain(own).map(Arc::new).collect();
+        folders.iter().for_each(|folder| self.disk.watch.add(&folder.path));
+        let mut prebuilt = PrebuiltEntries::read(&folders, programs, &self.package.identity());
+
+        let leftovers =
+            prebuilt.left_out.extract_if(.., |file| file.absent_program.is_some()).collect();
+        let programs = programs.iter().map(|program| program.manifest.name.clone()).collect();
+        let (strictness, pruning) = (self.strictness, *pruning);
+        leftovers::defer(leftovers::Call { folders, programs, leftovers, strictness, pruning });
+        prune(&mut prebuilt.left_out, pruning)
+            .iter()
+            .for_each(|note| self.cargo.warn(note.to_string()));
+        self.findings.extend(Complaint::about(prebuilt.left_out.clone()).map(Finding::Prebuilt));
+        prebuilt
+    }
+
+    /// Makes the entries, and then checks what that has not compiled.
+    fn compile(
+        &mut self,
+        subjects: &[Subject<'_>],
+        prebuilt: &PrebuiltEntries,
+        mut devices: Option<Devices>,
+    ) -> Result<Vec<Attempt>, Error> {
+        let Environment { store, timeout, workspace, .. } = self.environment;
+        let jobs = Jobs { subjects, prebuilt, store, timeout: *timeout, lanes: self.package.jobs };
+        let tasks = Tasks { subjects, prebuilt };
+        let toolchains = self.find_toolchains(subjects)?;
+        let started = Instant::now();
+        let selected = devices.as_ref().map_or(&[][..], |devices| &devices.selected);
+        let mut attempts = jobs.run(tasks.entries(selected, &toolchains).map_err(Error::new)?);
+        log::slowest(&attempts, started.elapsed())
+            .into_iter()
+            .for_each(|line| self.cargo.warn(line));
+        attempts.retain(|attempt| !tasks.is_excused(attempt, selected));
+
+        // cargo hides the warnings of a downloaded crate.
+        let unproven = tasks.unproven(&attempts, *workspace != Workspace::Downloaded);
+        if let Some(checker) = (!unproven.is_empty()).then(|| self.find_checker()).flatten() {
+            attempts.extend(jobs.run(tasks.clang_checks(&unproven, &checker).map_err(Error::new)?));
+        }
+        if devices.is_none() && !tasks.for_a_driver(&unproven, &attempts).is_empty() {
+            devices = Devices::survey(self.package, self.environment);
+        }
+        if let Some(devices) = devices {
+            for device in &devices.selected {
+                let open = tasks.for_a_driver(&unproven, &attempts);
+                attempts.extend(jobs.run(tasks.driver_checks(&open, device).map_err(Error::new)?));
+            }
+            attempts.retain(|attempt| !tasks.is_excused(attempt, &devices.selected));
+            self.report_devices(devices);
+        }
+        attempts.sort_by_key(|attempt| (attempt.program, attempt.variant));
+        Ok(attempts)
+    }
+
+    fn find_toolchains(&mut self, subjects: &[Subject<'_>]) -> Result<Vec<Toolchain>, Error> {
+        let is_wanted = subjects.iter().any(|subject| subject.plan.goal == Goal::Binaries);
+        let targets = if is_wanted { &self.build.targets[..] } else { &[] };
+        let tools = offline::find(targets, self.cargo).map_err(Error::new)?;
+        tools.watched.into_iter().for_each(|path| self.disk.watch.add_optional(path));
+        self.findings.extend(tools.missing.iter().map(|missing| Finding::MissingTool {
+            message: missing.to_string(),
+            is_optional: missing.is_optional(),
+        }));
+        Ok(tools.found)
+    }
+
+    fn find_checker(&mut self) -> Option<offline::check::Checker> {
+        let search = offline::check::find(self.cargo);
+        // A check embeds nothing, so a clang that is installed later is not worth a rerun.
+        if search.checker.is_ok() {
+            search.watched.into_iter().for_each(|path| self.disk.watch.add_optional(path));
+        }
+        search.checker.inspect_err(|missing| self.missing_clang = Some(missing.to_string())).ok()
+    }
+
+    fn report_devices(&mut self, devices: Devices) {
+        watch_drivers(&devices.selected, self.package, &mut self.disk.watch, self.cargo);
+        for line in devices.absences.iter().map(log::absence) {
+            eprintln!("{line}");
+            if self.environment.logs {
+                self.cargo.warn(line);
+            }
+        }
+        self.findings.extend(devices.unlisted.into_iter().map(Finding::Unlisted));
+        self.findings.extend(devices.no_match.map(Finding::NoMatch));
+    }
+
+    fn judge(
+        &mut self,
+        subjects: &[Subject<'_>],
+        prebuilt: &PrebuiltEntries,
+        attempts: &[Attempt],
+    ) -> Report {
+        let evidence = subjects.iter().map(|Subject { packed, plan, .. }| Evidence {
+            name: &packed.name,
+            doubt: packed.doubt.as_ref().map(ToString::to_string),
+            errors: &packed.errors,
+            requires_check: plan.requires_check,
+            ..Evidence::default()
+        });
+        let mut evidence: Vec<Evidence<'_>> = evidence.collect();
+        attempts.iter().for_each(|attempt| evidence[attempt.program].attempts.push(attempt));
+        prebuilt
+            .fitting
+            .values()
+            .for_each(|entry| evidence[entry.program].has_prebuilt_entry = true);
+        self.findings.extend(judge(&evidence, self.missing_clang.take()));
+        Report::new(&self.findings, self.strictness, &|diagnostic| self.disk.locate(diagnostic))
+    }
+}
+
+/// What to embed of each program: the entries of this build, and the prebuilt ones for other devices.
+fn outputs<'a>(
+    bundle: &'a Bundle,
+    attempts: &'a [Attempt],
+    prebuilt: &'a PrebuiltEntries,
+    refused: &BTreeMap<String, String>,
+) -> Vec<Output<'a>> {
+    let made = attempts.iter().filter_map(|attempt| match &attempt.outcome {
+        Outcome::Compiled { entry: Some(entry), .. } => Some((attempt.program, &entry.0[..])),
+        _ => None,
+    });
+    let kept = prebuilt.fitting.values().map(|entry| (entry.program, &entry.bytes[..]));
+    let mut entries: Vec<BTreeMap<Digest, &[u8]>> = vec![BTreeMap::new(); bundle.programs.len()];
+    for (program, bytes) in kept.chain(made) {
+        entries[program]
+            .extend(format::peek_entry(bytes).map(|it| (format::key(&it.label), bytes)));
+    }
+    let programs = bundle.programs.iter().zip(entries);
+    programs
+        .filter(|(packed, _)| !refused.contains_key(&packed.name))
         .map(|(packed, entries)| Output {
             name: &packed.name,
-            front: [&packed.manifest]
+            manifest_and_entries: [&packed.manifest[..]]
                 .into_iter()
-                .chain(entries.values())
-                .map(Vec::as_slice)
+                .chain(entries.into_values())
                 .collect(),
             own: &packed.own,
             shared: &packed.shared,
         })
-        .collect();
-    let refused = bundle.refused.clone().into_iter().chain(verdict.refused.clone()).collect();
-    embed::generate(&outputs, &bundle.records, refused, package, cargo)?;
-    bindings.write(outputs.iter().map(|output| output.name), package, cargo).map_err(Error::new)?;
-    verdict.into_result()
-}
-
-/// The surveyed devices that this build compiles for.
-fn devices(
-    mut survey: Survey,
-    package: &Package,
-    environment: &Environment,
-    verdict: &mut Verdict<'_>,
-) -> Vec<LocalDevice> {
-    survey.unlisted.iter().for_each(|it| verdict.driver_failure(it.to_string()));
-    environment
-        .selection
-        .apply(&mut survey.devices)
-        .unwrap_or_else(|complaint| verdict.failure(complaint.to_string()));
-    // A CPU's binary is code for this host, which a cross-compiled executable does not run on.
-    survey.devices.retain(|found| {
-        found.identity.is_complete() && !(package.is_cross && found.identity.is_cpu())
-    });
-    survey.devices
-}
-
-/// Each program's entries by key: those of this build, and the prebuilt ones for other devices.
-fn entries(bundle: &Bundle, done: &[Done<'_>], shelf: &Shelf) -> Vec<BTreeMap<Digest, Vec<u8>>> {
-    let mut entries = vec![BTreeMap::new(); bundle.programs.len()];
-    for Done { task, outcome, .. } in done {
-        if let Outcome::Compiled { entry: Some(entry), .. } = outcome {
-            entries[task.program]
-                .insert(clkernel_core::format::key(&task.recipe.label), entry.0.clone());
-        }
-    }
-    for (key, entry) in &shelf.fitting {
-        if !entries[entry.program].values().any(|bytes| *bytes == entry.bytes) {
-            entries[entry.program].entry(*key).or_insert_with(|| entry.bytes.clone());
-        }
-    }
-    entries
-}
-
-fn log(bundle: &Bundle, done: &[Done<'_>], shelf: &Shelf, cargo: &mut Cargo) {
-    done.iter().for_each(|done| cargo.warn(verdict::log_line(done)));
-    let is_logged = |label: &Label| {
-        done.iter().any(|done| {
-            done.task.recipe.label.input == label.input
-                && done.task.recipe.label.target == label.target
-        })
-    };
-    for entry in shelf.fitting.values().filter(|entry| !is_logged(&entry.label)) {
-        cargo.warn(format!("clkernel: {}: prebuilt", entry.label.title()));
-    }
-    for (index, packed) in bundle.programs.iter().enumerate() {
-        if !done.iter().any(|done| done.task.program == index)
-            && !shelf.fitting.values().any(|entry| entry.program == index)
-        {
-            cargo.warn(format!("clkernel: {}: source only", packed.name));
-        }
-    }
+        .collect()
 }

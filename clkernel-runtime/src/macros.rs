@@ -29,6 +29,8 @@ macro_rules! __site {
     ($name:tt) => {{
         mod site {
             use $crate::__private as private;
+            // The generated code cannot write `::core`, which edition 2015 looks for in the crate.
+            use ::core;
             pub(super) struct Here;
             ::core::include!(::core::concat!(
                 ::core::env!(

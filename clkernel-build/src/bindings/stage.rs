@@ -7,7 +7,7 @@ use super::model::{Interface, Untyped};
 use super::output::{self, FOLDER, Output};
 use super::rust::{Module, Variant};
 use crate::cargo::{Cargo, Package};
-use crate::emit::embed::literal;
+use crate::emit::literal;
 use crate::sources::discover::Candidate;
 use crate::sources::disk::Disk;
 use crate::sources::pack::Bundle;
@@ -56,12 +56,6 @@ impl Bindings {
             self.programs.insert(packed.name.clone(), Ok(program));
         }
         Ok(())
-    }
-
-    /// What a variant that is chosen for a device needs, for a typed load to take its binary.
-    pub fn assertions(&self, program: &str) -> Option<Setting> {
-        let program = self.programs.get(program)?.as_ref().ok()?;
-        Some(Setting::Assertions { text: program.base.assertions })
     }
 
     /// Writes the Rust for the programs that are `embedded`.

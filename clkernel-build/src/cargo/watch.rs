@@ -1,112 +1,176 @@
-//! Telling cargo which changes need the script to run again, and no others.
+//! Telling cargo which changes need the script to run again.
+//!
+//! cargo compares only modification times. A link that is pointed elsewhere, or an older file that
+//! is moved in, shows only in the time of the folder around it. So that folder is watched too,
+//! unless it would rerun the script for nothing.
 
-use crate::cargo::{Cargo, Package};
-use clkernel_core::digest::Digest;
-use clkernel_core::{drivers, installation};
-use std::collections::BTreeSet;
+use super::directives::Cargo;
+use super::links::link_all;
+use super::package::Package;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::time::SystemTime;
+use walkdir::WalkDir;
+
+/// cargo walks a watched folder in every build, so a larger one is not watched by choice.
+const MAX_QUIET_FILES: usize = 2000;
 
 /// Paths whose change, appearance or removal matters. A folder stands for everything below it.
 #[derive(Default)]
-pub struct Watch(BTreeSet<PathBuf>);
+pub struct Watch {
+    inputs: BTreeSet<PathBuf>,
+    search_paths: BTreeSet<PathBuf>,
+    optional: BTreeSet<PathBuf>,
+}
 
 impl Watch {
+    /// A path that the embedded programs depend on.
     pub fn add(&mut self, path: impl Into<PathBuf>) {
-        self.0.insert(path.into());
+        self.inputs.insert(path.into());
     }
 
-    /// Watches what can be seen of the installed drivers.
-    pub fn add_drivers(&mut self, cargo: &mut Cargo) {
-        let loader = [
-            "OCL_ICD_VENDORS",
-            "OCL_ICD_FILENAMES",
-            "OPENCL_VENDOR_PATH",
-            "OPENCL_LAYERS",
-            "OPENCL_DYLIB_PATH",
-        ];
-        let own = drivers::KNOWN.iter().flat_map(|driver| driver.variables().watched);
-        for name in loader.iter().chain(own) {
-            cargo.env(name);
-        }
-        if !cfg!(target_os = "linux") {
-            return;
-        }
-        self.0.extend(installation::icd_folder().and_then(|it| std::path::absolute(it).ok()));
-        let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
-        let folders =
-            [&multiarch, "/usr/lib64", "/usr/lib", "/usr/local/lib", "/usr/local/nvidia/lib64"];
-        let named =
-            installation::icd_files().into_iter().filter_map(|icd| fs::read_to_string(icd).ok());
-        for library in named.chain(["libOpenCL.so.1".to_owned()]) {
-            // Joining keeps a name that is absolute already.
-            let mut places = folders.iter().map(|folder| Path::new(folder).join(library.trim()));
-            self.0.extend(places.find(|place| place.is_file()));
-        }
+    /// A folder whose files are added one by one, under its real name. Only the links that lead to
+    /// it are watched.
+    pub fn add_way_to(&mut self, folder: PathBuf) {
+        self.search_paths.insert(folder);
     }
 
-    /// Hands the paths to cargo. `links` is a folder of ours.
-    pub fn finish(self, package: &Package, links: &Path, cargo: &mut Cargo) {
-        let mut linked = BTreeSet::new();
-        let mut covered: Option<&Path> = None;
+    /// A path that is not worth a rerun in every build, such as a driver's or a tool's.
+    pub fn add_optional(&mut self, path: impl Into<PathBuf>) {
+        self.optional.insert(path.into());
+    }
+
+    /// Hands the paths to cargo. `links` is a folder of ours, and `store` changes in every run.
+    pub fn finish(self, package: &Package, store: &Path, links: &Path, cargo: &mut Cargo) {
         // What the script itself writes is always newer than its start.
-        for path in self.0.iter().filter(|path| !path.starts_with(&package.out_dir)) {
-            if covered.is_some_and(|folder| path.starts_with(folder)) {
+        let is_given = |path: &&PathBuf| !path.starts_with(&package.out_dir);
+        let mut around = Surroundings::new(package, store);
+        for path in self.inputs.iter().filter(is_given) {
+            around.add_links_to(path, true);
+            around.add_folders_around(path);
+        }
+        self.search_paths.iter().filter(is_given).for_each(|path| around.add_links_to(path, true));
+        self.optional.iter().filter(is_given).for_each(|path| around.add_links_to(path, false));
+
+        let all = self.inputs.iter().chain(&self.optional).chain(&around.watched);
+        let (mut linked, mut covered) = (BTreeSet::new(), None);
+        for path in all.filter(is_given).collect::<BTreeSet<_>>() {
+            if covered.is_some_and(|folder| is_below(path, folder)) {
                 continue;
             }
-            if package.out_dir.starts_with(path) {
-                // It holds cargo's own output, which changes in every build.
-                let children =
-                    fs::read_dir(path).into_iter().flatten().flatten().map(|child| child.path());
-                let is_hidden = |child: &PathBuf| {
-                    child.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-                };
-                for child in children.filter(|child| {
-                    !package.out_dir.starts_with(child) && !is_hidden(child) && child.exists()
-                }) {
-                    cargo.watch(&child);
-                }
+            if holds(path, &package.out_dir) {
+                watch_beside_output(path, package, cargo);
                 continue;
             }
             if !(path.exists() && cargo.watch(path)) {
                 linked.insert(path.as_path());
             }
-            covered = Some(path);
+            covered = Some(path.as_path());
         }
-        if link_all(&linked, links).is_ok() {
+        if link_all(&linked, links, package.started()).is_ok() {
             cargo.watch(links);
             return;
         }
-        for path in linked {
+        for path in linked.into_iter().filter(|path| self.inputs.contains(*path)) {
+            // A folder that holds cargo's output cannot stand in, so the script runs in every
+            // build until the path exists.
             let parent = path.ancestors().find(|ancestor| ancestor.exists());
-            parent
-                .filter(|parent| !package.out_dir.starts_with(parent))
-                .map(|parent| cargo.watch(parent));
+            cargo.watch(parent.filter(|it| !holds(it, &package.out_dir)).unwrap_or(path));
         }
     }
 }
 
-/// cargo reruns a script on every build if a watched path is absent, but skips a dangling link in
-/// a watched folder until its target appears. Links also reach paths that a directive cannot spell.
-fn link_all(paths: &BTreeSet<&Path>, links: &Path) -> io::Result<()> {
-    let link_for = |path: &Path| {
-        links.join(Digest::of_bytes(&[path.as_os_str().as_encoded_bytes()]).to_string())
-    };
-    let wanted: BTreeSet<PathBuf> = paths.iter().map(|path| link_for(path)).collect();
-    fs::create_dir_all(links)?;
-    for old in fs::read_dir(links)?.flatten().filter(|old| !wanted.contains(&old.path())) {
-        fs::remove_file(old.path())?;
-    }
-    for path in paths.iter().filter(|path| !link_for(path).is_symlink()) {
-        symlink(path, link_for(path))?;
-    }
-    fs::File::open(links)?.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1))
+fn is_below(path: &Path, folder: &Path) -> bool {
+    path.strip_prefix(folder).is_ok_and(|rest| rest.iter().all(|part| part != ".."))
 }
 
-#[cfg(unix)]
-use std::os::unix::fs::symlink;
+/// Whether `real` is below `folder`, however that is spelled.
+fn holds(folder: &Path, real: &Path) -> bool {
+    folder.is_dir() && fs::canonicalize(folder).is_ok_and(|folder| real.starts_with(folder))
+}
 
-#[cfg(not(unix))]
-fn symlink(_: &Path, _: PathBuf) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
+/// Watches what is in a folder, but for cargo's own output, which changes in every build.
+fn watch_beside_output(folder: &Path, package: &Package, cargo: &mut Cargo) {
+    for child in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_hidden = child.file_name().as_encoded_bytes().starts_with(b".");
+        if !is_hidden && child.path().exists() && !holds(&child.path(), &package.out_dir) {
+            cargo.watch(&child.path());
+        }
+    }
+}
+
+/// The folders and links whose times show that a path now leads to another file.
+struct Surroundings<'a> {
+    package: &'a Package,
+    store: PathBuf,
+    started: Option<SystemTime>,
+    visited: HashSet<PathBuf>,
+    quiet: HashMap<PathBuf, bool>,
+    watched: Vec<PathBuf>,
+}
+
+impl<'a> Surroundings<'a> {
+    fn new(package: &'a Package, store: &Path) -> Self {
+        let store = fs::canonicalize(store).unwrap_or_else(|_| store.to_owned());
+        let (visited, quiet, watched) = Default::default();
+        Self { package, store, started: package.started(), visited, quiet, watched }
+    }
+
+    /// Inside the crate, every quiet folder around the path. Outside it, only a file's own.
+    fn add_folders_around(&mut self, path: &Path) {
+        let Some(folder) = real_folder_of(path) else { return };
+        let is_inside = folder.starts_with(&self.package.root);
+        let most = if is_inside { usize::MAX } else { usize::from(path.is_file()) };
+        let widest = folder.ancestors().take(most).take_while(|it| self.is_quiet(it)).last();
+        self.watched.extend(widest.map(Path::to_owned));
+    }
+
+    /// Each link on the way to `path`. cargo sees a link's own time only if it leads to a folder,
+    /// or lies in a watched one.
+    fn add_links_to(&mut self, path: &Path, is_input: bool) {
+        for step in path.ancestors() {
+            if !self.visited.insert(step.to_owned()) {
+                break;
+            }
+            let Ok(target) = fs::read_link(step) else { continue };
+            let (Some(folder), Some(name)) = (real_folder_of(step), step.file_name()) else {
+                continue;
+            };
+            let link = folder.join(name);
+            let is_users = is_input && (step == path || link.starts_with(&self.package.root));
+            let holder = if link.is_dir() { link } else { folder.clone() };
+            if self.is_quiet(&holder) || is_users && !self.holds_output(&holder) {
+                self.watched.push(holder);
+            }
+            self.add_links_to(&folder.join(target), is_input);
+        }
+    }
+
+    fn holds_output(&self, folder: &Path) -> bool {
+        let busy = [&self.package.root, &self.package.out_dir, &self.store];
+        busy.into_iter().any(|busy| holds(folder, busy))
+    }
+
+    /// Whether a folder is small, and neither Rust, git nor this script changes it.
+    fn is_quiet(&mut self, folder: &Path) -> bool {
+        if let Some(&known) = self.quiet.get(folder) {
+            return known;
+        }
+        let is_busy = |item: &walkdir::DirEntry| {
+            let modified = item.metadata().ok().and_then(|metadata| metadata.modified().ok());
+            item.path().extension().is_some_and(|extension| extension == "rs")
+                || item.file_name() == ".git" && item.file_type().is_dir()
+                || self.started.is_some() && modified > self.started
+        };
+        let mut items = WalkDir::new(folder).follow_links(true).into_iter().flatten().enumerate();
+        let is_quiet = !self.holds_output(folder)
+            && items.all(|(index, item)| index < MAX_QUIET_FILES && !is_busy(&item));
+        self.quiet.insert(folder.to_owned(), is_quiet);
+        is_quiet
+    }
+}
+
+fn real_folder_of(path: &Path) -> Option<PathBuf> {
+    fs::canonicalize(path.parent()?).ok()
 }

@@ -3,8 +3,6 @@
 //! [`find`] turns each [`Target`] into a [`Toolchain`], which compiles programs. The rules in
 //! `assurance` decide which programs get such code. [`check`] only looks for errors.
 
-#![allow(dead_code, unused_imports)] // until the pipeline calls all of this
-
 mod assurance;
 mod backend;
 pub mod check;

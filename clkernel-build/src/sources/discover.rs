@@ -1,12 +1,13 @@
 //! From the builder's calls to a list of programs, each with its files and settings.
 
-use crate::builder::{Input, ProgramSettings};
-use crate::sources::disk::{Disk, slashed};
-use crate::{Build, Error};
-use clkernel_core::model::flags::Flags;
-use clkernel_core::model::settings::{Config, Setting};
+use super::disk::{Disk, slashed};
+use crate::builder::{Build, Input, ProgramSettings};
+use crate::error::Error;
+use crate::plan::{self, BadPlan, Plan};
+use crate::wording::some_of;
+use clkernel_core::model::settings::Config;
 use glob::{MatchOptions, Pattern};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -19,8 +20,29 @@ pub struct Candidate {
     /// Whether a folder brought it along, so that it may be a fragment.
     pub is_implied: bool,
     pub config: Config,
+    pub plan: Plan,
     pub computed_headers: Vec<String>,
     pub has_bindings: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum BadInput {
+    #[error("{0} is joined from no files")]
+    NothingJoined(String),
+    #[error("two programs are named {name:?}: {} and {}; rename or `.exclude` one", files[0], files[1])]
+    NamedTwice { name: String, files: [String; 2] },
+    #[error("cannot read {}: {}", .0.display(), .1)]
+    Unreadable(PathBuf, Box<dyn std::error::Error>),
+    #[error("`.program({pattern:?}, ..)` matches no program; there are: {}", some_of(names, 50))]
+    NoMatch { pattern: String, names: Vec<String> },
+    #[error("{0}: {1}")]
+    Settings(String, BadPlan),
+}
+
+impl From<BadInput> for Error {
+    fn from(cause: BadInput) -> Self {
+        Self::new(cause)
+    }
 }
 
 /// Lists the candidates by name, and sets the disk's search paths.
@@ -38,6 +60,7 @@ pub fn discover(
     dirs.sort();
     for path in &build.includes {
         if disk.resolve(path).exists() {
+            disk.watch.add_way_to(disk.resolve(path));
             let name = disk.anchor(path)?;
             disk.search_paths.push(name);
         } else {
@@ -64,7 +87,7 @@ pub fn discover(
                 programs.add(name, vec![named_file(disk, path)?], false, disk)?;
             }
             Input::Joined(name, paths) if paths.is_empty() => {
-                return Err(Error::new(format!("{name} is joined from no files")));
+                return Err(BadInput::NothingJoined(name.clone()).into());
             }
             Input::Joined(name, paths) => {
                 let roots: Vec<String> =
@@ -86,12 +109,12 @@ pub fn discover(
             }
         }
     }
-    configure(build, programs.by_name)
+    Ok(configure(build, programs.by_name)?)
 }
 
 fn default_input(disk: &mut Disk) -> Input {
     let kernels = disk.resolve(Path::new("kernels"));
-    disk.watch.add(&kernels);
+    disk.watch.add_optional(&kernels);
     Input::Dir(
         if kernels.is_dir() || !disk.resolve(Path::new("src")).is_dir() {
             "kernels"
@@ -106,7 +129,7 @@ fn default_input(disk: &mut Disk) -> Input {
 struct Programs {
     by_name: BTreeMap<String, (Vec<String>, bool)>,
     /// The files of joined programs.
-    parts: Vec<String>,
+    parts: HashSet<String>,
 }
 
 impl Programs {
@@ -116,25 +139,22 @@ impl Programs {
         roots: Vec<String>,
         is_implied: bool,
         disk: &Disk,
-    ) -> Result<(), Error> {
+    ) -> Result<(), BadInput> {
         let (first, _) = self.by_name.entry(name.clone()).or_insert((roots.clone(), is_implied));
         if *first == roots {
             return Ok(());
         }
-        let (a, b) = (disk.shown(&first[0]), disk.shown(&roots[0]));
-        Err(Error::new(format!(
-            "two programs are named {name:?}: {a} and {b}; rename or `.exclude` one"
-        )))
+        Err(BadInput::NamedTwice { name, files: [disk.shown(&first[0]), disk.shown(&roots[0])] })
     }
 }
 
 fn named_file(disk: &mut Disk, given: &Path) -> Result<String, Error> {
     let path = disk.resolve(given);
     disk.watch.add(&path);
-    let unreadable = |why: String| Error::new(format!("cannot read {}: {why}", given.display()));
-    fs::metadata(&path).map_err(|error| unreadable(error.to_string()))?;
+    let unreadable = |cause| BadInput::Unreadable(given.to_owned(), cause);
+    fs::metadata(&path).map_err(|error| unreadable(error.into()))?;
     disk.anchor(given.parent().unwrap_or(Path::new("")))?;
-    disk.file_name(&path).map_err(unreadable)
+    Ok(disk.file_name(&path).map_err(|error| unreadable(error.into()))?)
 }
 
 /// The `.cl` files below `dir`: each one's program name and disk name.
@@ -171,9 +191,10 @@ fn files_below(
             Ok(item) if item.file_type().is_dir() || !is_program(item.path()) => {}
             Ok(item) => {
                 let name = name_of(item.path());
-                let unreadable =
-                    |why| Error::new(format!("cannot use {}: {why}", dir.join(&name).display()));
-                found.push((name.clone(), disk.file_name(item.path()).map_err(unreadable)?));
+                let root = disk.file_name(item.path());
+                let root =
+                    root.map_err(|error| BadInput::Unreadable(dir.join(&name), error.into()))?;
+                found.push((name, root));
             }
             Err(error) => {
                 let path = error.path().unwrap_or(&top);
@@ -182,7 +203,7 @@ fn files_below(
                 if error.loop_ancestor().is_some() || path != top && !is_wanted(path) {
                     continue;
                 } else if !path.is_symlink() {
-                    return Err(Error::new(format!("cannot read {}: {cause}", shown.display())));
+                    return Err(BadInput::Unreadable(shown, cause.into()).into());
                 } else if is_program(path) {
                     warn(format!(
                         "{} is a link that leads nowhere ({cause}), so it is no program",
@@ -204,7 +225,8 @@ struct Matcher {
 impl Matcher {
     fn new(text: &str) -> Self {
         let text = text.trim_start_matches("./").trim_end_matches('/');
-        Self { text: text.to_owned(), pattern: Pattern::new(text).ok() }
+        let pattern = Pattern::new(text).ok().filter(|_| text.contains(['*', '?', '[']));
+        Self { text: text.to_owned(), pattern }
     }
 
     fn matches(&self, name: &str) -> bool {
@@ -223,71 +245,37 @@ impl Matcher {
 fn configure(
     build: &Build,
     programs: BTreeMap<String, (Vec<String>, bool)>,
-) -> Result<Vec<Candidate>, Error> {
-    let particular: Vec<(Matcher, &ProgramSettings)> = build
-        .particular
-        .iter()
-        .map(|(pattern, settings)| (Matcher::new(pattern), settings))
-        .collect();
-    if let Some((unused, _)) =
-        particular.iter().find(|(matcher, _)| !programs.keys().any(|name| matcher.matches(name)))
-    {
-        let names = programs.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
-        return Err(Error::new(format!(
-            "`.program({:?}, ..)` matches no program; there are: {names}",
-            unused.text
-        )));
-    }
-    let candidate = |(name, (roots, is_implied)): (String, (Vec<String>, bool))| {
-        let matching = particular
-            .iter()
-            .filter(|(matcher, _)| matcher.matches(&name))
-            .map(|(_, settings)| *settings);
-        let layers: Vec<&ProgramSettings> = [&build.common].into_iter().chain(matching).collect();
-        let config = merge(&layers, build.share_nvidia)
-            .map_err(|why| Error::new(format!("{name}: {why}")))?;
-        let computed_headers =
-            layers.iter().flat_map(|layer| layer.computed_headers.clone()).collect();
-        let has_bindings = layers.iter().any(|layer| layer.has_bindings);
-        Ok(Candidate { name, roots, is_implied, config, computed_headers, has_bindings })
-    };
-    programs.into_iter().map(candidate).collect()
-}
-
-fn merge(layers: &[&ProgramSettings], share_nvidia: bool) -> Result<Config, String> {
-    let mut config = Config { share_nvidia, ..Config::default() };
-    for layer in layers {
-        config.settings.extend(layer.settings.clone());
-        config.variants.extend(layer.variants.clone());
-        config.source_only |= layer.source_only;
-        for size in &layer.work_group_sizes {
-            let narrow = size.map(|n| u32::try_from(n).unwrap_or(0));
-            if narrow.contains(&0) {
-                return Err(format!(
-                    "the work-group size {size:?} is not valid; use 1 for a dimension that a launch lacks"
-                ));
-            }
-            config.work_group_sizes.push(narrow);
+) -> Result<Vec<Candidate>, BadInput> {
+    let mut layers: BTreeMap<&str, Vec<&ProgramSettings>> =
+        programs.keys().map(|name| (name.as_str(), vec![&build.common])).collect();
+    for (pattern, settings) in &build.particular {
+        let matcher = Matcher::new(pattern);
+        // A name is looked up, so that naming every program costs no more than listing them.
+        let names: Vec<&String> = match matcher.pattern {
+            Some(_) => programs.keys().filter(|name| matcher.matches(name)).collect(),
+            None => Vec::from_iter(programs.get_key_value(&matcher.text).map(|(name, _)| name)),
+        };
+        if names.is_empty() {
+            return Err(BadInput::NoMatch {
+                pattern: matcher.text,
+                names: programs.keys().cloned().collect(),
+            });
         }
+        names.into_iter().for_each(|name| layers.entry(name).or_default().push(settings));
     }
-    config.work_group_sizes.sort_unstable();
-    config.work_group_sizes.dedup();
-
-    let flags = |variant: &[Setting]| {
-        Flags::resolve(config.settings.iter().chain(variant), |_| true)
-            .map_err(|bad| bad.to_string())
-    };
-    let base = flags(&[])?;
-    let resolved: Vec<Flags> =
-        config.variants.iter().map(|variant| flags(variant)).collect::<Result<_, _>>()?;
-    let has_defaults = resolved.iter().all(|variant| variant.defined().eq(base.defined()));
-    let given = std::mem::take(&mut config.variants).into_iter().zip(resolved);
-    let mut seen = Vec::new();
-    for (variant, flags) in has_defaults.then(|| (Vec::new(), base)).into_iter().chain(given) {
-        if !seen.contains(&flags) {
-            seen.push(flags);
-            config.variants.push(variant);
-        }
+    let mut candidates = Vec::new();
+    for ((name, (roots, is_implied)), layers) in programs.iter().zip(layers.into_values()) {
+        let (config, plan) = plan::merge(&layers, build.share_nvidia)
+            .map_err(|cause| BadInput::Settings(name.clone(), cause))?;
+        candidates.push(Candidate {
+            name: name.clone(),
+            roots: roots.clone(),
+            is_implied: *is_implied,
+            config,
+            plan,
+            computed_headers: layers.iter().flat_map(|it| it.computed_headers.clone()).collect(),
+            has_bindings: layers.iter().any(|layer| layer.has_bindings),
+        });
     }
-    Ok(config)
+    Ok(candidates)
 }

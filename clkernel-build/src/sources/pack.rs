@@ -68,7 +68,7 @@ pub fn pack(
         let includer = includers.get(candidate.roots[0].as_str()).filter(|_| candidate.is_implied);
         let doubt = match (reach, includer) {
             (Err(error), None) => {
-                return Err(Error::rendered(packer.disk.locate(error).to_string()));
+                return Err(Error::located(packer.disk.locate(error)));
             }
             (Err(_) | Ok(Reach { has_kernel: false, .. }), Some(includer)) => {
                 let why = format!(

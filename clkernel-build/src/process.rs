@@ -1,6 +1,7 @@
-//! A worker is the build script's own executable, started again. This constructor takes it over
-//! before `main`, so that the user's code does not run a second time.
+//! Code that runs before and after the build script's `main`.
 
+/// A worker is the build script's own executable, started again. This takes it over before
+/// `main`, so that the user's code does not run a second time.
 extern "C" fn enter() {
     clkernel_core::workers::serve_if_asked();
 }
@@ -15,6 +16,15 @@ static CONSTRUCTOR: extern "C" fn() = enter;
 
 /// Keeps the constructor in the executable. Where constructors do not run, a worker gets here
 /// through the user's `main` instead.
-pub fn ensure() {
+pub fn serve_if_worker() {
     std::hint::black_box(&CONSTRUCTOR)();
+}
+
+/// Has `last` run once `main` has returned.
+pub fn after_main(last: extern "C" fn()) {
+    // SAFETY: this is the C library's declaration, and it takes any such function.
+    unsafe extern "C" {
+        safe fn atexit(function: extern "C" fn()) -> std::ffi::c_int;
+    }
+    atexit(last);
 }

@@ -1,0 +1,76 @@
+//! What cargo tells every build script. It reruns the script by itself when any of that changes.
+
+use clkernel_core::env;
+use clkernel_core::model::sources;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{fs, io};
+
+/// The crate that is being built.
+pub struct Package {
+    pub name: String,
+    pub root: PathBuf,
+    pub out_dir: PathBuf,
+    pub is_cross: bool,
+    pub is_little_endian: bool,
+    pub jobs: usize,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotCargo {
+    #[error("{0} is not set; call clkernel_build from build.rs")]
+    Unset(&'static str),
+    #[error("cannot open {name} ({}): {error}", path.display())]
+    Folder { name: &'static str, path: PathBuf, error: io::Error },
+}
+
+impl Package {
+    pub fn from_env() -> Result<Self, NotCargo> {
+        let folder = |name| {
+            let path = env::path(name).ok_or(NotCargo::Unset(name))?;
+            fs::canonicalize(&path).map_err(|error| NotCargo::Folder { name, path, error })
+        };
+        let processors = || std::thread::available_parallelism().map_or(1, usize::from);
+        Ok(Self {
+            name: env::text("CARGO_PKG_NAME").unwrap_or_default(),
+            root: folder("CARGO_MANIFEST_DIR")?,
+            out_dir: folder("OUT_DIR")?,
+            is_cross: env::text("HOST") != env::text("TARGET"),
+            is_little_endian: env::text("CARGO_CFG_TARGET_ENDIAN").as_deref() != Some("big"),
+            jobs: env::text("NUM_JOBS")
+                .and_then(|jobs| jobs.parse().ok())
+                .unwrap_or_else(processors),
+        })
+    }
+
+    /// How entries name this build. The features follow the version, as in `1.2.0+default.wide`,
+    /// because they may choose other programs and defines.
+    pub fn identity(&self) -> sources::Package {
+        let features = env::text("CARGO_CFG_FEATURE");
+        let suffix = features.map(|features| format!("+{}", features.replace(',', ".")));
+        let version = env::text("CARGO_PKG_VERSION").map(|it| it + &suffix.unwrap_or_default());
+        sources::Package { name: self.name.clone(), version }
+    }
+
+    /// When cargo started the script, by the clock of the file system.
+    pub fn started(&self) -> Option<SystemTime> {
+        fs::metadata(self.out_dir.with_file_name("invoked.timestamp")).ok()?.modified().ok()
+    }
+
+    /// The folder that all profiles and targets share: cargo's `target`, if it can be told.
+    pub fn shared_dir(&self) -> &Path {
+        // OUT_DIR is target[/editor][/triple]/profile/build/package[/hash]/out.
+        let build = self.out_dir.ancestors().skip(2).take(2).find(|dir| dir.ends_with("build"));
+        let Some(mut shared) = build.and_then(|build| build.ancestors().nth(2)) else {
+            return &self.out_dir;
+        };
+        if env::text("TARGET").is_some_and(|triple| shared.ends_with(triple)) {
+            shared = shared.parent().unwrap_or(shared);
+        }
+        // Backup tools leave a CACHEDIR.TAG in any folder, so only cargo's own file counts.
+        let is_target = |dir: &&Path| {
+            dir.join(".rustc_info.json").is_file() && !dir.join("Cargo.toml").exists()
+        };
+        shared.parent().filter(is_target).unwrap_or(shared)
+    }
+}

@@ -1,0 +1,65 @@
+//! Whether today's programs would compile to exactly an entry.
+
+use super::left_out::Change;
+use crate::offline;
+use clkernel_core::digest::Digest;
+use clkernel_core::model::entry::{Entry, Label};
+use clkernel_core::model::settings::Setting;
+use clkernel_core::model::target::Target;
+use clkernel_core::program::Program;
+use std::collections::HashMap;
+
+pub struct Fitter<'a> {
+    /// Sorted by name.
+    programs: &'a [Program<'a>],
+    /// For a program and a target, the variant that gives each input.
+    variants: HashMap<(usize, Target), HashMap<Digest, &'a [Setting]>>,
+}
+
+impl<'a> Fitter<'a> {
+    pub fn new(programs: &'a [Program<'a>]) -> Self {
+        Self { programs, variants: HashMap::new() }
+    }
+
+    pub fn index_of(&self, name: &str) -> Option<usize> {
+        self.programs.binary_search_by(|program| program.manifest.name.as_str().cmp(name)).ok()
+    }
+
+    /// The index of the program that it fits.
+    pub fn fit(&mut self, entry: &Entry<'_>) -> Result<usize, Change> {
+        let label = &entry.label;
+        let index = self.index_of(&label.program).ok_or(Change::Gone)?;
+        let program = &self.programs[index];
+        if label.source != program.manifest.source {
+            return Err(Change::Source);
+        }
+        let recorded =
+            (label.recorded && program.gives(&label.variant, label)).then_some(&label.variant[..]);
+        let variant = recorded.or_else(|| self.variant_of(index, label)).ok_or(Change::Flags)?;
+        program.check_revision(variant, label).map_err(Change::Revision)?;
+        if label.revision == 1
+            && matches!(label.target, Target::Portable(_))
+            && let Ok(recipe) = program.recipe(variant, label.target.clone())
+            && let Ok(unit) = program.unit(&recipe.flags)
+            && let Some(doubt) = offline::doubt_about_format_1(entry, &unit)
+        {
+            return Err(Change::Portable(doubt.to_string()));
+        }
+        Ok(index)
+    }
+
+    fn variant_of(&mut self, index: usize, label: &Label) -> Option<&'a [Setting]> {
+        let program = &self.programs[index];
+        let by_input = self.variants.entry((index, label.target.clone())).or_insert_with(|| {
+            let mut by_input = HashMap::new();
+            for variant in &program.config.variants {
+                if let Ok(recipe) = program.recipe(variant, label.target.clone()) {
+                    by_input.insert(recipe.label.input, &variant[..]);
+                    by_input.insert(recipe.literal_input, &variant[..]);
+                }
+            }
+            by_input
+        });
+        by_input.get(&label.input).copied()
+    }
+}

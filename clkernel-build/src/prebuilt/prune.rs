@@ -1,0 +1,66 @@
+//! `CLKERNEL_PRUNE`: the only code of a build that deletes a user's file.
+
+use super::left_out::LeftOut;
+use crate::environment::Pruning;
+use crate::wording::count;
+use std::{fmt, fs, io};
+
+/// What pruning did, or would not do.
+pub enum Note {
+    Deleted(LeftOut),
+    Failed(LeftOut, io::Error),
+    OutsideWorkspace(usize),
+    OfOtherBuilds(usize),
+}
+
+/// Deletes the files that `pruning` covers, and takes them off the list.
+pub fn prune(files: &mut Vec<LeftOut>, pruning: Pruning) -> Vec<Note> {
+    let (mut notes, mut outside, mut of_others) = (Vec::new(), 0, 0);
+    files.retain(|file| {
+        match file.reason.pruned_by().filter(|_| pruning != Pruning::Off) {
+            None => {}
+            Some(_) if !is_users_own(file) => outside += 1,
+            Some(needed) if needed > pruning => of_others += 1,
+            Some(_) => match fs::remove_file(&file.path) {
+                Ok(()) => {
+                    notes.push(Note::Deleted(file.clone()));
+                    return false;
+                }
+                Err(error) => notes.push(Note::Failed(file.clone(), error)),
+            },
+        }
+        true
+    });
+    notes.extend((outside > 0).then_some(Note::OutsideWorkspace(outside)));
+    notes.extend((of_others > 0).then_some(Note::OfOtherBuilds(of_others)));
+    notes
+}
+
+fn is_users_own(file: &LeftOut) -> bool {
+    let real = file.path.parent().and_then(|folder| fs::canonicalize(folder).ok());
+    real.zip(file.folder.own_area.as_ref()).is_some_and(|(real, area)| real.starts_with(area))
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entries = |number: &usize| count(*number, "entry", "entries");
+        match self {
+            Self::Deleted(file) => write!(f, "pruned {file}"),
+            Self::Failed(file, error) => {
+                write!(f, "cannot delete {}: {error}", file.path.display())
+            }
+            Self::OutsideWorkspace(number) => {
+                write!(
+                    f,
+                    "kept {} outside your workspace, where nothing is deleted",
+                    entries(number)
+                )
+            }
+            Self::OfOtherBuilds(number) => write!(
+                f,
+                "kept {} that another build of this crate may need; CLKERNEL_PRUNE=all deletes those too",
+                entries(number)
+            ),
+        }
+    }
+}

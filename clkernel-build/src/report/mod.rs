@@ -1,0 +1,7 @@
+//! What a build says: to the terminal, to its log, and to an editor.
+
+pub mod editor;
+mod findings;
+pub mod log;
+
+pub use findings::Report;

@@ -1,0 +1,96 @@
+//! One set of defines to compile a program for.
+
+use clkernel_core::model::device_info::DeviceInfo;
+use clkernel_core::model::settings::{DefineValue, Setting};
+use std::fmt;
+use std::sync::Arc;
+
+/// One variant of a program, for [`Build::variant_with`](crate::Build::variant_with). Its calls
+/// are those that pick the variant at the load.
+///
+/// ```no_run
+/// use clkernel_build::{Build, DeviceInfo};
+///
+/// fn half_tuning(device: &DeviceInfo) -> [(&'static str, u32); 1] {
+///     [("WIDTH", device.half_vector_width)]
+/// }
+/// // Loaded by program!("sum.cl").defines_for(half_tuning).define("T", "half")
+/// Build::new()
+///     .variant([("T", "float"), ("WIDTH", "4")])
+///     .variant_with(|half| half.defines_for(half_tuning).define("T", "half").requires("cl_khr_fp16"))
+///     .compile();
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct VariantSettings {
+    pub(crate) settings: Vec<Setting>,
+    pub(crate) tunings: Vec<Tuning>,
+}
+
+impl VariantSettings {
+    /// Defines a macro, in place of the program's or the device's define of that name.
+    pub fn define(&mut self, name: impl AsRef<str>, value: impl Into<DefineValue>) -> &mut Self {
+        self.settings.push(Setting::define(name.as_ref(), value.into()));
+        self
+    }
+
+    /// Adds the defines that `choose` gives for each device, as
+    /// [`Build::defines_for`](crate::Build::defines_for) does for all variants. It is not called
+    /// for a device that lacks a required extension.
+    pub fn defines_for<I, N, V>(
+        &mut self,
+        choose: impl Fn(&DeviceInfo) -> I + Send + Sync + 'static,
+    ) -> &mut Self
+    where
+        I: IntoIterator<Item = (N, V)>,
+        N: AsRef<str>,
+        V: Into<DefineValue>,
+    {
+        self.tunings.push(Tuning::new(choose));
+        self
+    }
+
+    /// Compiles this variant only for devices that have an extension such as `cl_khr_fp16`.
+    pub fn requires(&mut self, extension: impl AsRef<str>) -> &mut Self {
+        self.settings.push(Setting::Requires { extension: extension.as_ref().to_owned() });
+        self
+    }
+
+    /// Whether a device gives some of its defines.
+    pub(crate) fn is_tuned(&self) -> bool {
+        !self.tunings.is_empty()
+    }
+
+    /// Its settings on one device, in the order that a load has them.
+    pub(crate) fn for_device(&self, device: &DeviceInfo) -> Vec<Setting> {
+        let chosen = self.tunings.iter().flat_map(|tuning| (tuning.0)(device));
+        chosen.chain(self.settings.iter().cloned()).collect()
+    }
+}
+
+type Choose = dyn Fn(&DeviceInfo) -> Vec<Setting> + Send + Sync;
+
+/// A function of build.rs that gives defines for a device.
+#[derive(Clone)]
+pub(crate) struct Tuning(Arc<Choose>);
+
+impl Tuning {
+    pub fn new<I, N, V>(choose: impl Fn(&DeviceInfo) -> I + Send + Sync + 'static) -> Self
+    where
+        I: IntoIterator<Item = (N, V)>,
+        N: AsRef<str>,
+        V: Into<DefineValue>,
+    {
+        let define = |(name, value): (N, V)| Setting::define(name.as_ref(), value.into());
+        Self(Arc::new(move |device| choose(device).into_iter().map(define).collect()))
+    }
+}
+
+impl fmt::Debug for Tuning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Tuning")
+    }
+}
+
+// It is only ever called through a shared reference, and `Build` is unwind safe.
+impl std::panic::UnwindSafe for Tuning {}
+impl std::panic::RefUnwindSafe for Tuning {}
