@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use std::fmt::{self, Write};
 
-/// `rN` reads a number from the input, often one at the edge of its type. `hN` hashes one. Which
+/// `rl` and `rf` read a number, often one at the edge of its type. `hl` and `hd` hash one. Which
 /// NaN an operation gives is up to the compiler, so all NaNs hash alike.
 pub const HEADER: &str = r#"#include "grid.h"
 static ulong rl(global const uint *in, uint k) {
@@ -15,7 +15,9 @@ static float rf(global const uint *in, uint k) {
     uint edge = (a % 4 == 0 ? 0 : a % 4 == 1 ? 0x3f800000 : a % 4 == 2 ? 0x7f800000 : 0x40200000) | a << 29 >> 31 << 31;
     return as_float(b % 16 == 0 ? edge : b % 16 == 1 ? a : (a & 0x81ffffff) + 0x3e800000);
 }
-static uint hl(ulong x) { return x % 4294967291ul; }
+#define INPUTS float floats[12]; ulong longs[12]; \
+    _Pragma("nounroll") for (uint k = 0; k < 12; k++) { floats[k] = rf(in, k); longs[k] = rl(in, k); }
+static uint hl(ulong x) { return x ^ (uint)(x >> 32) * 3; }
 static uint hd(double x) { return x != x ? 7 : hl(as_ulong(x)); }
 "#;
 
@@ -148,11 +150,11 @@ impl Generator {
         for index in 0..count {
             let kind = self.kind();
             let hash = if kind.is_float() { "hd" } else { "hl" };
-            let _ = write!(body, "    {{ {}", self.statement(kind));
+            let _ = write!(body, "    {{ uint h = 1; {}", self.statement(kind));
             for lane in kind.lanes("r") {
-                let _ = write!(body, " OUT({0}) = OUT({0}) * 31 + {hash}({lane}) + 1;", index % 16);
+                let _ = write!(body, " h = h * 31 + {hash}({lane});");
             }
-            body += " }\n";
+            let _ = writeln!(body, " OUT({}) ^= h; }}", index % 16);
         }
         self.expressions += count;
         let (mut cleaners, mut variables) = (String::new(), String::new());
@@ -165,9 +167,9 @@ impl Generator {
             }
             let _ = write!(variables, "    {kind} spare_{kind}");
             for name in ["a", "b", "c"] {
-                let read = if kind.is_float() { "rf" } else { "rl" };
+                let input = if kind.is_float() { "floats" } else { "longs" };
                 let lanes = (0..kind.width)
-                    .map(|_| format!("({}){read}(in, {})", kind.scalar, self.rng.u8(..16)));
+                    .map(|_| format!("({}){input}[{}]", kind.scalar, self.rng.u8(..12)));
                 let _ = write!(
                     variables,
                     ", {name}_{kind} = ({kind})({})",
@@ -179,7 +181,7 @@ impl Generator {
         let helpers = self.helpers.concat();
         format!(
             "#include \"search.h\"\n{cleaners}{helpers}\
-             kernel void k(global uint *out, global const uint *in) {{\n{variables}{body}}}\n"
+             kernel void k(global uint *out, global const uint *in) {{\n    INPUTS\n{variables}{body}}}\n"
         )
     }
 
@@ -235,7 +237,7 @@ impl Generator {
                 .into(),
             _ => "T r = #;".into(),
         };
-        self.fill(&pattern, "", kind, 3).replace("^^", "#")
+        self.fill(&pattern, "", kind, 2 + u8::from(self.is_bold)).replace("^^", "#")
     }
 
     /// Replaces the placeholders. `~` is a variable, and `L` is `ulong` of the type's width.

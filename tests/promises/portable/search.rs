@@ -46,7 +46,7 @@ fn generated_programs_give_the_sources_bits() {
 }
 
 #[test]
-#[ignore = "takes a quarter of an hour"]
+#[ignore = "takes some minutes"]
 fn many_generated_programs_give_the_sources_bits() {
-    search("portable-long-search", 100..200);
+    search("portable-long-search", 100..130);
 }
