@@ -41,7 +41,7 @@ const IN_DOUBT: [Sample; 26] = [
 ];
 
 #[rustfmt::skip]
-const MENDED: [Sample; 13] = [
+const MENDED: [Sample; 19] = [
     ("dimension", "", "uint d = IN(0) % 6; r = get_global_size(d) + 100 * get_local_size(d) + 10000 * get_num_groups(d);"),
     ("dimension-of-ids", "", "uint d = IN(0) % 6; r = 1 + get_global_id(d) + get_local_id(d) + get_group_id(d) + get_global_offset(d);"),
     ("constant-dimension", "", "r = get_global_size(4) + 2 * get_local_size(3) + 4 * get_global_id(7);"),
@@ -60,6 +60,25 @@ const MENDED: [Sample; 13] = [
     ("all-atomics", "", "local int l; l = 5; barrier(CLK_LOCAL_MEM_FENCE); atomic_min(&l, -(int)LOCAL_ITEM); barrier(CLK_LOCAL_MEM_FENCE); r = l;\n\
         global uint *p = &OUT(1); atomic_xchg(p, IN(0)); atomic_sub(p, IN(1)); atomic_or(p, IN(2)); atomic_and(p, IN(3)); atomic_dec(p); atom_inc(p);\n\
         mem_fence(CLK_GLOBAL_MEM_FENCE); read_mem_fence(CLK_GLOBAL_MEM_FENCE); write_mem_fence(CLK_GLOBAL_MEM_FENCE); OUT(2) = atomic_min(p, IN(4));"),
+    ("truth-values", "", "bool p = a > 1, q = IN(1) & 1; int4 v = as_int4(vload4(ITEM * 4, in)) % 3, w = (!v || v.wzyx > 0) && ~v;\n\
+        r = (float)p + 2 * (p ^ q) + 4 * (p < q) + 8 * (double)(bool)b + 16 * -(int)q + 32 * (w.x + 2 * w.y + (w ? v : -v).z);"),
+    ("pointers", "constant int n[3] = {4, 5, 6};\nconstant int *constant last = n + 2;\nconstant char text[] = \"@k(\";\n\
+        typedef struct { float3 v; char c; } S;\nS turn(S s) { s.v = s.v.zxy; s.c++; return s; }",
+        "local int l[2]; local int *p = IN(0) & 1 ? l + 1 : 0; int ones[9] = {-1, -1, -1, -1, -1, -1, -1, -1, -1}; S s = {(float3)(a, b, c), 3};\n\
+        r = !p + 2 * (p == l + 1) + (last - n) + *last + text[IN(1) % 3] + (in + 5 > in + IN(2) % 9) + ones[IN(3) % 9]; OUT(1) = as_uint(turn(turn(s)).v.x);"),
+    ("barriers", "uint sum(local uint *l, uint x, uint flags) { l[LOCAL_ITEM] = x; for (uint n = 8; n; n /= 2) { barrier(flags); \
+        if (LOCAL_ITEM < n) l[LOCAL_ITEM] += l[LOCAL_ITEM + n]; } barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); return l[0]; }",
+        "local uint l[16]; OUT(1) = sum(l, IN(0), CLK_LOCAL_MEM_FENCE); barrier(0); r = 1;"),
+    ("wide-atomics", "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable",
+        "global ulong *p = (global ulong *)&OUT(2); atom_add(p, upsample(IN(0), IN(1))); OUT(1) = atom_cmpxchg(p, 1ul, 2ul) >> 20;\n\
+        atomic_xchg((global float *)&OUT(4), a); r = atomic_xchg((global float *)&OUT(4), b); OUT(5) = atomic_cmpxchg(&OUT(6), 0u, 3u) + atomic_max((global int *)&OUT(6), -1);"),
+    ("wide-vectors", "", "uint16 u = vload16(ITEM, in); float16 f = convert_float16(u >> 8) * 0x1p-22f; float8 g = select(f.even, f.odd * f.lo + a, u.hi);\n\
+        vstore8(as_uint8(sqrt(g)), ITEM * 2 + 1, out); vstore4(convert_uint4(shuffle(convert_uchar16_sat(f * 99), convert_uchar4(u.s0123))), ITEM * 4 + 1, out); r = any(f > 3.9f);"),
+    ("images", "constant sampler_t smooth = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_MIRRORED_REPEAT | CLK_FILTER_LINEAR;\n\
+        kernel void sample(global float4 *out, global const uint *in, read_only image2d_t image) {\n\
+        const sampler_t edge = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST; float2 at = (float2)(REAL(0), REAL(1));\n\
+        out[ITEM * 4] = read_imagef(image, smooth, at); out[ITEM * 4 + 1] = read_imagef(image, edge, at * 5);\n\
+        out[ITEM * 4 + 2] = read_imagef(image, convert_int2(at)); out[ITEM * 4 + 3] = get_image_height(image); }", "r = 1;"),
     ("vectors-cl3", "", "uint t[32]; vstore16(vload16(ITEM, in), 0, t); vstore8(vload8(1, t), 2, t); vstore3(vload3(1, t), 8, t); vstore2(vload2(0, t), 14, t);\n\
         uint8 v = vload8(2, t); v[IN(0) % 8] = 5; r = (v[IN(1) % 8] ^ t[24 + IN(2) % 3] ^ t[29]) % 1000;"),
 ];

@@ -2,7 +2,7 @@
 
 use crate::offline::assurance::builtins;
 use crate::offline::doubt::Doubt;
-use crate::offline::ir::{Module, TWIN};
+use crate::offline::ir::{Module, TWIN, demangle};
 use std::collections::HashSet;
 
 #[rustfmt::skip]
@@ -23,6 +23,11 @@ pub fn check(module: &Module<'_>) -> Result<(), Doubt> {
     }
     if let Some(name) = module.externals().find(|name| !builtins::survives_spirv(name)) {
         return Err(Doubt::Unproven(name.to_owned()));
+    }
+    let is_other_image =
+        |name: &&&str| name.contains("ocl_image") && !name.contains("ocl_image2d_ro");
+    if let Some(name) = module.declared.iter().find(is_other_image) {
+        return Err(Doubt::Unproven(demangle(name).to_owned()));
     }
     if let Some(variable) =
         module.variables.iter().find(|it| it.rest.contains("addrspace(1) global"))
