@@ -30,6 +30,11 @@ gives 'Embedded 42' wine "$app/app.exe"
 gives 'Embedded 43' wine "$app/app.exe" 3
 passed 'the next cross-compile embeds those entries, and they load'
 
+mv "$app/prebuilt" "$work/merged"
+CLKERNEL_PREBUILT_DIR=$work/merged build_app "$app" "$windows"
+gives 'Embedded 42' wine "$app/app.exe"
+passed 'so does one that gets them from CLKERNEL_PREBUILT_DIR, as in docs/ci.md'
+
 register_driver "$work/nowhere"
 run 3 wine "$command" devices
 printed 1 'nowhere.intelocl64\.dll'
