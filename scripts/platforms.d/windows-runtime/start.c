@@ -10,6 +10,11 @@ void run_initializers(void);
 /* Under another name, since GCC gives a call of `main` a start-up of its own. */
 int rust_main(int, char **) __asm__("main");
 void exit(int);
+int _crt_atexit(void (*)(void));
+
+int atexit(void (*handler)(void)) {
+    return _crt_atexit(handler);
+}
 
 void mainCRTStartup(void) {
     run_initializers();
