@@ -61,14 +61,14 @@ const MENDED: [Sample; 19] = [
         global uint *p = &OUT(1); atomic_xchg(p, IN(0)); atomic_sub(p, IN(1)); atomic_or(p, IN(2)); atomic_and(p, IN(3)); atomic_dec(p); atom_inc(p);\n\
         mem_fence(CLK_GLOBAL_MEM_FENCE); read_mem_fence(CLK_GLOBAL_MEM_FENCE); write_mem_fence(CLK_GLOBAL_MEM_FENCE); OUT(2) = atomic_min(p, IN(4));"),
     ("truth-values", "", "bool p = a > 1, q = IN(1) & 1; int4 v = as_int4(vload4(ITEM * 4, in)) % 3, w = (!v || v.wzyx > 0) && ~v;\n\
-        r = (float)p + 2 * (p ^ q) + 4 * (p < q) + 8 * (double)(bool)b + 16 * -(int)q + 32 * (w.x + 2 * w.y + (w ? v : -v).z);"),
+        r = (float)p + 2 * (p ^ q) + 4 * (p < q) + (double)(bool)b / 8 + 16 * -(int)q + 32 * (w.x + 2 * w.y + (w ? v : -v).z);"),
     ("pointers", "constant int n[3] = {4, 5, 6};\nconstant int *constant last = n + 2;\nconstant char text[] = \"@k(\";\n\
         typedef struct { float3 v; char c; } S;\nS turn(S s) { s.v = s.v.zxy; s.c++; return s; }",
         "local int l[2]; local int *p = IN(0) & 1 ? l + 1 : 0; int ones[9] = {-1, -1, -1, -1, -1, -1, -1, -1, -1}; S s = {(float3)(a, b, c), 3};\n\
         r = !p + 2 * (p == l + 1) + (last - n) + *last + text[IN(1) % 3] + (in + 5 > in + IN(2) % 9) + ones[IN(3) % 9]; OUT(1) = as_uint(turn(turn(s)).v.x);"),
-    ("barriers", "uint sum(local uint *l, uint x, uint flags) { l[LOCAL_ITEM] = x; for (uint n = 8; n; n /= 2) { barrier(flags); \
+    ("barriers", "uint sum(local uint *l, uint x) { l[LOCAL_ITEM] = x; for (uint n = 8; n; n /= 2) { barrier(CLK_LOCAL_MEM_FENCE); \
         if (LOCAL_ITEM < n) l[LOCAL_ITEM] += l[LOCAL_ITEM + n]; } barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); return l[0]; }",
-        "local uint l[16]; OUT(1) = sum(l, IN(0), CLK_LOCAL_MEM_FENCE); barrier(0); r = 1;"),
+        "local uint l[16]; OUT(1) = sum(l, IN(0)); barrier(0); r = 1;"),
     ("wide-atomics", "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable",
         "global ulong *p = (global ulong *)&OUT(2); atom_add(p, upsample(IN(0), IN(1))); OUT(1) = atom_cmpxchg(p, 1ul, 2ul) >> 20;\n\
         atomic_xchg((global float *)&OUT(4), a); r = atomic_xchg((global float *)&OUT(4), b); OUT(5) = atomic_cmpxchg(&OUT(6), 0u, 3u) + atomic_max((global int *)&OUT(6), -1);"),

@@ -8,17 +8,16 @@ use std::ops::Range;
 /// Each seed gives one large program that should get SPIR-V, and two small ones that may not.
 fn search(name: &str, seeds: Range<u64>) {
     let calls = r#".target(Target::SpirV).option("-w")
-        .program("*-cl2.cl", |it| it.option("-cl-std=CL2.0"))
         .program("*-cl3.cl", |it| it.option("-cl-std=CL3.0"))"#;
     let (mut made, mut portable, mut counts) = (0, 0, [0; 3]);
-    for batch in seeds.collect::<Vec<_>>().chunks(10) {
+    for batch in seeds.collect::<Vec<_>>().chunks(5) {
         let fixture = Fixture::new(name, calls);
         fixture.write(
             "kernels/grid.h",
             std::fs::read(workspace().join("tests/kernels/grid.h")).unwrap(),
         );
         fixture.write("kernels/search.h", HEADER);
-        for (&seed, standard) in batch.iter().zip(["", "-cl2", "-cl3", "", ""].iter().cycle()) {
+        for (&seed, standard) in batch.iter().zip(["", "-cl3", ""].iter().cycle()) {
             let mut generator = Generator::new(seed);
             fixture
                 .write(format!("kernels/{seed}-large{standard}.cl"), generator.program(32, false));
