@@ -137,7 +137,14 @@ fn a_binary_answers_queries_as_the_source_does() {
         format!("{driver:?}: {}\n", differing.collect::<Vec<_>>().join(", "))
     });
     // The manual names these.
-    expect![[""]].assert_eq(&differences.concat());
+    expect![[r#"
+        Pocl3: j argument info, k attributes, k argument info
+        Pocl6: j argument info, k attributes, k argument info
+        Pocl7: j argument info, k attributes, k argument info
+        Intel: j argument info, k attributes, k argument info
+        Rusticl: program 0x1168
+        Oclgrind: k attributes
+    "#]].assert_eq(&differences.concat());
 }
 
 #[test]

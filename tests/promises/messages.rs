@@ -39,7 +39,10 @@ fn a_miss_says_what_differs_and_a_repeated_option_is_none() {
     let app = fixture.ship(&[Oclgrind]);
     let runs = ["--option=-cl-mad-enable", "--option=-w"]
         .map(|option| app.on(Oclgrind, &format!("run --define=N=2 {option}")));
-    expect![[""]].assert_eq(&runs.map(|run| run.ok().snapshot()).concat());
+    expect![[r#"
+        a.cl = 2 Embedded: loaded embedded binary in [time]
+        a.cl = 2 Source: built from source in [time] (embedded binary is for other defines or options (N=2): it has [], this load has [-w]; the cache is off)
+    "#]].assert_eq(&runs.map(|run| run.ok().snapshot()).concat());
 }
 
 #[test]
@@ -53,7 +56,9 @@ fn many_entries_for_other_drivers_give_a_short_reason() {
             .env("CLKERNEL_RECORD", fixture.root.join("prebuilt"))
             .ok();
     }
-    expect![[""]].assert_eq(&fixture.ship(&[]).on(Oclgrind, "run").ok().snapshot());
+    expect![[r#"
+        a.cl = 42 Source: built from source in [time] (embedded binary is for driver 0.0, this is Oclgrind 21.10; embedded binary is for driver 1.0, this is Oclgrind 21.10; embedded binary is for driver 2.0, this is Oclgrind 21.10; and 3 more like these; the cache is off)
+    "#]].assert_eq(&fixture.ship(&[]).on(Oclgrind, "run").ok().snapshot());
 }
 
 #[test]
@@ -64,7 +69,10 @@ fn a_filled_cache_does_not_pass_for_an_embedded_binary() {
     let run = |arguments| app.on(Oclgrind, arguments).cache(cache.path());
     run("run --define=X=1").ok();
     run("run").env("CLKERNEL_FORCE", "embedded").ok().has("= 42 Embedded");
-    expect![[""]]
+    expect![[r#"
+        error: a.cl: CLKERNEL_FORCE=embedded, and no binary is usable on Oclgrind Simulator (Oclgrind 21.10): embedded binary is for other defines or options: it has [], this load has [X=1]; CLKERNEL_FORCE=embedded
+        kind=NoBinary code=None log=None
+    "#]]
         .assert_eq(&run("run --define=X=1").env("CLKERNEL_FORCE", "embedded").fails().snapshot());
 }
 
@@ -83,7 +91,23 @@ fn a_full_folder_a_crash_and_a_hang_are_each_named() {
         capture(command(&[Oclgrind])).faults("last-words,crash-build"),
         command(&[Oclgrind]).arg("devices").faults("hang-list").env("CLKERNEL_TIMEOUT", "5"),
     ];
-    expect![[""]].assert_eq(&runs.map(|run| run.fails().snapshot()).concat());
+    expect![[r#"
+        wrote 0 entries to [tmp]
+        compiling a.cl on [cpu] (PoCL 3.1+debian)
+        [1/1] a.cl on [cpu] (PoCL 3.1+debian): failed
+        cannot write to the temporary folder /tmp: File too large (os error 27); make room there, or set TMPDIR
+        error: 1 of 1 compiles failed; CLKERNEL_DEVICES leaves a device out
+        wrote 0 entries to [tmp]
+        compiling a.cl on Oclgrind Simulator (Oclgrind 21.10)
+        [1/1] a.cl on Oclgrind Simulator (Oclgrind 21.10): failed
+        the driver crashed in clBuildProgram (signal: 11 (SIGSEGV))
+          | the cause
+          | #1 a frame
+          | the last line
+        error: 1 of 1 compiles failed; CLKERNEL_DEVICES leaves a device out
+        warning: cannot list the devices: the driver hung in clGetDeviceIDs for over [time] (CLKERNEL_TIMEOUT)
+        error: no OpenCL device: no driver gave an answer; see the warnings above
+    "#]].assert_eq(&runs.map(|run| run.fails().snapshot()).concat());
 
     let into_a_full_disk =
         Run::new("sh", &[]).args(["-c", "exec \"$0\" inspect \"$1\" >/dev/full"]);
