@@ -16,7 +16,6 @@ pub struct NotUnderstood {
 }
 
 /// A variable's value.
-#[allow(clippy::disallowed_methods)]
 pub fn os(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
@@ -32,7 +31,6 @@ pub fn path(name: &str) -> Option<PathBuf> {
 }
 
 /// Every variable and its value, empty ones too: drivers do tell those from unset ones.
-#[allow(clippy::disallowed_methods)]
 pub fn all() -> impl Iterator<Item = (String, String)> {
     let text = |text: OsString| text.to_string_lossy().into_owned();
     std::env::vars_os().map(move |(name, value)| (text(name), text(value)))

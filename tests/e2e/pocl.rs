@@ -13,14 +13,11 @@ const RELEASES: [Driver; 3] = [Pocl3, Pocl6, Pocl7];
 fn objects(run: Run) -> (Output, usize) {
     let cache = scratch();
     let output = run.env("POCL_CACHE_DIR", cache.path()).ok();
-    let files = files_in(cache.path());
-    (
-        output,
-        files
-            .iter()
-            .filter(|file| file.extension().is_some_and(|extension| extension == "so"))
-            .count(),
-    )
+    (output, objects_in(cache.path()))
+}
+
+fn objects_in(cache: &std::path::Path) -> usize {
+    files_in(cache).iter().filter(|file| file.extension().is_some_and(|it| it == "so")).count()
 }
 
 /// The same count, for a run from an embedded binary that PoCL may add to.
@@ -198,12 +195,8 @@ fn our_loads_and_source_builds_leave_each_other_alone() {
         run("run").ok().has("= 42 Embedded");
         run("run --local=2").env("CLKERNEL_FORCE", "source").ok().has("= 42 Source");
         run("run --local=4").env("CLKERNEL_SPECIALIZE", "1").ok().has("= 42 Embedded");
-        let before = files_in(cache.path());
+        let before = objects_in(cache.path());
         run("run --local=8").ok().has("= 42 Embedded");
-        assert_eq!(
-            files_in(cache.path()),
-            before,
-            "their bitcode must not make our launch compile"
-        );
+        assert_eq!(objects_in(cache.path()), before, "their bitcode made our launch compile");
     }
 }

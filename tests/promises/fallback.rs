@@ -99,8 +99,8 @@ fn options_that_a_driver_reads_at_a_load_reach_joined_binaries() {
     let calls = r#".option("-cl-denorms-are-zero").device_option("basic", "-cl-mad-enable")"#;
     let fixture = Fixture::new("fallback-denormals", calls);
     fixture.kernel("a.cl", "", "10 + as_uint(as_float(out[1] + 4) * (out[2] + 1.0f))");
-    let run = |arguments: &str| {
-        fixture.executable().on(Pocl3, arguments).env("POCL_DEVICES", "pthread basic")
+    let run = |app: &Executable, arguments: &str| {
+        app.on(Pocl3, arguments).env("POCL_DEVICES", "pthread basic")
     };
     let plain = format!(
         "plain --file={} --option=-cl-denorms-are-zero",
@@ -108,11 +108,11 @@ fn options_that_a_driver_reads_at_a_load_reach_joined_binaries() {
     );
     for drivers in [&[][..], &[Pocl3]] {
         fixture.cargo("build", drivers).env("POCL_DEVICES", "pthread basic").ok();
-        run("run").ok().times(2, "= 10 ");
+        run(&fixture.executable(), "run").ok().times(2, "= 10 ");
     }
-    run(&plain).ok().times(2, "= 10");
+    run(&fixture.executable(), &plain).ok().times(2, "= 10");
     fixture.calls(r#".device_option("basic", "-cl-denorms-are-zero")"#).build(&[]);
-    expect![[""]].assert_eq(&run("run").fails().snapshot());
+    expect![[""]].assert_eq(&run(&fixture.executable(), "run").fails().snapshot());
 }
 
 #[test]
@@ -144,7 +144,8 @@ fn a_binary_answers_queries_as_the_source_does() {
         Intel: j argument info, k attributes, k argument info
         Rusticl: program 0x1168
         Oclgrind: k attributes
-    "#]].assert_eq(&differences.concat());
+    "#]]
+    .assert_eq(&differences.concat());
 }
 
 #[test]

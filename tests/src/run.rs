@@ -92,7 +92,15 @@ impl Run {
 
     /// Starts it as a shell starts a job, so that a signal can reach it with its children.
     pub fn in_a_group_of_its_own(mut self) -> Self {
-        std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+        use std::os::unix::process::CommandExt;
+        // A background job inherits an ignored SIGINT, and so would the command.
+        let interruptible = || {
+            // SAFETY: `signal` may be called between `fork` and `exec`.
+            unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+            Ok(())
+        };
+        // SAFETY: the closure allocates nothing and takes no lock.
+        unsafe { self.command.process_group(0).pre_exec(interruptible) };
         self
     }
 
