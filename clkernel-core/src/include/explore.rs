@@ -2,9 +2,9 @@
 
 use super::file::File;
 use super::files::{Files, OpenError};
-use super::selection::Selection;
+use super::selection::{Fit, Selection};
 use super::tree::Walk;
-use super::walker::{Input, Mode, Stop, Strategy, first_whole, walk_all, walk_selected};
+use super::walker::{Input, Mode, Strategy, first_whole, walk_once};
 use crate::diagnostic::Diagnostic;
 use crate::lex::Dialect;
 use crate::model::sources::Header;
@@ -126,23 +126,18 @@ impl Explorer {
         trace: &mut Trace,
     ) -> Walked {
         let mut tracer = Tracer { files, trace: Trace::default() };
-        let mut walked = None;
-        for _ in 0..MAX_ROUNDS {
-            match walk_selected(&mut tracer, input, mode, strategy, Some(&mut self.selection)) {
-                Ok(walk) => walked = Some(Ok(walk)),
-                Err(Stop::Failed(error)) => walked = Some(Err(error)),
-                Err(Stop::NeedsAll) => {}
-                Err(Stop::Incomplete) => {
-                    tracer.trace = Trace::default();
-                    continue;
-                }
-            }
-            break;
-        }
-        let walked = walked.unwrap_or_else(|| {
+        let mut rounds = 0;
+        let walked = loop {
+            let selects = rounds < MAX_ROUNDS;
             tracer.trace = Trace::default();
-            walk_all(&mut tracer, input, mode, strategy)
-        });
+            let selection = selects.then_some(&mut self.selection);
+            let walked = walk_once(&mut tracer, input, mode, strategy, selection);
+            match self.selection.fit {
+                Fit::Grew if selects => rounds += 1,
+                Fit::Unsuited if selects => rounds = MAX_ROUNDS,
+                _ => break walked,
+            }
+        };
         trace.extend(tracer.trace);
         trace.once.extend(walked.iter().flat_map(|walk| walk.notes.once.clone()));
         walked

@@ -25,8 +25,18 @@ pub struct Selection {
     /// The conditionals that test each macro not known as a guard. A macro that has been tested
     /// is not taken for undefined when its guard comes.
     testers: HashMap<String, Vec<Site>>,
-    /// Whether a directive was added to a file that a walk may have passed.
-    pub grew: bool,
+    pub fit: Fit,
+}
+
+/// How the selection served the walk under way.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    #[default]
+    Sufficed,
+    /// A directive was added to a file that the walk may have passed.
+    Grew,
+    /// The walk met a file that must be followed whole.
+    Unsuited,
 }
 
 struct Selected {
@@ -36,11 +46,13 @@ struct Selected {
 }
 
 impl Selection {
-    /// Whether selecting is of use in a walk that meets this file.
-    pub fn suits(scan: &Scan) -> bool {
+    /// Takes note of a file that a walk is about to follow.
+    pub fn meet(&mut self, scan: &Scan) {
         const MAX_DEPTH: usize = 64;
         // Any condition might use an asking macro, and deep nesting must meet its limit.
-        !scan.has_asking_macro && scan.depth <= MAX_DEPTH
+        if scan.has_asking_macro || scan.depth > MAX_DEPTH {
+            self.fit = Fit::Unsuited;
+        }
     }
 
     /// The file's position. It is added if it is new.
@@ -56,7 +68,7 @@ impl Selection {
             self.add_read(guard);
             self.guards.insert(guard.clone());
             let testers = self.testers.remove(guard);
-            testers.into_iter().flatten().for_each(|site| self.grew |= self.select(site));
+            testers.into_iter().flatten().for_each(|site| self.select_late(site));
         }
         for (index, directive) in scan.directives.iter().enumerate() {
             let (kind, site) = (&directive.kind, (position, index));
@@ -91,7 +103,13 @@ impl Selection {
         if !self.read.contains(name) {
             self.read.insert(name.to_owned());
             let writers = self.writers.remove(name);
-            writers.into_iter().flatten().for_each(|site| self.grew |= self.select(site));
+            writers.into_iter().flatten().for_each(|site| self.select_late(site));
+        }
+    }
+
+    fn select_late(&mut self, site: Site) {
+        if self.select(site) {
+            self.fit = self.fit.max(Fit::Grew);
         }
     }
 

@@ -12,7 +12,7 @@ use super::numbering::Mark;
 use super::problem::Problem;
 use super::question::{self, Segment};
 use super::scan::{Kind, Scan, tested_macro};
-use super::selection::Selection;
+use super::selection::{Fit, Selection};
 use super::tree::{Instance, Part, Walk};
 use crate::diagnostic::Diagnostic;
 use crate::lex::{self, Dialect, Macro, spell, tokenize};
@@ -57,16 +57,6 @@ pub(super) struct Input<'a> {
     pub dialect: Dialect,
 }
 
-/// Why a walk ended early.
-pub(super) enum Stop {
-    /// A limit, or an unreadable file.
-    Failed(Box<Diagnostic>),
-    /// Its selection lacked directives that it needed.
-    Incomplete,
-    /// It met a file that cannot be walked by a selection.
-    NeedsAll,
-}
-
 /// Walks `preamble`, then each root in turn, as OpenCL C.
 /// An error is a limit or an unreadable file.
 pub fn walk(
@@ -87,7 +77,7 @@ pub fn walk_as(
     mode: Mode,
 ) -> Result<Walk, Box<Diagnostic>> {
     let input = Input { preamble: &Arc::new(File::parse(preamble.into())), roots, dialect };
-    first_whole(mode, |strategy| walk_all(files, input, mode, strategy))
+    first_whole(mode, |strategy| walk_once(files, input, mode, strategy, None))
 }
 
 /// The walk of the first strategy that leaves no file out.
@@ -106,21 +96,8 @@ pub(super) fn first_whole(
     walk(Strategy::Full)
 }
 
-/// One walk of every directive.
-pub(super) fn walk_all(
-    files: &mut dyn Files,
-    input: Input,
-    mode: Mode,
-    strategy: Strategy,
-) -> Result<Walk, Box<Diagnostic>> {
-    walk_selected(files, input, mode, strategy, None).map_err(|stop| match stop {
-        Stop::Failed(error) => error,
-        Stop::Incomplete | Stop::NeedsAll => unreachable!("only a selection stops a walk so"),
-    })
-}
-
-/// One walk of the selected directives.
-pub(super) fn walk_selected(
+/// One walk. With a selection, its outcome counts only if the selection then says that it sufficed.
+pub(super) fn walk_once(
     files: &mut dyn Files,
     input: Input,
     mode: Mode,
@@ -130,7 +107,7 @@ pub(super) fn walk_selected(
     let mut macros = Macros::default();
     macros.trusts_names = strategy == Strategy::TrustingNames;
     macros.reads = selection.is_some().then(Default::default);
-    selection.iter_mut().for_each(|selection| selection.grew = false);
+    selection.iter_mut().for_each(|selection| selection.fit = Fit::Sufficed);
     let mut walker = Walker {
         files,
         mode,
@@ -151,16 +128,12 @@ pub(super) fn walk_selected(
     };
     let result = walker.all(input);
     walker.learn();
-    match result {
-        Err(Stop::NeedsAll) => Err(Stop::NeedsAll),
-        _ if walker.selection.is_some_and(|selection| selection.grew) => Err(Stop::Incomplete),
-        _ => result.map(|()| walker.walk),
-    }
+    result.map(|()| walker.walk)
 }
 
 /// An instance and a line in it.
 type At = (usize, u32);
-type Step<T = ()> = Result<T, Stop>;
+type Step<T = ()> = Result<T, Box<Diagnostic>>;
 
 /// A pasted file that is being walked.
 #[derive(Clone, Copy)]
@@ -225,8 +198,8 @@ impl Walker<'_, '_> {
         Diagnostic { location, ..Diagnostic::error(message.to_string()) }
     }
 
-    fn fail(&self, at: Option<At>, message: impl ToString) -> Stop {
-        Stop::Failed(Box::new(self.diagnostic(at, message)))
+    fn fail(&self, at: Option<At>, message: impl ToString) -> Box<Diagnostic> {
+        Box::new(self.diagnostic(at, message))
     }
 
     /// An `#error`, which matters only if the device gets there.
@@ -279,7 +252,12 @@ impl Walker<'_, '_> {
 
     fn paste(&mut self, name: &str, file: Arc<File>, parent: Option<At>) -> Step<Vec<Part>> {
         let scan = file.scan(self.walk.dialect);
-        let position = self.select(&file)?;
+        if self.is_futile(scan) {
+            return Ok(Vec::new());
+        }
+        // The defines come first, and are always followed whole.
+        let selection = self.selection.as_mut().filter(|_| !self.walk.instances.is_empty());
+        let position = selection.map(|selection| selection.position(&file, self.walk.dialect));
         // A compiler ignores `#pragma once` in the text that it is given.
         let is_main = parent.is_none() && self.has_one_root;
         let once = (scan.may_be_once && !is_main).then(|| self.once_macro(name, &file));
@@ -325,18 +303,15 @@ impl Walker<'_, '_> {
         Ok(vec![Part::Paste(instance)])
     }
 
-    /// The file's position in the selection. The defines are always followed whole.
-    fn select(&mut self, file: &Arc<File>) -> Step<Option<usize>> {
+    /// Whether a walk whose selection has fallen short should stop here. It goes on only to find
+    /// more files, not to repeat them.
+    fn is_futile(&mut self, scan: &Scan) -> bool {
         self.learn();
-        let Some(selection) = &mut self.selection else { return Ok(None) };
-        if !Selection::suits(file.scan(self.walk.dialect)) {
-            return Err(Stop::NeedsAll);
-        }
-        // A walk that has missed a directive goes on only to find more files, not to repeat them.
-        if selection.grew && self.walk.instances.len() > 16 + 4 * self.pasted.times.len() {
-            return Err(Stop::Incomplete);
-        }
-        Ok((!self.walk.instances.is_empty()).then(|| selection.position(file, self.walk.dialect)))
+        let repeats = self.walk.instances.len() > 16 + 4 * self.pasted.times.len();
+        self.selection.as_mut().is_some_and(|selection| {
+            selection.meet(scan);
+            selection.fit == Fit::Unsuited || selection.fit == Fit::Grew && repeats
+        })
     }
 
     /// Counts a paste, unless the strategy leaves it out.

@@ -209,7 +209,9 @@ impl Substitution<'_, '_> {
                 && out.last().is_some_and(|last| last.is(","))
             {
                 out.truncate(out.len() - usize::from(piece.is_empty()));
-                pastes = false;
+                out.append(&mut piece);
+                (pastes, left_is_empty) = (false, false);
+                continue;
             }
             let is_empty = piece.is_empty();
             owes_space |= token.space_before && !pastes;

@@ -3,6 +3,7 @@ use clkernel_core::diagnostic::Severity;
 use clkernel_core::digest::Digest;
 use clkernel_core::include::read_log;
 use clkernel_core::include::{self, File, Files, Header, Mode, OpenError, Unit};
+use clkernel_core::lex::{self, Budget, Dialect, Directive, Lines, Macro};
 use clkernel_core::model::flags::Flags;
 use clkernel_core::model::settings::{DefineValue, Scope, Setting};
 use clkernel_core::storage::cache::parse_size;
@@ -58,6 +59,79 @@ fn no_text_panics_the_expander_or_leaves_an_include_for_the_driver() {
         assert_eq!(again.unwrap().walk().files().count(), 2);
     }
     assert!(expanded > 9000);
+}
+
+#[derive(Default)]
+struct Defined(HashMap<String, Arc<Macro>>);
+
+impl lex::Environment for Defined {
+    fn definition(&mut self, name: &str) -> Option<Arc<Macro>> {
+        self.0.get(name).cloned()
+    }
+}
+
+/// What each line of code expands to, and what each `#if` comes to.
+fn preprocessed(text: &str, dialect: Dialect) -> String {
+    let (mut lines, mut defined) =
+        (Lines::new(text.as_bytes(), dialect).with_code(), Defined::default());
+    let (budget, mut out) = (&mut Budget::new(10_000), String::new());
+    while lines.next_line().is_some() {
+        let result = match lines.directive() {
+            Some(Directive::Define(it)) => {
+                defined.0.insert(it.name.clone(), it);
+                continue;
+            }
+            Some(Directive::If(it)) => {
+                lex::evaluate(&it, &mut defined, budget).map(|it| it.to_string())
+            }
+            _ => lex::substitute(lines.tokens(), &mut |it| defined.0.get(it).cloned(), budget)
+                .map(|tokens| lex::spell(&tokens)),
+        };
+        out += &format!("{}\n", result.unwrap_or_else(|error| error.to_string()));
+    }
+    out
+}
+
+#[test]
+fn macros_and_conditions_follow_the_rules_of_c() {
+    let text = r#"#define SELF SELF + 1
+#define ID(x) x
+#define TEXT(x) #x
+#define CAT(a, b) a ## b
+#define LOG(f, ...) log(f, ## __VA_ARGS__)
+#define OPT(...) f(0 __VA_OPT__(,) __VA_ARGS__)
+#define HAS_ID defined(ID)
+ID(SELF) ID(ID)(1) ID
+TEXT( a  "b\n" /* c */ SELF) CAT(SE, LF) CAT(, x) CAT(,)
+LOG(1) LOG(1, 2, 3) OPT() OPT(4)
+ID(1, 2)
+ID(
+#if -1 < 0u
+#if HAS_ID && !defined OTHER && '\n' == 10 && 0b11 == 3
+#if 0 && 1 / 0
+#if 1 / 0
+#if 18446744073709551615 > 0 && (1 ? -1 : 0u) > 0
+#if __has_builtin(x)
+a ??( R"(b)" 1'0'0
+"#;
+    let both =
+        preprocessed(text, Dialect::C) + &preprocessed("a ??( R\"(b\n\")\" 1'0'0\n", Dialect::Cpp);
+    expect_test::expect![[r#"
+        SELF + 1 ID(1) ID
+        "a \"b\\n\" SELF" SELF + 1 x
+        log(1) log(1, 2, 3) f(0 ) f(0 , 4)
+        `ID` gets the wrong number of arguments
+        the call of `ID` is not closed
+        false
+        true
+        false
+        the condition divides by zero
+        true
+        only a compiler can answer `__has_builtin`
+        a [ R"(b)" 1'0'0
+        a ??( "b \"" 100
+    "#]]
+    .assert_eq(&both);
 }
 
 #[test]
