@@ -46,6 +46,25 @@ enum Cause {
     Unknown,
 }
 
+/// A folder or a string from build.rs that cannot be used.
+#[derive(Debug, thiserror::Error)]
+enum BadPlace {
+    #[error("cannot open the folder {}: {}", .0.display(), .1)]
+    Closed(PathBuf, io::Error),
+    #[error("{} is not a folder", .0.display())]
+    NotAFolder(PathBuf),
+    #[error("cannot use the string {0:?}: {1}")]
+    BadString(String, BadText),
+    #[error("two strings are named {0:?}")]
+    TwoStrings(String),
+}
+
+impl From<BadPlace> for Error {
+    fn from(error: BadPlace) -> Self {
+        Self::new(error)
+    }
+}
+
 pub struct Disk {
     root: PathBuf,
     /// Real folders, and what they are called.
@@ -87,11 +106,9 @@ impl Disk {
     /// Takes note of a folder that build.rs gave, and returns its name.
     pub fn anchor(&mut self, given: &Path) -> Result<String, Error> {
         let real = fs::canonicalize(self.resolve(given));
-        let real = real.map_err(|error| {
-            Error::new(format!("cannot open the folder {}: {error}", given.display()))
-        })?;
+        let real = real.map_err(|error| BadPlace::Closed(given.to_owned(), error))?;
         if !real.is_dir() {
-            return Err(Error::new(format!("{} is not a folder", given.display())));
+            return Err(BadPlace::NotAFolder(given.to_owned()).into());
         }
         if !self.anchors.iter().any(|(anchor, _)| real.starts_with(anchor)) {
             let inside = self.inside_the_crate(given).unwrap_or(given);
@@ -140,11 +157,10 @@ impl Disk {
 
     /// The name of a file. A link keeps its own folder, which is where a compiler looks for
     /// what it includes.
-    pub fn file_name(&mut self, path: &Path) -> Result<String, String> {
-        let folder =
-            fs::canonicalize(path.parent().unwrap_or(path)).map_err(|error| error.to_string())?;
-        let last =
-            path.file_name().and_then(|last| last.to_str()).ok_or("its name is not UTF-8")?;
+    pub fn file_name(&mut self, path: &Path) -> io::Result<String> {
+        let folder = fs::canonicalize(path.parent().unwrap_or(path))?;
+        let last = path.file_name().and_then(|last| last.to_str());
+        let last = last.ok_or_else(|| io::Error::other("its name is not UTF-8"))?;
         let name = join(&self.folder_name(&folder), last);
         self.paths.insert(name.clone(), folder.join(last));
         Ok(name)
@@ -154,11 +170,11 @@ impl Disk {
     pub fn add_string(&mut self, name: &str, content: &str) -> Result<String, Error> {
         let full = join(STRINGS, &Header::new(name, false).name);
         let text = include::clean_string(content)
-            .map_err(|why| Error::new(format!("cannot use the string {name:?}: {why}")))?;
+            .map_err(|why| BadPlace::BadString(name.to_owned(), why))?;
         let source = parse(text);
         match self.sources.insert(full.clone(), source.clone()) {
             Some(other) if other.digest != source.digest => {
-                Err(Error::new(format!("two strings are named {name:?}")))
+                Err(BadPlace::TwoStrings(name.to_owned()).into())
             }
             _ => Ok(full),
         }

@@ -44,6 +44,11 @@ fn the_drivers_text_preprocesses_like_the_original_files() {
         "format!(\"-cl-std={}\", std::env::var(\"STANDARD\").unwrap_or(\"CL1.2\".into()))";
     let calls = format!(r#".include("include").define("SETTING", 1).option({standard})"#);
     let fixture = Fixture::new("headers-differential", &calls);
+    // Only its build script is run.
+    let manifest = fixture.manifest("headers-differential");
+    let (script_only, _) = manifest.split_once("[dependencies]").unwrap();
+    fixture.write("Cargo.toml", format!("{script_only}[workspace]\n"));
+    fixture.write("src/main.rs", "fn main() {}\n");
     if count > 1000 {
         let optimised = ["clkernel-core", "miniz_oxide", "sha2"]
             .map(|package| format!("[profile.dev.package.{package}]\nopt-level = 2\n"));
