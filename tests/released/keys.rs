@@ -36,7 +36,8 @@ fn device() -> Identity {
 
 fn records_of(fixture: &Fixture) -> HashMap<Id, Vec<u8>> {
     fixture.write("src/main.rs", "fn main() {}\n");
-    fixture.cargo("build", &[]).env("CLKERNEL_DEVICES", "none").ok();
+    // As on docs.rs, nothing is compiled or checked.
+    fixture.cargo("build", &[]).env("DOCS_RS", "1").ok();
     written::records(&fixture.out_dirs()[0])
 }
 
@@ -85,7 +86,18 @@ fn entries_keep_their_keys_and_only_the_misread_are_outdated() {
         });
     }
     verdicts.sort();
-    expect![[""]].assert_eq(&verdicts.concat());
+    expect![[r#"
+        right-computed.cl fits
+        right-guard.cl fits
+        right-include.cl fits
+        right-line.cl fits
+        right-once.cl fits
+        wrong-arm.cl: the clkernel that made it misread the source: __LINE__ was wrong in an #elif
+        wrong-builtin.cl: the clkernel that made it misread the source: line numbers and file names were those of the pasted text
+        wrong-line.cl: the clkernel that made it misread the source: an include undid the effect of #line
+        wrong-once.cl: the clkernel that made it misread the source: _Pragma("once") was ignored
+    "#]]
+    .assert_eq(&verdicts.concat());
 }
 
 mod real_code {

@@ -42,7 +42,8 @@ fn the_drivers_text_preprocesses_like_the_original_files() {
     let count = std::env::var("HEADER_TREES").map_or(4 * BATCH, |count| count.parse().unwrap());
     let standard =
         "format!(\"-cl-std={}\", std::env::var(\"STANDARD\").unwrap_or(\"CL1.2\".into()))";
-    let calls = format!(r#".include("include").define("SETTING", 1).option({standard})"#);
+    let calls =
+        format!(r#".source_only().include("include").define("SETTING", 1).option({standard})"#);
     let fixture = Fixture::new("headers-differential", &calls);
     // Only its build script is run.
     let manifest = fixture.manifest("headers-differential");
