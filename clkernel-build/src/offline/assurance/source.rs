@@ -183,7 +183,7 @@ mod tests {
             the source uses the device's own macros: INT_MAX, max
             the source uses the device's own macros: FP_FAST_FMAF, __clang_major__
             the source uses the device's own macros: linux
-            the source uses the device's own macros: __has_builtin
+            the source uses the device's own macros: __has_builtin, x
             the effect of the attribute `overloadable` is up to each driver
             the effect of the attribute `[[…]]` is up to each driver
             the effect of `#pragma clang fp reassociate(on)` is up to each driver
