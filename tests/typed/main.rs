@@ -1,1 +1,10 @@
-//! Typed launches.
+//! Typed launches: generated bindings, in real crates and on real drivers.
+
+mod app;
+mod comparison;
+mod generated;
+mod launches;
+mod layouts;
+mod lints;
+mod mistakes;
+mod real_code;

@@ -106,9 +106,15 @@ impl Writer {
         }
         self.fields(declared, spelling, title, 0);
         if let Some(initialisers) = one_initialiser_too_many(declared) {
-            let condition =
-                format!("sizeof(({spelling}[]){{ [0].{initialisers} }}) == 2 * sizeof({spelling})");
-            self.claim(format!("{title} with {} fields", declared.fields().len()), condition);
+            let (mut element, mut first) = (spelling.to_owned(), "[0]");
+            // A typedef that aligns a type beyond its size makes it unfit for an array.
+            if size % declared.align != 0 {
+                (element, first) = (self.name(&format!("holder of {title}")), "[0].held");
+                self.lines.push(format!("typedef struct {{ {spelling} held; }} {element};"));
+            }
+            let array = format!("({element}[]){{ {first}.{initialisers} }}");
+            let phrase = format!("{title} with {} fields", declared.fields().len());
+            self.claim(phrase, format!("sizeof({array}) == 2 * sizeof({element})"));
         }
     }
 

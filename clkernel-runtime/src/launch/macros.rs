@@ -53,7 +53,8 @@ macro_rules! __bindings {
     ($($path:tt),+; $($item:item)*) => {
         // The names and comments are the kernels' own, and a crate may use only some of the items.
         #[allow(dead_code, unused_imports, unreachable_pub, unsafe_code, nonstandard_style)]
-        #[allow(clippy::style, clippy::pedantic, clippy::nursery, clippy::too_many_arguments)]
+        #[allow(unused_qualifications, missing_copy_implementations, clippy::too_many_arguments)]
+        #[allow(clippy::style, clippy::pedantic, clippy::nursery, clippy::restriction)]
         #[allow(rustdoc::bare_urls, rustdoc::invalid_rust_codeblocks)]
         mod clkernel_bindings {
             use $crate::launch::generated as clkernel;

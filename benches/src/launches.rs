@@ -1,0 +1,90 @@
+//! What typed launches cost: for each launch, at start-up, and in a build.
+
+use crate::goal;
+use clkernel_tests::Driver::{Intel, Pocl3, Pocl7};
+use clkernel_tests::{Fixture, Run, scratch, suites};
+
+fn median(samples: impl Iterator<Item = f64>) -> f64 {
+    let mut samples: Vec<f64> = samples.collect();
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+pub fn launches() {
+    let calls = r#".work_group_size([64, 1, 1]).program("step.cl", |step| step.bindings())"#;
+    let (fixture, kernels) =
+        (Fixture::new("bench-launches", calls).release(), include_str!("../launches/step.cl"));
+    fixture.write("kernels/step.cl", kernels).write("kernels/plain.cl", kernels);
+    fixture.write("src/main.rs", include_str!("../launches/main.rs"));
+    let app = fixture.ship(&[Pocl3, Pocl7, Intel]);
+    for driver in [Pocl3, Pocl7, Intel] {
+        let run = |command| {
+            app.on(driver, command)
+                .without("OPENCL_LAYERS")
+                .env("CLKERNEL_FORCE", "binary")
+                .ok()
+                .stdout
+        };
+        let output = run("launches");
+        for count in ["4 ", "16 "] {
+            let rounds = output.lines().filter_map(|line| line.strip_prefix(count));
+            let rounds: Vec<Vec<f64>> = rounds
+                .map(|line| line.split(' ').map(|time| time.parse().unwrap()).collect())
+                .collect();
+            let [raw, typed, execute] =
+                [0, 1, 2].map(|way| median(rounds.iter().map(|round| round[way])));
+            let [to_raw, to_execute] =
+                [0, 2].map(|way| median(rounds.iter().map(|round| round[1] / round[way])));
+            println!(
+                "{driver:?}, {count}arguments: raw {raw:.0} ns, typed {typed:.0} ns, ExecuteKernel {execute:.0} ns"
+            );
+            goal(
+                "a typed launch costs at most 1.05x a raw one",
+                format!("{to_raw:.3}x"),
+                to_raw <= 1.05,
+            );
+            goal("and less than ExecuteKernel", format!("{to_execute:.3}x"), to_execute < 1.0);
+        }
+        let pairs: Vec<[f64; 2]> = (0..31)
+            .map(|_| ["typed", "untyped"].map(|way| run(way).trim().parse().unwrap()))
+            .collect();
+        let [typed, untyped] = [0, 1].map(|way| median(pairs.iter().map(|pair| pair[way] / 1e3)));
+        let figure = format!("{typed:.2} ms against {untyped:.2} ms, {:.2}x", typed / untyped);
+        goal("a typed start takes at most 1.1x an untyped one", figure, typed <= 1.1 * untyped);
+    }
+}
+
+/// The processor seconds of the build script with no device, and an empty store.
+fn script_seconds(fixture: &Fixture) -> f64 {
+    let once = |_| {
+        let out = scratch();
+        let run = Run::new("/usr/bin/time", &[]).args(["-f", "%U %S"]).arg(fixture.script_path());
+        let run = run.env("CARGO_MANIFEST_DIR", &fixture.root).env("OUT_DIR", out.path());
+        let output = run.env("CLKERNEL_DEVICES", "none").ok();
+        output
+            .text
+            .lines()
+            .last()
+            .unwrap()
+            .split(' ')
+            .map(|part| part.parse::<f64>().unwrap())
+            .sum()
+    };
+    median((0..5).map(once))
+}
+
+pub fn generating() {
+    let mut fixture = suites::darktable("bench-bindings");
+    fixture.set_release(false);
+    fixture.build(&[]);
+    let without = script_seconds(&fixture);
+    let clean = fixture.build(&[Intel]).took.as_secs_f64();
+    fixture.edit("build.rs", ".compile()", ".bindings().compile()").build(&[]);
+    let seconds = script_seconds(&fixture) - without;
+    let figure = format!("{seconds:.2} s of {clean:.1} s, {:.1}%", 100.0 * seconds / clean);
+    goal(
+        "generating darktable's bindings takes at most a tenth of its clean build",
+        figure,
+        seconds <= clean / 10.0,
+    );
+}

@@ -1,0 +1,40 @@
+//! Bindings for other projects' kernels, unchanged and downloaded at test time.
+
+use crate::comparison::compare;
+use clkernel_tests::Driver::*;
+use clkernel_tests::{Fixture, files_in, suites};
+use expect_test::expect;
+
+#[test]
+#[ignore = "downloads darktable and compiles for a minute"]
+fn darktable() {
+    let mut fixture = suites::darktable("typed-darktable");
+    fixture.set_release(false);
+    fixture.edit("build.rs", ".compile()", ".bindings().compile()");
+    expect![].assert_debug_eq(&compare(&fixture, &[Pocl3]));
+}
+
+#[test]
+#[ignore = "downloads hashcat and compiles for minutes"]
+fn a_tenth_of_hashcat() {
+    let mut fixture = suites::hashcat("typed-hashcat", ".bindings()");
+    fixture.set_release(false);
+    let files = files_in(&fixture.root.join("kernels"));
+    let names = files.iter().filter_map(|file| file.file_name()?.to_str());
+    let programs = names.filter(|name| name.starts_with('m') && name.ends_with(".cl"));
+    let chosen: String =
+        programs.step_by(10).map(|name| format!(".file(\"kernels/{name}\")")).collect();
+    fixture.edit("build.rs", ".compile()", &format!(".include(\"kernels\"){chosen}.compile()"));
+    expect![].assert_debug_eq(&compare(&fixture, &[Oclgrind]));
+}
+
+#[test]
+#[ignore = "downloads and builds ec-gpu-gen"]
+fn ec_gpu_gen() {
+    let fixture = Fixture::new("typed-field", "");
+    let more = "[build-dependencies]\nec-gpu = \"0.2\"\nec-gpu-gen = \"0.7\"\n";
+    fixture.edit("Cargo.toml", "[build-dependencies]\n", more);
+    fixture.write("build.rs", include_str!("../e2e/real_code/field_build.rs"));
+    fixture.edit("build.rs", ".compile()", ".bindings().compile()");
+    expect![].assert_debug_eq(&compare(&fixture, &[Pocl3, Intel]));
+}
