@@ -9,6 +9,7 @@ use clkernel_runtime::Grid;
 use clkernel_runtime::opencl3::event::{Event, create_user_event, set_user_event_status};
 use clkernel_runtime::opencl3::kernel::{ExecuteKernel, Kernel};
 use clkernel_runtime::opencl3::{command_queue::CommandQueue, context::Context, memory::ClMem};
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::{from_ref, null, null_mut};
 use std::time::Instant;
@@ -38,7 +39,10 @@ unsafe extern "C" {
 macro_rules! raw {
     ($kernel:expr, $queue:expr, $($argument:expr),*) => {{
         let (kernel, mut index, mut event) = (Kernel::get($kernel), 0.., null_mut());
-        $(assert_eq!(clSetKernelArg(kernel, index.next().unwrap(), size_of_val(&$argument), from_ref(&$argument).cast()), 0);)*
+        $(
+            let value = $argument;
+            assert_eq!(clSetKernelArg(kernel, index.next().unwrap(), size_of_val(&value), from_ref(&value).cast()), 0);
+        )*
         assert_eq!(clEnqueueNDRangeKernel($queue.get(), kernel, 1, null(), &64, &64, 0, null(), &mut event), 0);
         Event::new(event)
     }};
@@ -74,7 +78,7 @@ fn rounds(
         for way in (0..3).map(|turn| (round + turn) % 3) {
             times[way] = time(context, queue, ways[way]);
         }
-        println!("{name} {} {} {}", times[0], times[1], times[2]);
+        println!("{name}: {} {} {}", times[0], times[1], times[2]);
     }
 }
 
@@ -97,33 +101,42 @@ fn main() -> probe::Result {
             _ => {
                 let kernels = step::load(context)?;
                 let (few, many) = (&kernels.kernel("few")?, &kernels.kernel("many")?);
+                let launches = Cell::new(0u32);
+                let next = || launches.replace(launches.get() + 1);
                 rounds(
-                    "4",
+                    "4 arguments, one value new",
                     context,
                     queue,
                     [
-                        &mut || raw!(few, queue, t, f, PARAMS, 64),
-                        &mut || kernels.few(queue, grid, &mut to, &from, PARAMS, 64).unwrap(),
-                        &mut || execute!(few, queue, t, f, PARAMS, 64),
+                        &mut || raw!(few, queue, t, f, PARAMS, next() % 64),
+                        &mut || {
+                            kernels.few(queue, grid, &mut to, &from, PARAMS, next() % 64).unwrap()
+                        },
+                        &mut || execute!(few, queue, t, f, PARAMS, next() % 64),
                     ],
                 );
-                let x = 1f32;
+                let both = || (next() as i32, next() as f32);
                 rounds(
-                    "16",
+                    "16 arguments, all values new",
                     context,
                     queue,
                     [
-                        &mut || raw!(many, queue, t, f, f, f, 1, 2, 3, 4, 5, 6, x, x, x, x, x, x),
                         &mut || {
+                            let (i, x) = both();
+                            raw!(many, queue, t, f, f, f, i, i, i, i, i, i, x, x, x, x, x, x)
+                        },
+                        &mut || {
+                            let ((i, x), f) = (both(), &from);
                             kernels
                                 .many(
-                                    queue, grid, &mut to, &from, &from, &from, 1, 2, 3, 4, 5, 6, x,
-                                    x, x, x, x, x,
+                                    queue, grid, &mut to, f, f, f, i, i, i, i, i, i, x, x, x, x, x,
+                                    x,
                                 )
                                 .unwrap()
                         },
                         &mut || {
-                            execute!(many, queue, t, f, f, f, 1, 2, 3, 4, 5, 6, x, x, x, x, x, x)
+                            let (i, x) = both();
+                            execute!(many, queue, t, f, f, f, i, i, i, i, i, i, x, x, x, x, x, x)
                         },
                     ],
                 );

@@ -26,8 +26,8 @@ pub fn launches() {
                 .stdout
         };
         let output = run("launches");
-        for count in ["4 ", "16 "] {
-            let rounds = output.lines().filter_map(|line| line.strip_prefix(count));
+        for case in ["4 arguments, one value new: ", "16 arguments, all values new: "] {
+            let rounds = output.lines().filter_map(|line| line.strip_prefix(case));
             let rounds: Vec<Vec<f64>> = rounds
                 .map(|line| line.split(' ').map(|time| time.parse().unwrap()).collect())
                 .collect();
@@ -36,7 +36,7 @@ pub fn launches() {
             let [to_raw, to_execute] =
                 [0, 2].map(|way| median(rounds.iter().map(|round| round[1] / round[way])));
             println!(
-                "{driver:?}, {count}arguments: raw {raw:.0} ns, typed {typed:.0} ns, ExecuteKernel {execute:.0} ns"
+                "{driver:?}, {case}raw {raw:.0} ns, typed {typed:.0} ns, ExecuteKernel {execute:.0} ns"
             );
             goal(
                 "a typed launch costs at most 1.05x a raw one",

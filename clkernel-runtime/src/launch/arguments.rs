@@ -25,12 +25,19 @@ pub struct Raw<'a>(pub(super) Form, PhantomData<&'a ()>);
 pub(super) enum Form {
     /// What `clSetKernelArg` takes. The pointer is null for local memory.
     Bytes(usize, *const c_void),
+    /// A value of this size, in the first bytes of the word.
+    Word(usize, u64),
     /// A memory object or a sampler.
     Handle(*mut c_void),
     Svm(*const c_void),
 }
 
 impl<'a> Raw<'a> {
+    #[inline]
+    pub(super) fn word(size: usize, bytes: [u8; 8]) -> Self {
+        Self(Form::Word(size, u64::from_ne_bytes(bytes)), PhantomData)
+    }
+
     /// The bytes of a scalar, a vector, a struct or a slice.
     pub fn value<T: ?Sized>(value: &'a T) -> Self {
         Self(Form::Bytes(size_of_val(value), ptr::from_ref(value).cast()), PhantomData)

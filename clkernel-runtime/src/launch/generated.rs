@@ -51,6 +51,19 @@ pub fn asserted(program: Program, assertions: Id) -> Program {
     program.with_assertions(assertions)
 }
 
+/// A small value, which a launch need not set again while it stays the same.
+///
+/// # Safety
+/// `T` must have no padding.
+#[inline]
+pub unsafe fn word<T: Copy>(value: T) -> Raw<'static> {
+    const { assert!(size_of::<T>() <= 8) };
+    let mut bytes = [0; 8];
+    // SAFETY: it fits, and with no padding every byte stays initialised.
+    unsafe { bytes.as_mut_ptr().cast::<T>().write_unaligned(value) };
+    Raw::word(size_of::<T>(), bytes)
+}
+
 /// A value of all zeros that is never on the stack.
 ///
 /// # Safety

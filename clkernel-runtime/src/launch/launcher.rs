@@ -31,7 +31,9 @@ struct Slot {
 
 struct Ready {
     /// OpenCL keeps arguments in the kernel object, so one launch at a time may use it.
-    kernel: Mutex<Kernel>,
+    /// Beside it is each small value that it holds. A handle is always set again, because a new
+    /// buffer can get the handle of one that is gone.
+    kernel: Mutex<(Kernel, Box<[Option<u64>]>)>,
     argument_count: usize,
     required: Required,
 }
@@ -61,6 +63,7 @@ impl Launcher {
     ///
     /// # Safety
     /// See [`launch`](crate::launch#safety).
+    #[inline]
     pub unsafe fn launch(
         &self,
         index: usize,
@@ -75,6 +78,7 @@ impl Launcher {
             .map_err(|failure| failure.of(self.loaded.name()))
     }
 
+    #[cold]
     fn create(&self, name: &'static str) -> Result<Ready, Error> {
         let kernel = self.loaded.kernel(name)?;
         let failed = |call, code| {
@@ -98,7 +102,9 @@ impl Launcher {
             }
             _ => Required::ByDevice(sizes),
         };
-        Ok(Ready { kernel: Mutex::new(kernel), argument_count: argument_count as usize, required })
+        let argument_count = argument_count as usize;
+        let kernel = Mutex::new((kernel, vec![None; argument_count].into()));
+        Ok(Ready { kernel, argument_count, required })
     }
 }
 
@@ -122,15 +128,17 @@ impl Ready {
             self.required.on(queue).map_err(|error| Failure::Query { kernel: name, error })?;
         let local = grid.local_size(required).map_err(|why| Failure::Grid { kernel: name, why })?;
 
-        // Every launch sets every argument, so a panic elsewhere leaves nothing behind that matters.
-        let kernel = self.kernel.lock().unwrap_or_else(PoisonError::into_inner);
-        for (index, argument) in arguments.iter().enumerate() {
-            // SAFETY: the caller's promise, and the lock is held.
-            unsafe { set(&kernel, index as u32, argument) }.map_err(|error| Failure::Argument {
-                kernel: name,
-                index,
-                error,
-            })?;
+        // Nothing can panic between setting an argument and noting it.
+        let mut locked = self.kernel.lock().unwrap_or_else(PoisonError::into_inner);
+        let (kernel, words) = &mut *locked;
+        for (index, (argument, held)) in arguments.iter().zip(words).enumerate() {
+            let word = if let Form::Word(_, word) = argument.0 { Some(word) } else { None };
+            if word.is_none() || word != *held {
+                // SAFETY: the caller's promise, and the lock is held.
+                unsafe { set(kernel, index as u32, argument) }
+                    .map_err(|error| Failure::Argument { kernel: name, index, error })?;
+                *held = word;
+            }
         }
         let start = |sizes: &Option<Extent>| {
             sizes.as_ref().map_or(ptr::null(), |it| it.as_slice().as_ptr())
@@ -161,6 +169,7 @@ impl Ready {
 unsafe fn set(kernel: &Kernel, index: u32, argument: &Raw<'_>) -> Result<(), cl::Error> {
     let (size, value) = match &argument.0 {
         Form::Bytes(size, value) => (*size, *value),
+        Form::Word(size, word) => (*size, ptr::from_ref(word).cast()),
         Form::Handle(handle) => (size_of_val(handle), ptr::from_ref(handle).cast()),
         Form::Svm(pointer) => {
             // SAFETY: the caller's promise.

@@ -3,7 +3,7 @@
 use super::docs::{self, code};
 use super::names::Names;
 use super::types::Types;
-use crate::bindings::model::{Access, Interface, Kernel, Parameter, Space, Takes};
+use crate::bindings::model::{Access, Body, Data, Interface, Kernel, Parameter, Space, Takes};
 use clkernel_core::digest::Id;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
@@ -175,10 +175,30 @@ fn parameter_names(kernel: &Kernel) -> Vec<String> {
 /// The expression that makes a `Raw` of an argument.
 fn raw(parameter: &Parameter, ident: &Ident) -> TokenStream {
     match &parameter.takes {
+        Takes::Value(data) if data.size() <= 8 && !has_padding(data) => {
+            quote!(clkernel::word(#ident))
+        }
         Takes::Value(_) => quote!(clkernel::Raw::value(&#ident)),
         Takes::Pointer { space: Space::Local, .. } | Takes::Sampler => quote!(#ident.into()),
         Takes::Pointer { .. } | Takes::Image(..) => quote!(#ident.as_raw()),
         Takes::Raw(_) => quote!(#ident),
+    }
+}
+
+/// Whether some of its bytes may be uninitialised.
+fn has_padding(data: &Data) -> bool {
+    match data {
+        Data::Scalar(_) => false,
+        Data::Vector(_, lanes) => *lanes == 3,
+        Data::Array(element, len) => *len > 0 && has_padding(element),
+        Data::Declared(declared) => match &declared.body {
+            Body::Enum(..) => false,
+            Body::Union(_) => true,
+            Body::Struct(fields) => {
+                fields.iter().map(|field| field.data.size()).sum::<u64>() < declared.size
+                    || fields.iter().any(|field| has_padding(&field.data))
+            }
+        },
     }
 }
 
