@@ -68,7 +68,7 @@ fn a_bad_grid_is_an_error_that_names_both_sizes() {
 }
 
 #[test]
-fn run_time_defines_go_through_the_cache() {
+fn a_typed_load_takes_only_its_own_binaries_from_the_cache() {
     let cache = scratch();
     let run = || APP.on(Intel, "defines").cache(cache.path()).ok().stdout;
     assert_eq!([run(), run()], ["Source\n", "Cache\n"]);
@@ -124,4 +124,11 @@ fn a_define_that_changes_a_signature_or_a_layout_is_an_error() {
     for driver in Driver::FIVE.into_iter().filter(|driver| *driver != Oclgrind) {
         assert_eq!(places(errors(driver)), expected, "{driver:?}");
     }
+}
+
+#[test]
+fn portable_code_is_made_with_the_assertions() {
+    let fixture = app::fixture("typed-portable");
+    fixture.edit("build.rs", ".compile()", ".target(Target::SpirV).compile()");
+    assert_eq!(fixture.ship(&[]).on(Intel, "start buffers").ok().stdout, "Portable\n");
 }

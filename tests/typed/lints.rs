@@ -28,7 +28,11 @@ fn bindings_pass_clippy_and_rustdoc_in_every_edition() {
                  unreachable_pub, unused_qualifications, elided_lifetimes_in_paths, unsafe_op_in_unsafe_fn, clippy::pedantic)]";
     let private = "mod unused { clkernel_runtime::bindings!(\"kinds.cl\"); }";
     fixture.edit("src/lib.rs", "\n\n", &format!("\n{lints}\n{private}\n"));
-    fixture.edit("build.rs", "#[allow(unused_imports)]\nuse clkernel_build::{Build, Strictness, Target};", "");
+    fixture.edit(
+        "build.rs",
+        "#[allow(unused_imports)]\nuse clkernel_build::{Build, Strictness, Target};",
+        "",
+    );
     fixture.edit("build.rs", "Build::new", "clkernel_build::Build::new");
     let mut current = "2024";
     for edition in ["2015", "2018", "2021", "2024"] {

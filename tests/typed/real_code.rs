@@ -11,7 +11,16 @@ fn darktable() {
     let mut fixture = suites::darktable("typed-darktable");
     fixture.set_release(false);
     fixture.edit("build.rs", ".compile()", ".bindings().compile()");
-    expect![].assert_debug_eq(&compare(&fixture, &[Pocl3]));
+    expect![[r#"
+        Counts {
+            programs: 36,
+            kernels: 289,
+            typed_kernels: 289,
+            arguments: 2438,
+            facts: 375,
+        }
+    "#]]
+    .assert_debug_eq(&compare(&fixture, &[Pocl3]));
 }
 
 #[test]
@@ -36,5 +45,14 @@ fn ec_gpu_gen() {
     fixture.edit("Cargo.toml", "[build-dependencies]\n", more);
     fixture.write("build.rs", include_str!("../e2e/real_code/field_build.rs"));
     fixture.edit("build.rs", ".compile()", ".bindings().compile()");
-    expect![].assert_debug_eq(&compare(&fixture, &[Pocl3, Intel]));
+    expect![[r#"
+        Counts {
+            programs: 1,
+            kernels: 2,
+            typed_kernels: 2,
+            arguments: 12,
+            facts: 6,
+        }
+    "#]]
+    .assert_debug_eq(&compare(&fixture, &[Pocl3, Intel]));
 }

@@ -155,6 +155,9 @@ fn macros_and_includes() {
         }
         _Pragma("pack(push, 2)") typedef struct { char a; int b; } PACKED_T; _Pragma("pack(pop)")
         BEGIN(braces) END
+        #define EACH for (;;) {
+        #define LOOP EACH
+        void helper() { if (1) { max(1, 2); LOOP } } }
         MAKE(last,
         #define UNUSED
             long)
@@ -205,8 +208,8 @@ fn what_has_no_type_is_never_guessed() {
 #[test]
 fn what_the_device_decides() {
     let source = r#"
-        #ifndef __COMMON_H__
-        #define __COMMON_H__
+        #ifndef __COMMON_CL__
+        #define __COMMON_CL__
         #if defined(cl_khr_fp64) || defined(cl_amd_fp64)
         #define HAS_DOUBLES
         typedef double real;

@@ -25,10 +25,11 @@ pub fn values(name: &str) -> &'static [Value] {
     ];
     // Code that is shared with CUDA, HIP, Metal or the host asks these.
     const NEVER: [&str; 4] = ["__CUDA", "__HIP", "__METAL", "__cplusplus"];
-    let is_guard = name.trim_end_matches('_').ends_with("_H");
+    // An extension's name has a vendor in it, and the host's `cl_float4` has not.
+    let is_host_type = name.strip_prefix("cl_").is_some_and(|rest| !rest.contains('_'));
     if !STARTS.iter().any(|start| name.starts_with(start))
         || NEVER.iter().any(|start| name.starts_with(start))
-        || is_guard
+        || is_host_type
     {
         return &[];
     }
@@ -36,6 +37,8 @@ pub fn values(name: &str) -> &'static [Value] {
         "__OPENCL_VERSION__" | "__OPENCL_C_VERSION__" => {
             &[Some(110), Some(120), Some(200), Some(300)]
         }
+        // The assertions need clang's built-ins anyway.
+        "__clang__" => &[Some(1)],
         "CL_VERSION_2_0" => &[None, Some(200)],
         "CL_VERSION_3_0" => &[None, Some(300)],
         _ if ["VERSION", "MAJOR", "_major", "SIZE"].iter().any(|part| name.contains(part)) => {
@@ -43,6 +46,12 @@ pub fn values(name: &str) -> &'static [Value] {
         }
         _ => &[None, Some(1)],
     }
+}
+
+/// Whether a source that defines this name means a macro of its own, such as `__TYPES_H__`.
+pub fn may_be_a_guard(name: &str) -> bool {
+    const STANDARD: [&str; 4] = ["__opencl_c_", "__OPENCL_VERSION", "__IMAGE_SUPPORT", "__ENDIAN_"];
+    name.starts_with("__") && !STANDARD.iter().any(|start| name.starts_with(start))
 }
 
 /// A kind of device: the poorest or the richest, but for some macros.

@@ -4,13 +4,12 @@
 
 use super::device::{Answers, Device};
 use super::input::Setup;
-use super::limits::{Limit, MAX_EXPANSION, MAX_LINES, PastLimit};
+use super::limits::{Limit, MAX_EXPANSION, MAX_TOKENS, PastLimit};
 use super::lines::{Content, Files, Lexed, LexedFile};
 use super::macros::Macros;
-use clkernel_core::include::{Header, MAX_DEPTH, MAX_INCLUDES, folder_of};
+use clkernel_core::include::{Header, MAX_DEPTH, MAX_EXPANDED_SIZE, MAX_INCLUDES, folder_of};
 use clkernel_core::lex::{self, Budget, Dialect, Directive, Macro, Pragma, Token};
 use std::collections::HashSet;
-use std::rc::Rc;
 use std::sync::Arc;
 
 pub struct Expanded {
@@ -39,10 +38,10 @@ pub fn expand(
         budget: Budget::new(MAX_EXPANSION),
         once: HashSet::new(),
         includes: 0,
-        lines: 0,
+        length: 0,
         pending: Vec::new(),
         open_parentheses: 0,
-        skipped_braces: 0,
+        skipped: None,
         tokens: Vec::new(),
         packing: Vec::new(),
         pushed_packing: Vec::new(),
@@ -61,28 +60,30 @@ struct Expander<'a> {
     dialect: Dialect,
     macros: Macros<'a>,
     budget: Budget,
-    /// The texts of the files that said `#pragma once`.
-    once: HashSet<Vec<u8>>,
+    /// The files that said `#pragma once`.
+    once: HashSet<u64>,
     includes: usize,
-    lines: usize,
+    /// The bytes of live lines so far.
+    length: usize,
     /// Tokens whose macros are not replaced yet.
     pending: Vec<Token>,
     open_parentheses: usize,
-    /// How deep the reader is in a body that it skips.
-    skipped_braces: usize,
+    /// While a body is being skipped: the brackets that are open inside it.
+    skipped: Option<Vec<&'static str>>,
     tokens: Vec<Token>,
     packing: Vec<(usize, Option<u64>)>,
     pushed_packing: Vec<Option<u64>>,
     fails: bool,
 }
 
-/// Where the reader stands in a conditional.
-#[derive(Clone, Copy, PartialEq)]
-enum Arm {
-    Live,
-    /// No arm has been live yet.
-    Waiting,
-    Done,
+/// Where reading goes on after a line.
+enum Step {
+    Next,
+    /// The conditional's next arm, or its end.
+    NextArm {
+        is_candidate: bool,
+    },
+    Include(String),
 }
 
 impl Expander<'_> {
@@ -91,82 +92,68 @@ impl Expander<'_> {
             self.fails = true;
             return Ok(());
         };
-        if self.once.contains(&file.file.text) {
+        if file.identity.is_some_and(|identity| self.once.contains(&identity)) {
             return Ok(());
         }
         let past = |limit, line| PastLimit { limit, file: name.to_owned(), line };
-        self.lines += file.lines.len();
         self.includes += 1;
-        if self.lines > MAX_LINES || self.includes > MAX_INCLUDES {
-            return Err(past(Limit::Length, 1));
-        }
-        let mut arms = Vec::new();
-        for (index, line) in file.lines.iter().enumerate() {
-            let included = self.line(&file, index, &mut arms);
-            match included.map_err(|limit| past(limit, line.number))? {
-                Some(_) if depth == MAX_DEPTH => {
+        file.flags.iter().for_each(|flag| self.macros.claim(flag));
+        let (mut index, mut seeks_arm) = (0, false);
+        while let Some(line) = file.lines.get(index) {
+            self.length += line.length;
+            if self.length > MAX_EXPANDED_SIZE || self.includes > MAX_INCLUDES {
+                return Err(past(Limit::Length, line.number));
+            }
+            let step =
+                self.line(&file, index, seeks_arm).map_err(|limit| past(limit, line.number))?;
+            (index, seeks_arm) = match step {
+                Step::Next => (index + 1, false),
+                Step::NextArm { is_candidate } => (line.next_arm, is_candidate),
+                Step::Include(_) if depth == MAX_DEPTH => {
                     return Err(past(Limit::IncludeDepth, line.number));
                 }
-                Some(header) => self.file(&header, depth + 1)?,
-                None => {}
-            }
+                Step::Include(header) => {
+                    self.file(&header, depth + 1).map(|()| (index + 1, false))?
+                }
+            };
         }
         let last = file.lines.last().map_or(1, |line| line.number);
         self.flush_if_possible().map_err(|limit| past(limit, last))
     }
 
-    /// Reads one line. Gives the name of a file to include.
-    fn line(
-        &mut self,
-        file: &Rc<LexedFile>,
-        index: usize,
-        arms: &mut Vec<Arm>,
-    ) -> Result<Option<String>, Limit> {
-        let arm = arms.last().copied().unwrap_or(Arm::Live);
-        let directive = match &file.lines[index].content {
-            Content::Directive(directive) => directive,
+    /// Reads one line. `seeks_arm` says that it ends an arm of a conditional with no live one yet.
+    fn line(&mut self, file: &LexedFile, index: usize, seeks_arm: bool) -> Result<Step, Limit> {
+        Ok(match &file.lines[index].content {
             Content::Code { text, has_braces } => {
-                if arm == Arm::Live && (self.skipped_braces == 0 || *has_braces) {
+                if self.skipped.is_none() || *has_braces || self.macros.hide_braces {
                     self.code(text, file.first_place + index)?;
                 }
-                return Ok(None);
+                Step::Next
             }
-        };
-        match directive {
-            Directive::If(_) if arm != Arm::Live => arms.push(Arm::Done),
-            Directive::If(condition) => arms.push(self.decide(condition, file)?),
-            Directive::Elif(_) | Directive::Else => {
-                arms.pop();
-                arms.push(match (arm, directive) {
-                    (Arm::Waiting, Directive::Elif(condition)) => self.decide(condition, file)?,
-                    (Arm::Waiting, _) => Arm::Live,
-                    _ => Arm::Done,
-                });
+            Content::Directive(Directive::Elif(_) | Directive::Else) if !seeks_arm => {
+                Step::NextArm { is_candidate: false }
             }
-            Directive::Endif => drop(arms.pop()),
-            _ if arm == Arm::Live => return self.obey(directive, file),
-            _ => {}
-        }
-        Ok(None)
-    }
-
-    fn decide(&mut self, condition: &str, file: &LexedFile) -> Result<Arm, Limit> {
-        let folder = folder_of(&file.name);
-        let mut asked = Conditions { macros: &mut self.macros, files: self.files, folder };
-        let holds = lex::evaluate(condition, &mut asked, &mut self.budget);
-        Ok(if self.forgive(holds)? == Some(true) { Arm::Live } else { Arm::Waiting })
+            Content::Directive(Directive::If(condition) | Directive::Elif(condition)) => {
+                let folder = folder_of(&file.name);
+                let mut asked = Conditions { macros: &mut self.macros, files: self.files, folder };
+                let holds = lex::evaluate(condition, &mut asked, &mut self.budget);
+                if self.forgive(holds)? == Some(true) {
+                    Step::Next
+                } else {
+                    Step::NextArm { is_candidate: true }
+                }
+            }
+            Content::Directive(Directive::Else | Directive::Endif) => Step::Next,
+            Content::Directive(directive) => {
+                self.obey(directive, file)?.map_or(Step::Next, Step::Include)
+            }
+        })
     }
 
     fn obey(&mut self, directive: &Directive, file: &LexedFile) -> Result<Option<String>, Limit> {
         self.flush_if_possible()?;
         match directive {
-            Directive::Define(definition) => {
-                self.macros.define(definition);
-                if self.macros.hide_braces {
-                    let open = std::mem::take(&mut self.skipped_braces).saturating_sub(1);
-                    self.tokens.extend(std::iter::repeat_n(Token::new("{", true), open));
-                }
-            }
+            Directive::Define(definition) => self.macros.define(definition),
             Directive::Undef(name) => self.macros.undefine(name),
             Directive::Include(operand) => {
                 let header = self.header(operand)?;
@@ -175,7 +162,7 @@ impl Expander<'_> {
                 return Ok(found);
             }
             Directive::Error(_) => self.fails = true,
-            Directive::Pragma(Pragma::Once) => drop(self.once.insert(file.file.text.clone())),
+            Directive::Pragma(Pragma::Once) => self.once.extend(file.identity),
             Directive::Pragma(pragma) => self.pragma(pragma)?,
             _ => {}
         }
@@ -227,12 +214,11 @@ impl Expander<'_> {
 
     fn code(&mut self, text: &str, place: usize) -> Result<(), Limit> {
         for (word, space_before) in lex::spellings(text) {
-            if self.skipped_braces > 0 {
-                self.skipped_braces += usize::from(word == "{");
-                self.skipped_braces -= usize::from(word == "}");
-                if self.skipped_braces > 0 {
-                    continue;
-                }
+            if self.skips(word)? {
+                continue;
+            }
+            if self.tokens.len() + self.pending.len() >= MAX_TOKENS {
+                return Err(Limit::Length);
             }
             let starts_line = self.pending.last().is_none_or(|last| last.place != place);
             let mut token = Token::new(word, space_before || starts_line);
@@ -243,13 +229,34 @@ impl Expander<'_> {
                 ")" => self.open_parentheses = self.open_parentheses.saturating_sub(1),
                 ";" | "{" if self.open_parentheses == 0 => {
                     self.flush()?;
-                    let skips = word == "{" && !self.macros.hide_braces && opens_body(&self.tokens);
-                    self.skipped_braces = usize::from(skips);
+                    self.skipped = (word == "{" && opens_body(&self.tokens)).then(Vec::new);
                 }
                 _ => {}
             }
         }
         Ok(())
+    }
+
+    /// Whether this word is part of a body that is being skipped.
+    fn skips(&mut self, word: &str) -> Result<bool, Limit> {
+        let Some(open) = &mut self.skipped else { return Ok(false) };
+        match word {
+            "{" => open.push("{"),
+            "(" if self.macros.hide_braces => open.push("("),
+            ")" if open.last() == Some(&"(") => drop(open.pop()),
+            "}" => match open.iter().rposition(|bracket| *bracket == "{") {
+                Some(at) => open.truncate(at),
+                None => self.skipped = None,
+            },
+            // Only the macro's text tells where the body ends, so the rest is read in full.
+            _ if self.macros.may_hide_braces(word, &mut self.length) => {
+                self.tokens.extend(open.iter().map(|bracket| Token::new(bracket, true)));
+                self.skipped = None;
+            }
+            _ if self.length > MAX_EXPANDED_SIZE => return Err(Limit::Length),
+            _ => {}
+        }
+        Ok(self.skipped.is_some())
     }
 
     fn replace(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, lex::Error> {

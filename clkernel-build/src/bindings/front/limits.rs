@@ -1,11 +1,11 @@
 //! How much the front end takes on, and its refusal of more.
 
-use clkernel_core::include::{MAX_DEPTH, MAX_INCLUDES};
+use clkernel_core::include::{MAX_DEPTH, MAX_EXPANDED_SIZE, MAX_INCLUDES};
 
 /// The work that replacing macros may take in one reading, in the units of `lex::Budget`.
 pub const MAX_EXPANSION: usize = 32 << 20;
-/// The most lines in one reading, counting a header each time that it is included.
-pub const MAX_LINES: usize = 4 << 20;
+/// The most tokens outside function bodies.
+pub const MAX_TOKENS: usize = 4 << 20;
 /// How deep structs, arrays, declarators and expressions may nest.
 pub const MAX_NESTING: usize = 64;
 /// The largest type, in bytes. Rust allows no more on a 32-bit host.
@@ -24,7 +24,10 @@ pub enum Limit {
     MacroNesting,
     #[error("its includes nest more than {MAX_DEPTH} deep")]
     IncludeDepth,
-    #[error("it has more than {MAX_INCLUDES} includes or {MAX_LINES} lines")]
+    #[error(
+        "it has more than {MAX_INCLUDES} includes, {} MiB of text, or {MAX_TOKENS} tokens outside functions",
+        MAX_EXPANDED_SIZE >> 20
+    )]
     Length,
 }
 

@@ -1,8 +1,10 @@
 //! Source files as lists of lines, each lexed once however often it is read.
 
+use super::device::may_be_a_guard;
 use clkernel_core::include::{File, Header};
-use clkernel_core::lex::{Dialect, Directive, Lines};
+use clkernel_core::lex::{Dialect, Directive, Lines, Pragma};
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,6 +26,10 @@ pub enum Content {
 /// A line that is not blank.
 pub struct Line {
     pub number: u32,
+    /// Its bytes, without comments.
+    pub length: usize,
+    /// For `#if`, `#elif` and `#else`: the index of the line that ends its arm.
+    pub next_arm: usize,
     pub content: Content,
 }
 
@@ -31,6 +37,10 @@ pub struct LexedFile {
     pub name: String,
     pub file: Arc<File>,
     pub lines: Vec<Line>,
+    /// If it has a `#pragma once`, a hash of its text.
+    pub identity: Option<u64>,
+    /// The names that it defines as it would an include guard, and that look like a device's.
+    pub flags: Vec<String>,
     /// The place of its first line. Each line of each file has a place of its own, and a token
     /// has that of its line.
     pub first_place: usize,
@@ -88,7 +98,7 @@ impl Lexed {
 }
 
 fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> LexedFile {
-    let (mut lines, mut comments, mut above) = (Vec::new(), HashMap::new(), Vec::new());
+    let (mut lines, mut comments, mut above) = (Vec::<Line>::new(), HashMap::new(), Vec::new());
     let mut reader = Lines::new(&file.text, dialect).with_code();
     while let Some(line) = reader.next_line() {
         let own = reader.comments().iter().map(|comment| comment.range.clone());
@@ -111,9 +121,29 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
             above.extend(before);
             comments.insert(lines.len(), [std::mem::take(&mut above), after]);
         }
-        lines.push(Line { number: line.number, content });
+        let length = reader.content().len();
+        lines.push(Line { number: line.number, length, next_arm: usize::MAX, content });
     }
-    LexedFile { name: name.to_owned(), file, lines, first_place, comments }
+    let (mut identity, mut flags, mut open) = (None, Vec::new(), Vec::<usize>::new());
+    for index in 0..lines.len() {
+        let Content::Directive(directive) = &lines[index].content else { continue };
+        let opens = matches!(directive, Directive::If(_) | Directive::Elif(_) | Directive::Else);
+        match directive {
+            Directive::Pragma(Pragma::Once) if identity.is_none() => {
+                identity =
+                    Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(&file.text));
+            }
+            Directive::Define(it) if ["", "1"].contains(&&*it.body) && may_be_a_guard(&it.name) => {
+                flags.push(it.name.clone());
+            }
+            Directive::Elif(_) | Directive::Else | Directive::Endif => {
+                open.pop().into_iter().for_each(|arm| lines[arm].next_arm = index);
+            }
+            _ => {}
+        }
+        open.extend(opens.then_some(index));
+    }
+    LexedFile { name: name.to_owned(), file, lines, identity, flags, first_place, comments }
 }
 
 /// A comment's text, without `//`, `/*`, `*/`, Doxygen's `!` and `<`, and a margin of stars.

@@ -2,7 +2,7 @@
 
 use super::device::{self, Answers, Device};
 use clkernel_core::lex::{Macro, spellings};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// The macros of every OpenCL compiler that can bear on a declaration.
@@ -40,28 +40,49 @@ pub struct Macros<'a> {
     pub answers: Answers,
     /// Whether some macro opens a brace that it does not close, or the reverse.
     pub hide_braces: bool,
+    /// The answers of `may_hide_braces` since the last definition.
+    hiding: HashMap<String, bool>,
 }
 
 impl<'a> Macros<'a> {
     pub fn new(device: &'a Device) -> Self {
-        let (defined, pushed, answers) = Default::default();
-        let mut macros = Self { device, defined, pushed, answers, hide_braces: false };
+        let (defined, pushed, answers, hiding) = Default::default();
+        let mut macros = Self { device, defined, pushed, answers, hide_braces: false, hiding };
         let parse = |(name, body): &(&str, &str)| Macro::parse(&format!("{name} {body}"));
         PREDEFINED.iter().filter_map(parse).for_each(|it| macros.define(&Arc::new(it)));
         macros
     }
 
     pub fn define(&mut self, definition: &Arc<Macro>) {
-        if definition.body.contains('{') || definition.body.contains('}') {
-            let depth =
-                spellings(&definition.body).try_fold(0usize, |depth, (word, _)| match word {
-                    "{" => Some(depth + 1),
-                    "}" => depth.checked_sub(1),
-                    _ => Some(depth),
-                });
-            self.hide_braces |= depth != Some(0);
-        }
+        self.hide_braces |= is_unbalanced(&definition.body);
+        self.hiding.clear();
         self.defined.insert(definition.name.clone(), Some(definition.clone()));
+    }
+
+    /// Whether this word is, or leads to, a macro with unbalanced braces. The length of the
+    /// definitions that this takes to tell is added to `work`.
+    pub fn may_hide_braces(&mut self, word: &str, work: &mut usize) -> bool {
+        if !self.hide_braces || !self.defined.contains_key(word) {
+            return false;
+        }
+        if let Some(known) = self.hiding.get(word) {
+            return *known;
+        }
+        let (mut pending, mut seen, mut hides) = (vec![word], HashSet::from([word]), false);
+        while let Some(name) = pending.pop().filter(|_| !hides) {
+            let Some(Some(definition)) = self.defined.get(name) else { continue };
+            *work += definition.body.len();
+            hides = is_unbalanced(&definition.body);
+            let words = spellings(&definition.body).map(|(word, _)| word);
+            pending.extend(words.filter(|word| seen.insert(*word)));
+        }
+        self.hiding.insert(word.to_owned(), hides);
+        hides
+    }
+
+    /// Takes a name for the source's own, though it looks like a device's.
+    pub fn claim(&mut self, name: &str) {
+        self.defined.entry(name.to_owned()).or_default();
     }
 
     pub fn undefine(&mut self, name: &str) {
@@ -104,4 +125,13 @@ impl<'a> Macros<'a> {
     pub fn into_names(self) -> impl Iterator<Item = String> + use<> {
         self.defined.into_iter().filter_map(|(name, definition)| definition.map(|_| name))
     }
+}
+
+fn is_unbalanced(body: &str) -> bool {
+    let step = |depth: usize, (word, _): (&str, bool)| match word {
+        "{" => Some(depth + 1),
+        "}" => depth.checked_sub(1),
+        _ => Some(depth),
+    };
+    (body.contains('{') || body.contains('}')) && spellings(body).try_fold(0, step) != Some(0)
 }

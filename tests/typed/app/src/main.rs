@@ -79,7 +79,14 @@ unsafe fn buffers(context: &Context, queue: &CommandQueue) -> Result {
     // Programs of one `bindings!()` share their structs.
     let bodies = buffer(context, &[all::sim::Body { mass: 3.0, ..Default::default() }])?;
     let mut scales = buffer(context, &[weigh::Scales::default()])?;
-    unsafe { weigh::load(context)?.weigh(queue, 1, &bodies, &mut scales) }?;
+    unsafe {
+        weigh::load_with(context, |program| program.option("-Werror"))?.weigh(
+            queue,
+            1,
+            &bodies,
+            &mut scales,
+        )
+    }?;
     assert_eq!(read(queue, &scales, 1)?, [weigh::Scales { unit: 0, total: 3.0 }]);
     Ok(())
 }
@@ -257,6 +264,8 @@ unsafe fn group_sums(
 }
 
 unsafe fn defines(context: &Context, queue: &CommandQueue) -> Result {
+    // What this leaves in the cache was compiled with no assertions.
+    program!("sim.cl").define("GROUP", 2).load(context)?.kernel("add")?;
     let kernels = sim::load_with(context, |program| {
         program.define("GROUP", 2).cache(Cache::new().always_write())
     })?;
