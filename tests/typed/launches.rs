@@ -93,6 +93,7 @@ fn a_define_that_changes_a_signature_or_a_layout_is_an_error() {
            |
         14 | typedef char bindings_need_Scales_total_as_float[__builtin_types_compatible_p(__typeof__(((Scales *)0)->total), float) ? 1 : -1];
            |                                                  ^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+        note: these settings or this device change a signature or a layout that the bindings rely on; use the module of a variant, or load with `program!`
         note: no binary was used on Oclgrind Simulator: embedded binary is for other defines or options: it has [], this load has [WEIGHT=int]; not in the cache
         weigh.cl: the source does not build on Oclgrind Simulator (Oclgrind 21.10): clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE (-11)
         error: scalar initializer cannot be empty
@@ -100,6 +101,7 @@ fn a_define_that_changes_a_signature_or_a_layout_is_an_error() {
            |
         15 | typedef char bindings_need_Scales_with_2_fields[sizeof((Scales[]){ [0].unit = 0, 0, {} }) == 2 * sizeof(Scales) ? 1 : -1];
            |                                                                                     ^
+        note: these settings or this device change a signature or a layout that the bindings rely on; use the module of a variant, or load with `program!`
         note: no binary was used on Oclgrind Simulator: embedded binary is for other defines or options: it has [], this load has [MORE_FIELDS=char hidden;]; not in the cache
         fill.cl: the source does not build on Oclgrind Simulator (Oclgrind 21.10): clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE (-11)
         error: conflicting types for 'fill'
@@ -112,6 +114,7 @@ fn a_define_that_changes_a_signature_or_a_layout_is_an_error() {
           |
         1 | kernel void fill(global T *out, T value) { out[get_global_id(0)] = value * TIMES; }
           |             ^^^^
+        note: these settings or this device change a signature or a layout that the bindings rely on; use the module of a variant, or load with `program!`
         note: no binary was used on Oclgrind Simulator: embedded binary is for other defines or options (T=float TIMES=1): it has [T=float], this load has [T=int]; embedded binary is for other defines or options (T=long TIMES=1): it has [T=long], this load has [T=int]; not in the cache
     "#]].assert_eq(&errors(Oclgrind));
     let places = |text: String| -> Vec<String> {

@@ -34,7 +34,10 @@ fn a_tenth_of_hashcat() {
     let chosen: String =
         programs.step_by(10).map(|name| format!(".file(\"kernels/{name}\")")).collect();
     fixture.edit("build.rs", ".compile()", &format!(".include(\"kernels\"){chosen}.compile()"));
-    expect![].assert_debug_eq(&compare(&fixture, &[Oclgrind]));
+    let counts = compare(&fixture, &[Oclgrind]);
+    println!("{counts:?}");
+    assert_eq!(counts.programs, chosen.matches(".file(").count());
+    assert_eq!(counts.typed_kernels, counts.kernels);
 }
 
 #[test]

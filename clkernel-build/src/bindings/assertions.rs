@@ -108,7 +108,7 @@ impl Writer {
         if let Some(initialisers) = one_initialiser_too_many(declared) {
             let (mut element, mut first) = (spelling.to_owned(), "[0]");
             // A typedef that aligns a type beyond its size makes it unfit for an array.
-            if size % declared.align != 0 {
+            if !size.is_multiple_of(declared.align) {
                 (element, first) = (self.name(&format!("holder of {title}")), "[0].held");
                 self.lines.push(format!("typedef struct {{ {spelling} held; }} {element};"));
             }

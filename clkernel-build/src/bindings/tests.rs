@@ -277,7 +277,7 @@ fn input_past_a_limit_is_refused() {
          --> main.cl:2
         its includes nest more than 200 deep
          --> main.cl:1
-        it has more than 50000 includes or 4194304 lines
+        it has more than 50000 includes, 64 MiB of text, or 4194304 tokens outside functions
          --> 19.h:1
     "#]]
     .assert_eq(&refusals.concat());

@@ -41,8 +41,9 @@ fn align_of_data(data: &Data) -> u64 {
 /// `has_repr_align` tells the types that Rust refuses in a packed struct.
 pub fn place(declared: &Declared, has_repr_align: impl Fn(&Data) -> bool) -> Placement {
     let align = align_of(declared);
-    let is_misaligned =
-        |data, offset: u64| align_of_data(data) > align || offset % align_of_data(data) != 0;
+    let is_misaligned = |data, offset: u64| {
+        align_of_data(data) > align || !offset.is_multiple_of(align_of_data(data))
+    };
     let misaligned: Vec<bool> =
         declared.fields().iter().map(|field| is_misaligned(&field.data, field.offset)).collect();
     let packed = misaligned.contains(&true).then(|| packed(declared, has_repr_align));

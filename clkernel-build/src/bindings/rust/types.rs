@@ -28,9 +28,12 @@ impl<'a> Types<'a> {
         let mut idents: HashMap<_, _> =
             named.iter().copied().zip(names.take_all(&wanted)).collect();
         let others = named.iter().flat_map(|it| it.names[1..].iter().map(move |name| (name, *it)));
-        let aliases = others
-            .filter_map(|(name, it)| names.is_free(name).then(|| (names.take(name), it)))
-            .collect();
+        let mut aliases = Vec::new();
+        for (name, declared) in others {
+            if names.is_free(name) {
+                aliases.push((names.take(name), declared));
+            }
+        }
         // A type with no name is called after the field that has it.
         for outer in all.iter().rev() {
             for (field, name) in outer.fields().iter().zip(field_names(outer)) {
