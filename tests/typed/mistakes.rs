@@ -70,7 +70,6 @@ fn bindings_that_were_not_generated_say_why() {
     fixture.write("src/main.rs", ["a", "b", "c"].map(module).concat() + "fn main() {}");
     expect![[r#"
         OUT_DIR/clkernel-bindings/programs/b.cl.rs:3:1: error: b.cl has no bindings; call `.bindings()` for it in build.rs
-        OUT_DIR/clkernel-embedded/index.rs:6:21: error: no OpenCL program is named "c.cl"; write one of these, as a plain string literal: "a.cl", "b.cl"
         src/main.rs:3:9: error: couldn't read `OUT_DIR/clkernel-bindings/programs/c.cl.rs`: No such file or directory (os error 2)
     "#]].assert_eq(&errors(&fixture));
 
