@@ -1,7 +1,9 @@
 //! `scripts/bench [NAME...]`: prints each figure beside its goal. `docs/benchmarks.md` has the method.
 
+mod checking;
 mod code_bases;
 mod generic_code;
+mod growth;
 mod intel_gpu;
 mod start_up;
 
@@ -26,6 +28,8 @@ fn main() -> ExitCode {
         ("export", start_up::export),
         ("darktable", code_bases::darktable),
         ("hashcat", code_bases::hashcat),
+        ("checking", checking::nano_vanity),
+        ("growth", growth::tenfold),
     ];
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     if let [command, folder] = &wanted[..]

@@ -33,7 +33,7 @@
 //! | `CLKERNEL_PREBUILT_DIR` | a folder of prebuilt entries for every crate of the build |
 //! | `CLKERNEL_PRUNE` | `1` deletes stale and damaged prebuilt entries; `all` also those of this crate's other versions and features |
 //! | `CLKERNEL_STORE_DIR` | where compiled programs are kept between builds; `target/clkernel` by default |
-//! | `CLKERNEL_CLANG`, `CLKERNEL_LIBCLC` | the tools for a [`Target`], if they are not found |
+//! | `CLKERNEL_CLANG`, `CLKERNEL_LIBCLC`, `CLKERNEL_OCLOC` | the tools for a [`Target`], if they are not found |
 
 #![deny(unsafe_code)]
 

@@ -195,6 +195,10 @@ impl<'a> Pipeline<'a> {
         prune(&mut prebuilt.left_out, pruning)
             .iter()
             .for_each(|note| self.cargo.warn(note.to_string()));
+        // A folder that is replaced may keep an old time, but cargo sees that these have gone.
+        for file in prebuilt.left_out.iter().filter(|it| !it.is_harmless && it.path.is_file()) {
+            self.cargo.watch(&file.path);
+        }
         self.findings.extend(Complaint::about(prebuilt.left_out.clone()).map(Finding::Prebuilt));
         prebuilt
     }

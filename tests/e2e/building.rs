@@ -1,7 +1,13 @@
 //! What `cargo build` does with errors, broken drivers and machines that have none.
 
+mod checking;
+mod said;
+
+pub use said::said;
+
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Fixture, Run, scratch};
+use expect_test::expect;
 
 #[test]
 fn a_kernel_error_reads_like_rustcs_and_is_said_once() {
@@ -19,40 +25,98 @@ fn a_kernel_error_reads_like_rustcs_and_is_said_once() {
             .has(expected);
     }
     let all = fixture.cargo("build", &[Pocl3, Intel, Oclgrind]).fails();
-    all.times(1, "undeclared identifier")
-        .has("(PoCL 3")
-        .has("(Intel 20")
-        .has("no device compiles blur.cl")
-        .has("CLKERNEL_DEVICES=none");
+    expect![[r#"
+        error: use of undeclared identifier 'widht'; did you mean 'width'?
+         --> kernels/blur.cl:2:22
+          |
+        2 |     int at = 1 + 2 * widht;
+          |                      ^^^^^
+          = on every device: [cpu] (PoCL 3.1+debian), [cpu] (Intel [version]), Oclgrind Simulator (Oclgrind 21.10)
+
+        note: 'width' declared here
+         --> kernels/blur.cl:1:36
+          |
+        1 | kernel void k(global int *out, int width) {
+          |                                    ^^^^^
+
+        error: no device compiles blur.cl
+          = help: if this machine's driver is at fault, CLKERNEL_DEVICES=none builds without it
+    "#]].assert_eq(&said(&all));
 
     fixture.cargo("build", &[Pocl3]).env("CLKERNEL_DEVICES", "none").ok().gave(0, 0);
-    let at_run_time = fixture.executable().on(Oclgrind, "run").fails();
-    at_run_time
-        .has("blur.cl: the source does not build")
-        .has("--> kernels/blur.cl:2:22")
-        .has("kind=Build code=Some(-11) log=Some(");
+    expect![[r#"
+        1 error generated.
+        error: blur.cl: the source does not build on Oclgrind Simulator (Oclgrind 21.10): clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE (-11)
+        error: use of undeclared identifier 'widht'; did you mean 'width'?
+         --> kernels/blur.cl:2:22
+          |
+        2 |     int at = 1 + 2 * widht;
+          |                      ^^^^^
+        note: 'width' declared here
+         --> kernels/blur.cl:1:36
+          |
+        1 | kernel void k(global int *out, int width) {
+          |                                    ^^^^^
+        note: no binary was used on Oclgrind Simulator: no binary is embedded; the cache is off
+        kind=Build code=Some(-11) log=Some("input.cl:4:22: error: use of undeclared identifier 'widht'; did you mean 'width'?\n  int at = 1 + 2 * widht;\n  ^~~~~\n  width\ninput.cl:3:36: note: 'width' declared here\nkernel void k(global int *out, int width) {\n  ^")
+    "#]].assert_eq(&fixture.executable().on(Oclgrind, "run").fails().snapshot());
 
-    fixture
-        .calls(".strictness(Strictness::Lenient)")
-        .build(&[Oclgrind])
-        .has("warning")
-        .has("kernels/blur.cl:2:22");
-    fixture.write("build.rs", r#"fn main() { println!("cargo:warning=got {:?}", clkernel_build::Build::new().try_compile().unwrap_err().to_string()) }"#);
-    fixture.build(&[Oclgrind]).has("got \"error: use of undeclared");
+    let lenient = fixture.calls(".strictness(Strictness::Lenient)").build(&[Oclgrind]);
+    expect![[r#"
+        ~ error: use of undeclared identifier 'widht'; did you mean 'width'?
+        ~  --> kernels/blur.cl:2:22
+        ~   |
+        ~ 2 |     int at = 1 + 2 * widht;
+        ~   |                      ^^^^^
+        ~  = on every device: Oclgrind Simulator (Oclgrind 21.10)
+        ~ note: 'width' declared here
+        ~  --> kernels/blur.cl:1:36
+        ~   |
+        ~ 1 | kernel void k(global int *out, int width) {
+        ~   |                                    ^^^^^
+        ~ no device compiles blur.cl
+    "#]]
+    .assert_eq(&said(&lenient));
+    let main = r#"fn main() {
+        let it = clkernel_build::Build::new().try_compile().unwrap_err();
+        println!("cargo:warning={:?}", (it.kind(), it.program(), it.file(), it.line(), it.column()));
+        println!("cargo:warning={}", it.to_string().lines().next().unwrap());
+    }"#;
+    expect![[r#"
+        ~ (Compile, Some("blur.cl"), Some("kernels/blur.cl"), Some(2), Some(22))
+        ~ error: use of undeclared identifier 'widht'; did you mean 'width'?
+    "#]]
+    .assert_eq(&said(&fixture.write("build.rs", main).build(&[Oclgrind])));
 }
 
 #[test]
 fn a_program_that_only_some_devices_compile_is_a_warning() {
     let fixture = Fixture::new("building-some", "");
     fixture.write("kernels/a.cl", "kernel void k(global uint *out) {\n#ifndef cl_khr_fp64\n#error needs double\n#endif\n*out = 42; }");
-    fixture.build(&[Pocl3, Rusticl]).has("only 1 of 2 devices compile a.cl").has("kernels/a.cl:3");
+    expect![[r#"
+        ~ error: needs double
+        ~  --> kernels/a.cl:3:2
+        ~   |
+        ~ 3 | #error needs double
+        ~   |  ^^^^^
+        ~  = on llvmpipe (rusticl 22.3.6)
+        ~ only 1 of 2 devices compile a.cl
+    "#]]
+    .assert_eq(&said(&fixture.build(&[Pocl3, Rusticl])));
     fixture.executable().on(Pocl3, "run").ok().has("= 42 Embedded");
-    fixture
-        .calls(".strictness(Strictness::Strict)")
-        .cargo("build", &[Pocl3, Rusticl])
-        .fails()
-        .has("only 1 of 2")
-        .gave(0, 0);
+    let strict = fixture.calls(".strictness(Strictness::Strict)").cargo("build", &[Pocl3, Rusticl]);
+    expect![[r#"
+        error: needs double
+         --> kernels/a.cl:3:2
+          |
+        3 | #error needs double
+          |  ^^^^^
+          = on llvmpipe (rusticl 22.3.6)
+
+        error: only 1 of 2 devices compile a.cl
+          = help: if this machine's driver is at fault, CLKERNEL_DEVICES=none builds without it
+    "#]]
+    .assert_eq(&said(strict.fails().gave(0, 0)));
 }
 
 #[test]
@@ -159,26 +223,56 @@ fn settings_that_are_not_understood_are_reported_with_those_that_are() {
     let fixture = Fixture::new("building-settings", "");
     fixture.kernel("a.cl", "", "42");
     let build = |name, value| fixture.cargo("build", &[Pocl3, Oclgrind]).env(name, value);
-    build("CLKERNEL_DEVICES", "gpus")
-        .ok()
-        .has("matches no device; use `all`, `none`, `gpu`, `cpu`")
-        .has("Oclgrind Simulator");
-    build("CLKERNEL_TIMEOUT", "soon").fails().has("use a number of seconds");
-    build("CLKERNEL_LOG", "on").fails().has("use `1` or `0`");
-    let chosen = build("CLKERNEL_DEVICES", "OCLGRIND").env("CLKERNEL_LOG", "1").ok();
-    chosen.gave(1, 1).has("clkernel: a.cl on Oclgrind Simulator").has("compiled in");
+    let builds = [
+        build("CLKERNEL_DEVICES", "gpus").ok(),
+        build("CLKERNEL_TIMEOUT", "soon").fails(),
+        build("CLKERNEL_LOG", "on").fails(),
+        build("CLKERNEL_DEVICES", "OCLGRIND").env("CLKERNEL_LOG", "1").ok(),
+    ];
+    builds[3].gave(1, 1);
+    expect![[r#"
+        ~ CLKERNEL_DEVICES="gpus" matches no device; use `all`, `none`, `gpu`, `cpu`, or part of a platform's or device's name ([cpu] (PoCL 3.1+debian), Oclgrind Simulator (Oclgrind 21.10))
+        error: CLKERNEL_TIMEOUT="soon" is not understood; use a number of seconds above 0, such as 600
+        error: CLKERNEL_LOG="on" is not understood; use `1` or `0`
+        ~ clkernel: a.cl on Oclgrind Simulator (Oclgrind 21.10): compiled in [time] ([size])
+    "#]].assert_eq(&builds.each_ref().map(said).concat());
 
     let mistakes = [
-        (r#".dir("absent")"#, "cannot open the folder absent"),
-        (r#".file("absent.cl")"#, "cannot read absent.cl"),
-        (r#".dir("kernels").source("a.cl", "")"#, "two programs are named \"a.cl\""),
-        (r#".program("b.cl", |p| p)"#, "matches no program; there are: a.cl"),
-        (r#".define("A", "1\ncargo:rustc-cfg=x")"#, "must be one line"),
-        (r#".option("-I kernels")"#, "`.include(path)`"),
-        (".work_group_size([64, 0, 0])", "use 1 for a dimension"),
-        (r#".target(Target::Amd("-o x".into()))"#, "is no AMD architecture"),
+        r#".dir("absent")"#,
+        r#".file("absent.cl")"#,
+        r#".dir("kernels").source("a.cl", "")"#,
+        r#".program("b.cl", |p| p)"#,
+        r#".define("A", "1\ncargo:rustc-cfg=x")"#,
+        r#".option("-I kernels")"#,
+        ".work_group_size([64, 0, 0])",
+        r#".target(Target::Amd("-o x".into()))"#,
+        r#".requires("cl_khr_fp16 cl_khr_fp64")"#,
+        r#".defines_for(|_| [("1A", 1)])"#,
     ];
-    for (calls, message) in mistakes {
-        fixture.calls(calls).cargo("check", &[]).fails().has(message);
-    }
+    let errors = mistakes.map(|calls| said(&fixture.calls(calls).cargo("check", &[]).fails()));
+    expect![[r#"
+        error: cannot open the folder absent: No such file or directory (os error 2)
+        error: cannot read absent.cl: No such file or directory (os error 2)
+        error: two programs are named "a.cl": <build.rs>/a.cl and kernels/a.cl; rename or `.exclude` one
+        error: `.program("b.cl", ..)` matches no program; there are: a.cl
+        error: a.cl: define "A": the value "1\ncargo:rustc-cfg=x" must be one line, with no NUL, unclosed comment or final backslash
+        error: a.cl: option "-I kernels": the driver may not read files, because no key would cover them; name header folders with `.include(path)` in build.rs
+        error: a.cl: the work-group size [64, 0, 0] is not valid; use 1 for a dimension that a launch lacks
+        error: "-o x" is no AMD architecture; write it like "gfx1030"
+        error: a.cl: "cl_khr_fp16 cl_khr_fp64" is no extension's name; write it like "cl_khr_fp16", one for each `.requires`
+        error: a.cl: define "1A": the name must be a C identifier, such as `TILE` or `SQUARE(x)`
+    "#]].assert_eq(&errors.concat());
+}
+
+#[test]
+fn the_log_says_why_there_is_no_device() {
+    let fixture = Fixture::new("building-absence", "");
+    fixture.kernel("a.cl", "", "42");
+    let build = || fixture.cargo("build", &[Rusticl]).without("RUSTICL_ENABLE").without("LP_CL");
+    build().arg("-vv").ok().has("] clkernel: no device: the driver rusticl has no device");
+    expect![[r#"
+        ~ clkernel: no device: the driver rusticl has no device: it lists none until RUSTICL_ENABLE names one, such as radeonsi, iris or llvmpipe
+        ~ clkernel: a.cl on clang 15: unchanged (passes the check)
+        ~ clkernel: a.cl: source only
+    "#]].assert_eq(&said(&build().env("CLKERNEL_BUILD_LOG", "1").ok()));
 }

@@ -2,6 +2,7 @@
 
 use clkernel_tests::Driver::Oclgrind;
 use clkernel_tests::{Executable, Fixture};
+use expect_test::expect;
 
 fn count(app: &Executable, text: &str) -> usize {
     app.bytes().windows(text.len()).filter(|window| *window == text.as_bytes()).count()
@@ -101,16 +102,33 @@ fn a_wrong_name_or_a_missing_build_script_says_what_to_do() {
             )
             .cargo("check", &[])
     };
-    let wrong = naming("b.cl").fails();
-    wrong.has("error: no OpenCL program is named \"b.cl\"; write one of these, as a plain string literal: \"a.cl\", \"sub/b.cl\"").has("1 previous error");
-    naming("part.cl").fails().has("error: part.cl is a fragment that a.cl includes, not a program");
+    let errors = |name| -> String {
+        let text = naming(name).fails().text;
+        text.lines()
+            .filter(|line| line.starts_with("error"))
+            .map(|line| format!("{line}\n"))
+            .collect()
+    };
+    expect![[r#"
+        error: no OpenCL program is named "b.cl"; write one of these, as a plain string literal: "a.cl", "sub/b.cl"
+        error: could not compile `naming-errors` (bin "naming-errors") due to 1 previous error
+        error: part.cl is a fragment that a.cl includes, not a program
+        error: could not compile `naming-errors` (bin "naming-errors") due to 1 previous error
+    "#]].assert_eq(&["b.cl", "part.cl"].map(errors).concat());
 
     fixture.write("build.rs", "fn main() {}");
-    naming("a.cl").fails().has("call `clkernel_build::compile()` in build.rs");
+    expect![[r#"
+        error: no OpenCL programs were embedded; add `clkernel-build` to [build-dependencies] and call `clkernel_build::compile()` in build.rs
+        error: cannot find macro `__clkernel_lookup` in this scope
+        error: could not compile `naming-errors` (bin "naming-errors") due to 2 previous errors
+    "#]].assert_eq(&errors("a.cl"));
     std::fs::remove_file(fixture.root.join("build.rs")).unwrap();
-    naming("a.cl")
-        .fails()
-        .has("this crate has no build.rs; add one that calls `clkernel_build::compile()`");
+    expect![[r#"
+        error: this crate has no build.rs; add one that calls `clkernel_build::compile()`
+        error: no OpenCL programs were embedded; add `clkernel-build` to [build-dependencies] and call `clkernel_build::compile()` in build.rs
+        error: cannot find macro `__clkernel_lookup` in this scope
+        error: could not compile `naming-errors` (bin "naming-errors") due to 3 previous errors
+    "#]].assert_eq(&errors("a.cl"));
 }
 
 #[test]

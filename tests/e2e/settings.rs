@@ -1,5 +1,7 @@
 //! Defines, options, variants, and programs that are not one file.
 
+mod libraries;
+
 use clkernel_tests::Driver::*;
 use clkernel_tests::Fixture;
 

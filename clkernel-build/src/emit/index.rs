@@ -48,9 +48,9 @@ impl Index {
             for (name, code) in arms.extract_if(.., |(name, _)| is_file(name)) {
                 folder.write(&format!("{BY_NAME}/{name}{SUFFIX}"), code.as_bytes())?;
             }
-            // rustc quotes this line if there is no such file.
+            // rustc quotes the comment if there is no such file.
             let by_name = include(&format!("\"{BY_NAME}/\", $name, {SUFFIX:?}"));
-            format!("\n/* no OpenCL program is named this */ {by_name}\n")
+            format!("\n{}", by_name.replacen('(', "( // no OpenCL program is named this\n", 1))
         };
         let arms: String = arms
             .iter()

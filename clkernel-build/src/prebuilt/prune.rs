@@ -26,6 +26,8 @@ pub fn prune(files: &mut Vec<LeftOut>, pruning: Pruning) -> Vec<Note> {
                     notes.push(Note::Deleted(file.clone()));
                     return false;
                 }
+                // Another crate's script shares the folder, and was quicker.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return false,
                 Err(error) => notes.push(Note::Failed(file.clone(), error)),
             },
         }
