@@ -5,6 +5,7 @@ mod code_bases;
 mod generic_code;
 mod growth;
 mod intel_gpu;
+mod launches;
 mod start_up;
 
 use std::process::ExitCode;
@@ -26,6 +27,8 @@ fn main() -> ExitCode {
         ("spirv", start_up::spirv),
         ("intel-gpu", intel_gpu::load),
         ("export", start_up::export),
+        ("launches", launches::launches),
+        ("bindings", launches::generating),
         ("darktable", code_bases::darktable),
         ("hashcat", code_bases::hashcat),
         ("checking", checking::nano_vanity),
