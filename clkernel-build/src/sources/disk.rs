@@ -3,9 +3,9 @@
 //! A name is a path from the crate's root, with `/`. A folder outside the crate that was given by
 //! an absolute path is `<its last part>`, and strings from build.rs are in `<build.rs>`.
 
-use crate::Error;
 use crate::cargo::Package;
 use crate::cargo::watch::Watch;
+use crate::error::Error;
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::Digest;
 use clkernel_core::include::{self, BadText, File, Header, MAX_FILE_SIZE, folder_of};

@@ -1,6 +1,6 @@
 //! From candidates to records: fragments are set aside, and each file is sealed once.
 
-use crate::Error;
+use crate::error::Error;
 use crate::sources::discover::Candidate;
 use crate::sources::disk::{Disk, Source, Unreadable};
 use crate::sources::reach::{self, Memo, Reach};
