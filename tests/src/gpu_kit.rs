@@ -49,6 +49,10 @@ pub fn build(kit: &Path) {
         for folder in ["src", "kernels"] {
             copy_tree(&example.join(folder), &fixture.root.join(folder));
         }
+        if name != "copy" {
+            let script = fs::read_to_string(example.join("build.rs")).unwrap();
+            fixture.write("build.rs", script.replace("::new()", &format!("::new(){prebuilt}")));
+        }
         ship(name, fixture);
     }
 
