@@ -153,3 +153,22 @@ fn entries_of_format_version_1_still_fit_and_load() {
     let on_another_driver = app.on(Intel, "run --define=N=2").env("LAYER_DRIVER", "other").ok();
     on_another_driver.has("= 42 Portable").gave(0, 0);
 }
+
+/// The same for `tests/format-v2`.
+#[test]
+fn entries_of_format_version_2_still_fit_and_load() {
+    let kept = workspace().join("tests/format-v2");
+    let fixture = Fixture::new("format-v2", "");
+    copy_tree(&kept, &fixture.root);
+    let entries = files_in(&kept.join("prebuilt")).len();
+    let build = fixture.cargo("build", &[]).env("CLKERNEL_LOG", "1").ok();
+    build.times(entries, ": prebuilt").lacks("stale");
+    let app = fixture.executable();
+    let listed = command(&[]).args(["inspect", "--json"]).arg(&app.path).ok();
+    listed.times(entries, "\"key\"").has("tag(global Item* items, uchar value)");
+    listed.has("sm_52").has("sm_120");
+    // Oclgrind's entries and the SPIR-V fit any x86-64 machine.
+    app.on(Oclgrind, "run --define=N=2").ok().times(2, "= 42 Embedded").gave(0, 2);
+    let run = app.on(Intel, "run plain.cl --define=N=2").env("LAYER_DRIVER", "other").ok();
+    run.has("= 42 Portable").gave(0, 0);
+}

@@ -43,5 +43,5 @@ pub use revision::REVISION;
 pub use saved::{BadText, clean_file, clean_string};
 pub use tree::Walk;
 pub use unit::Unit;
-pub use usage::{device_macros, has_kernel};
+pub use usage::{ASSERTIONS, device_macros, has_kernel};
 pub use walker::{Mode, walk, walk_as};

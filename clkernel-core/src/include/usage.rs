@@ -6,6 +6,9 @@ use super::scan::Kind;
 use super::tree::Walk;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+/// The name that the layout assertions have in messages.
+pub const ASSERTIONS: &str = "<bindings>";
+
 const KEYWORDS: [&str; 4] = ["kernel", "__kernel", "kernel_exec", "__kernel_exec"];
 
 /// Whether the program's files declare a kernel, by a keyword or by a macro made of one.
@@ -61,7 +64,10 @@ pub fn device_macros(walk: &Walk) -> BTreeSet<String> {
     let mut bodies: HashMap<&str, Vec<&str>> = HashMap::new();
     let (mut tested, mut used) = (Vec::new(), HashSet::new());
     let mut fallbacks = HashSet::new();
-    for file in walk.distinct_files() {
+    // The assertions ask about extensions, but add no code.
+    let assertions = walk.instances.iter().find(|instance| instance.name == ASSERTIONS);
+    let is_users = |file: &&File| assertions.is_none_or(|it| !std::ptr::eq(&*it.file, *file));
+    for file in walk.distinct_files().filter(is_users) {
         for directive in &file.scan(walk.dialect).directives {
             match &directive.kind {
                 Kind::If(condition) | Kind::Elif(condition) => tested.extend(words(condition)),
@@ -87,7 +93,8 @@ pub fn device_macros(walk: &Walk) -> BTreeSet<String> {
         bodies.contains_key(name) && !looks_predefined(name) && !fallbacks.contains(name)
     };
     let is_builtin = |name: &str| {
-        const KEYWORDS: [&str; 8] = [
+        const KEYWORDS: [&str; 9] = [
+            "__alignof__",
             "__attribute__",
             "__inline__",
             "__restrict__",

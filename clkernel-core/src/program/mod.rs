@@ -25,8 +25,7 @@ use crate::model::sources::{FileRef, Headers, Manifest};
 use crate::model::target::Target;
 use files::EmbeddedFiles;
 
-/// The name that the layout assertions have in messages.
-pub const ASSERTIONS: &str = "<bindings>";
+pub use crate::include::ASSERTIONS;
 
 /// A program, and the records that it refers to.
 #[derive(Clone)]

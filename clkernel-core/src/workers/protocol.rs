@@ -16,6 +16,7 @@ pub const MARK: &str = "@clkernel-worker ";
 pub const DONE: &str = "done";
 pub const REPLY_FILE: &str = "reply";
 
+#[allow(clippy::large_enum_variant)] // one is alive at a time
 pub enum Request {
     List,
     /// Build `text` and make the entry of this sealed label, after loading the entry `seed` into

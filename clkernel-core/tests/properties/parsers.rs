@@ -276,7 +276,7 @@ fn the_devices_macros_are_told_from_the_programs() {
             .join(" ")
     };
     let own = "#ifndef _OWN_H\n#define _OWN_H\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#if TILE > 1 || defined(FAST)\n\
-        __kernel __attribute__((x)) void k() { barrier(CLK_LOCAL_MEM_FENCE); M_PI_F; __LINE__; } // cl_khr_fp16\n#endif\n#endif";
+        __kernel __attribute__((x)) void k() { barrier(CLK_LOCAL_MEM_FENCE); M_PI_F; __LINE__; __alignof__(int); } // cl_khr_fp16\n#endif\n#endif";
     assert_eq!(found(own), "");
     assert_eq!(
         found("#ifdef cl_khr_fp64\n#endif\n#if defined(__AVX2__)\n#endif"),
