@@ -30,7 +30,6 @@ fn device() -> Identity {
         host: "x86_64".into(),
         features: Digest([7; 32]),
         environment: vec!["NAME=value".into()],
-        ..Identity::default()
     }
 }
 
