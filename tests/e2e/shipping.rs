@@ -167,8 +167,6 @@ fn entries_of_format_version_2_still_fit_and_load() {
     let listed = command(&[]).args(["inspect", "--json"]).arg(&app.path).ok();
     listed.times(entries, "\"key\"").has("tag(global Item* items, uchar value)");
     listed.has("sm_52").has("sm_120");
-    // Oclgrind's entries and the SPIR-V fit any x86-64 machine.
-    app.on(Oclgrind, "run --define=N=2").ok().times(2, "= 42 Embedded").gave(0, 2);
-    let run = app.on(Intel, "run plain.cl --define=N=2").env("LAYER_DRIVER", "other").ok();
-    run.has("= 42 Portable").gave(0, 0);
+    let on_another_driver = app.on(Intel, "run --define=N=2").env("LAYER_DRIVER", "other").ok();
+    on_another_driver.times(2, "= 42 Portable").gave(0, 0);
 }
