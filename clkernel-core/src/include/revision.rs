@@ -3,6 +3,7 @@
 //! An entry's key covers the files, not the text made of them. So an entry from such a release
 //! may hold the wrong code under the right key. What it merely failed to build has no entry.
 
+use super::builtin::looks_predefined;
 use super::file::{File, words};
 use super::scan::{Directive, Kind, Scan};
 use super::tree::Walk;
@@ -144,5 +145,6 @@ fn misnamed_a_header(walk: &Walk) -> bool {
         };
         scan.hides_pop || scan.directives.iter().any(is_operator)
     };
-    walk.notes.computed_from_predefined || walk.notes.computed && walk.distinct_files().any(pops)
+    walk.notes.path_words.iter().any(|word| looks_predefined(word))
+        || walk.notes.computed && walk.distinct_files().any(pops)
 }

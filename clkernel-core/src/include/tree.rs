@@ -61,8 +61,8 @@ pub(super) struct Notes {
     pub was_thinned: bool,
     /// Whether the name of a header came from macros.
     pub computed: bool,
-    /// Whether such a name had a word in it that is spelled like a compiler's macro.
-    pub computed_from_predefined: bool,
+    /// The words in such names that were taken for no macro.
+    pub path_words: HashSet<String>,
     /// Whether `__has_include` named a header that only a compiler has, or nobody looked for.
     pub left_a_question_open: bool,
     /// The [`Instance::once`] of each file that was included again after it may have said so.
@@ -73,6 +73,11 @@ impl Walk {
     /// Every pasted file, the defines among them, once for each time it was pasted.
     pub fn files(&self) -> impl Iterator<Item = (&str, &Arc<File>)> {
         self.instances.iter().map(|instance| (instance.name.as_str(), &instance.file))
+    }
+
+    /// Whether the text asks about this name to make sure that it is a plain word in a header's path.
+    pub fn is_path_word(&self, name: &str) -> bool {
+        self.notes.path_words.contains(name)
     }
 
     /// Every pasted file, once.

@@ -562,8 +562,8 @@ impl Walker<'_, '_> {
         self.walk.notes.computed = true;
         let mut arms = Vec::new();
         for (choices, header) in found {
-            self.walk.notes.computed_from_predefined |= header.is_some()
-                && choices.iter().any(|(name, taken)| taken.is_none() && looks_predefined(name));
+            let plain = choices.iter().filter(|(_, taken)| header.is_some() && taken.is_none());
+            self.walk.notes.path_words.extend(plain.map(|(name, _)| name.clone()));
             arms.push((self.test(&choices, &|_| false), header));
         }
         if self.mode == Mode::Reach && self.strategy != Strategy::DoubtingGuards {

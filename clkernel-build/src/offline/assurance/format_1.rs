@@ -17,7 +17,9 @@ pub fn doubt_about_format_1(entry: &Entry<'_>, unit: &Unit) -> Option<Doubt> {
         Format::SpirV => !source.has_double_constants && is_plain_spirv(&code.bytes, entry),
         // No code with floating-point multiplies and adds was made.
         Format::Ptx | Format::Cubin => true,
-        Format::AmdElf | Format::Native => !source.has_floating_point,
+        Format::AmdElf | Format::Native => {
+            !source.has_floating_types && !source.has_double_constants
+        }
     };
     let has_a_builtins_name = entry.kernels.iter().any(|kernel| builtins::is_builtin(&kernel.name));
     let is_sound = !has_a_builtins_name && entry.codes.iter().all(is_sound);

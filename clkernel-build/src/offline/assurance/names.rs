@@ -66,19 +66,18 @@ pub fn is_reserved(name: &str) -> bool {
 }
 
 /// Whether a driver may define a name that a condition asks about, while the program has not.
-/// `is_defined_later` says whether the program goes on to define it.
-pub fn may_be_predefined(name: &str, is_defined_later: bool) -> bool {
+/// `is_own` says whether the program goes on to define it, or spells a header's path with it.
+pub fn may_be_predefined(name: &str, is_own: bool) -> bool {
     if is_settled(name) && !["__LINE__", "__INCLUDE_LEVEL__"].contains(&name)
         || ["true", "false", "defined"].contains(&name)
     {
         false
     } else if NAMES.contains(&name) || builtins::is_builtin(name) || builtins::is_type(name) {
         true
-    } else if is_defined_later && is_include_guard(name) {
+    } else if is_own && is_include_guard(name) {
         false
     } else {
-        starts_with_any(name, &PREFIXES)
-            || name.starts_with(char::is_lowercase) && !is_defined_later
+        starts_with_any(name, &PREFIXES) || name.starts_with(char::is_lowercase) && !is_own
     }
 }
 

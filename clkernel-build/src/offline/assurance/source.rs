@@ -30,6 +30,8 @@ const SAFE_PRAGMAS: [&[&str]; 8] = [
 pub struct Source {
     /// Whether it has a floating-point type or constant.
     pub has_floating_point: bool,
+    /// Whether it has more of floating point than constants such as `1.0f`.
+    pub has_floating_types: bool,
     /// Whether it has a constant such as `0.1` or `M_PI`.
     pub has_double_constants: bool,
     needs_a_device: Option<Doubt>,
@@ -38,17 +40,17 @@ pub struct Source {
 
 impl Source {
     pub fn read(unit: &Unit, options: &[String]) -> Self {
-        Self::of_text(&unit.text, options)
+        Self::of_text(&unit.text, options, &|name| unit.walk().is_path_word(name))
     }
 
-    fn of_text(text: &[u8], options: &[String]) -> Self {
+    fn of_text(text: &[u8], options: &[String], is_path_word: &dyn Fn(&str) -> bool) -> Self {
         let program = Preprocessed::new(text);
         let (code, attribute) = without_attribute_names(&program.tokens);
         let words: BTreeSet<&str> = code.iter().map(|token| &*token.text).collect();
 
         let asked = program.asked.iter().map(String::as_str);
-        let asked =
-            asked.filter(|name| names::may_be_predefined(name, program.defined.contains(*name)));
+        let is_own = |name: &str| program.defined.contains(name) || is_path_word(name);
+        let asked = asked.filter(|name| names::may_be_predefined(name, is_own(name)));
         let used =
             words.iter().copied().filter(|name| names::is_device_value(name) && !is_assembly(name));
         let macros: BTreeSet<String> = asked.chain(used).map(String::from).collect();
@@ -71,6 +73,9 @@ impl Source {
 
         Self {
             has_floating_point: words.iter().any(|word| is_floating(word)),
+            has_floating_types: words
+                .iter()
+                .any(|word| is_floating(word) && !is_floating_literal(word)),
             has_double_constants: words.iter().any(|word| is_double_constant(word)),
             needs_a_device,
             other_doubt,
@@ -172,7 +177,7 @@ mod tests {
             "__asm__ __volatile__(\"\");",
         ];
         let verdict = |text: &str| {
-            let doubt = Source::of_text(text.as_bytes(), &[]).doubt();
+            let doubt = Source::of_text(text.as_bytes(), &[], &|_| false).doubt();
             doubt.map_or("none".to_owned(), |doubt| doubt.to_string()) + "\n"
         };
         expect_test::expect![[r#"
