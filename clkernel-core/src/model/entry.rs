@@ -41,9 +41,10 @@ impl Label {
         assertions(&self.variant)
     }
 
-    /// Whether this entry leaves nothing to gain from compiling `wanted`.
+    /// Whether this entry, which was found under one of `wanted`'s keys, leaves nothing to gain
+    /// from compiling `wanted`. Their inputs differ if format 1 counted a repeated option.
     pub fn covers(&self, wanted: &Self) -> bool {
-        (self.input, &self.target) == (wanted.input, &wanted.target)
+        self.target == wanted.target
             && wanted.assertions().is_none_or(|id| self.assertions() == Some(id))
             && wanted.work_group_sizes.iter().all(|size| self.work_group_sizes.contains(size))
     }
