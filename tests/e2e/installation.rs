@@ -35,7 +35,17 @@ fn the_example_the_command_and_the_builds_log_tell_four_causes_apart() {
         on(fixture.script(&path("out"), &[])).env("CLKERNEL_LOG", "1").ok().has(cause);
         listed.snapshot()
     });
-    expect![[""]].assert_eq(&said.concat());
+    expect![[r#"
+        error: no OpenCL device: the OpenCL loader is not installed, or does not load. Install it:
+          Debian, Ubuntu: apt install ocl-icd-libopencl1     Fedora: dnf install ocl-icd
+        error: no OpenCL device: the OpenCL loader finds no driver in [tmp]/none. Install one:
+          any CPU    Debian, Ubuntu: apt install pocl-opencl-icd     Fedora: dnf install pocl
+          NVIDIA     NVIDIA's graphics driver
+          AMD        ROCm's rocm-opencl-runtime, or apt install mesa-opencl-icd
+          Intel GPU  apt install intel-opencl-icd
+        error: no OpenCL device: the driver that [tmp]/broken/gone.icd names fails to load: libgone.so.1: cannot open shared object file: No such file or directory. Reinstall it, or delete that file
+        error: no OpenCL device: the driver rusticl has no device: it lists none until RUSTICL_ENABLE names one, such as radeonsi, iris or llvmpipe
+    "#]].assert_eq(&said.concat());
 
     fs::write(path("broken/oclgrind.icd"), Oclgrind.library()).unwrap();
     let beside_another = command(&[]).arg("devices").env("OCL_ICD_VENDORS", path("broken")).ok();

@@ -133,7 +133,10 @@ fn variables_force_and_explain_the_choice() {
         .has("another platform")
         .has("kind=NoBinary")
         .gave(0, 0);
-    app.on(Oclgrind, "run").env("CLKERNEL_FORCE", "fast").fails().has("use `source` or `binary`");
+    app.on(Oclgrind, "run")
+        .env("CLKERNEL_FORCE", "fast")
+        .fails()
+        .has("use `embedded`, `source` or `binary`");
 
     app.on(Oclgrind, "run --kernel=nope")
         .fails()

@@ -25,7 +25,17 @@ fn it_compiles_once_names_its_lines_and_can_be_recorded() {
     run("40+V").ok().has("made = 42 Source").gave(1, 0);
     run("40+V").ok().has("made = 42 Cache").gave(0, 1);
     run("41+V").ok().has("made = 43 Source").gave(1, 0);
-    expect![[""]].assert_eq(
+    expect![[r#"
+        1 error generated.
+        Error: made: the source does not build on Oclgrind Simulator (Oclgrind 21.10): clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE (-11)
+        error: use of undeclared identifier 'widht'
+         --> made:3:12
+          |
+        3 |     *out = widht;
+          |            ^^^^^
+        note: no binary was used on Oclgrind Simulator: no binary is embedded; the cache is off
+        Error: made: line 3 has a NUL byte, so it is not source text
+    "#]].assert_eq(
         &["widht", "NUL"].map(|value| app.on(Oclgrind, value).fails().snapshot()).concat(),
     );
 

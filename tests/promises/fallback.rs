@@ -112,7 +112,10 @@ fn options_that_a_driver_reads_at_a_load_reach_joined_binaries() {
     }
     run(&fixture.executable(), &plain).ok().times(2, "= 10");
     fixture.calls(r#".device_option("basic", "-cl-denorms-are-zero")"#).build(&[]);
-    expect![[""]].assert_eq(&run(&fixture.executable(), "run").fails().snapshot());
+    expect![[r#"
+        error: a.cl: the driver applies `-cl-denorms-are-zero` to all devices of a program or to none; load each with `load_raw`
+        kind=InvalidInput code=None log=None
+    "#]].assert_eq(&run(&fixture.executable(), "run").fails().snapshot());
 }
 
 #[test]

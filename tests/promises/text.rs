@@ -264,7 +264,7 @@ fn an_entry_that_an_earlier_release_misread_is_stale_and_the_others_fit() {
     let fixture = Fixture::new("keys-misread", r#".prebuilt("prebuilt")"#);
     copy_tree(&workspace().join("tests/released/keys/misread"), &fixture.root);
     let output = fixture.cargo("build", &[]).env("CLKERNEL_LOG", "1").ok();
-    output.times(5, ": prebuilt");
+    output.times(5, "): prebuilt");
     let stale: Vec<&str> = output.text.lines().filter(|line| line.contains("stale")).collect();
     for name in ["wrong-arm", "wrong-builtin", "wrong-line", "wrong-once"] {
         assert!(stale.iter().any(|line| line.contains(name)), "{}", output.text);

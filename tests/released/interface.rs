@@ -91,7 +91,7 @@ fn every_variable_and_flag_keeps_its_meaning() {
     assert_eq!(files_in(&captured).len(), 2);
     tool("inspect").arg(&app.path).ok().has("embedded");
     for (words, said) in
-        [("cache", "1 entry"), ("cache list", "1 entry"), ("cache clear", "deleted 1 entry")]
+        [("cache", "2 entries"), ("cache list", "2 entries"), ("cache clear", "deleted 2 entries")]
     {
         tool(words).ok().has(said);
     }
@@ -111,7 +111,45 @@ fn what_the_release_built_and_stored_is_still_used() {
     let old = then.ship(&[Oclgrind]);
 
     let listed = command(&[Oclgrind]).args(["inspect", "--json"]).arg(&old.path).ok();
-    expect![[""]].assert_eq(
+    expect![[r#"
+        {
+          "damage": [],
+          "programs": [
+            {
+              "crate": "released-stored",
+              "name": "a.cl",
+              "source_bytes": 0,
+              "variants": [
+                {
+                  "entries": [
+                    {
+                      "bytes": 0,
+                      "formats": [
+                        "binary"
+                      ],
+                      "kernels": [
+                        "k(global uint* out)"
+                      ],
+                      "key": "[key]",
+                      "recorded": false,
+                      "target": "Oclgrind Simulator (Oclgrind 21.10)"
+                    }
+                  ],
+                  "settings": "",
+                  "would_load": [
+                    {
+                      "device": "Oclgrind Simulator (Oclgrind 21.10)",
+                      "origin": "embedded",
+                      "reasons": []
+                    }
+                  ]
+                }
+              ]
+            }
+          ]
+        }
+    "#]]
+    .assert_eq(
         &regex_lite::Regex::new(r#"(_?bytes": )\d+"#)
             .unwrap()
             .replace_all(&listed.snapshot(), "${1}0"),
