@@ -26,7 +26,8 @@ fn darktable() {
 #[test]
 #[ignore = "downloads hashcat and compiles for minutes"]
 fn a_tenth_of_hashcat() {
-    let mut fixture = suites::hashcat("typed-hashcat", ".bindings()");
+    let sizes = r#".define("FIXED_LOCAL_SIZE", 8).define("FIXED_LOCAL_SIZE_COMP", 8)"#;
+    let mut fixture = suites::hashcat("typed-hashcat", &format!("{sizes}.bindings()"));
     fixture.set_release(false);
     let files = files_in(&fixture.root.join("kernels"));
     let names = files.iter().filter_map(|file| file.file_name()?.to_str());
