@@ -52,6 +52,11 @@ impl State {
         self.definitions.first().filter(|_| self.definitions.len() == 1 && !is_in_doubt)
     }
 
+    /// What is left of it where a condition says whether it is defined.
+    fn narrowed(&self, defined: bool) -> Self {
+        if defined { Self { may_be_undefined: false, ..self.clone() } } else { Self::UNDEFINED }
+    }
+
     pub fn widen(&mut self, other: &Self) {
         self.may_be_undefined |= other.may_be_undefined;
         self.may_be_foreign |= other.may_be_foreign;
@@ -69,11 +74,20 @@ impl State {
     }
 }
 
+/// A macro's state, and the place in the trail at which it was set.
+struct Current {
+    state: State,
+    set_at: Option<usize>,
+}
+
 /// All macros' states, with a trail so that a branch can be tried and taken back.
 #[derive(Default)]
 pub struct Macros {
-    states: HashMap<Rc<str>, State>,
-    trail: Vec<(Rc<str>, State)>,
+    states: HashMap<Rc<str>, Current>,
+    trail: Vec<(Rc<str>, Current)>,
+    /// The places in the trail whose change may have dropped a possibility. After the others,
+    /// the macro can still be all that it was, so [`Macros::make_optional`] has nothing to add.
+    narrowings: Vec<usize>,
     /// Whether a macro not yet seen is undefined, unless it is named like a compiler's.
     pub trusts_names: bool,
     /// The names asked for, if a caller wants them.
@@ -89,7 +103,7 @@ impl Macros {
     }
 
     fn state(&self, name: &str) -> &State {
-        self.states.get(name).unwrap_or_else(|| self.initial(name))
+        self.states.get(name).map_or_else(|| self.initial(name), |current| &current.state)
     }
 
     fn initial(&self, name: &str) -> &'static State {
@@ -98,9 +112,44 @@ impl Macros {
     }
 
     pub fn set(&mut self, name: &str, state: State) {
-        let key: Rc<str> = name.into();
-        let before = self.states.insert(key.clone(), state);
-        self.trail.push((key, before.unwrap_or_else(|| self.initial(name).clone())));
+        self.narrowings.push(self.mark());
+        self.record(name.into(), state);
+    }
+
+    fn record(&mut self, name: Rc<str>, state: State) {
+        let before = self.states.insert(name.clone(), Current { state, set_at: Some(self.mark()) });
+        let initial = || Current { state: self.initial(&name).clone(), set_at: None };
+        let before = before.unwrap_or_else(initial);
+        self.trail.push((name, before));
+    }
+
+    /// A macro's state as it was at a mark.
+    fn state_at(&self, name: &str, mark: usize) -> &State {
+        let Some(mut current) = self.states.get(name) else { return self.initial(name) };
+        while let Some(at) = current.set_at.filter(|&at| at >= mark) {
+            current = &self.trail[at].1;
+        }
+        &current.state
+    }
+
+    /// Goes on as if everything since a mark may have been skipped. `skipped_if` says of one macro
+    /// whether it is defined in that case.
+    ///
+    /// [`Branches`] would give the same, but go over each change again at every level of nesting.
+    pub fn make_optional(&mut self, mark: usize, skipped_if: Option<(&str, bool)>) {
+        let first = self.narrowings.partition_point(|&at| at < mark);
+        let names: BTreeSet<Rc<str>> =
+            self.narrowings.drain(first..).map(|at| self.trail[at].0.clone()).collect();
+        for name in names {
+            let (mut state, before) = (self.state(&name).clone(), self.state_at(&name, mark));
+            if let Some((_, defined)) = skipped_if.filter(|(tested, _)| **tested == *name) {
+                state.widen(&before.narrowed(defined));
+                self.set(&name, state);
+            } else {
+                state.widen(before);
+                self.record(name, state);
+            }
+        }
     }
 
     /// States for good, across all branches, that a macro starts out undefined.
@@ -108,18 +157,14 @@ impl Macros {
     pub fn starts_undefined(&mut self, name: &str) -> bool {
         let is_new = !self.states.contains_key(name);
         if is_new {
-            self.states.insert(name.into(), State::UNDEFINED);
+            self.states.insert(name.into(), Current { state: State::UNDEFINED, set_at: None });
         }
         is_new
     }
 
     /// Narrows a macro's state by what a branch's condition says of it.
     pub fn assume(&mut self, name: &str, defined: bool) {
-        let state = match defined {
-            true => State { may_be_undefined: false, ..self.state(name).clone() },
-            false => State::UNDEFINED,
-        };
-        self.set(name, state);
+        self.set(name, self.state(name).narrowed(defined));
     }
 
     /// `#pragma push_macro`.
@@ -175,8 +220,9 @@ impl Macros {
     }
 
     fn rewind(&mut self, mark: usize) {
-        for (name, state) in self.trail.drain(mark..).rev() {
-            self.states.insert(name, state);
+        self.narrowings.truncate(self.narrowings.partition_point(|&at| at < mark));
+        for (name, before) in self.trail.drain(mark..).rev() {
+            self.states.insert(name, before);
         }
     }
 }
@@ -260,6 +306,57 @@ impl Branches {
                 changed.add(macros.state(&name));
             }
             changed.state.into_iter().for_each(|state| macros.set(&name, state));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NAMES: [&str; 3] = ["A", "B", "C"];
+
+    /// Random changes in nested conditionals, of which those with one arm are joined either way.
+    fn change(macros: &mut Macros, random: &mut fastrand::Rng, depth: u8, in_place: bool) {
+        for _ in 0..random.u8(..4) {
+            let (name, defined) = (NAMES[random.usize(..3)], random.bool());
+            match random.u8(..if depth == 0 { 2 } else { 6 }) {
+                0 => macros.set(name, State::UNDEFINED),
+                1 => {
+                    let definition = Macro::object(name, &random.u8(..4).to_string());
+                    macros.set(name, State::defined_as(definition))
+                }
+                kind => {
+                    let (mut branches, start) = (Branches::new(macros), macros.mark());
+                    macros.assume(name, defined);
+                    change(macros, random, depth - 1, in_place);
+                    let has_else = kind == 2;
+                    if in_place && !has_else {
+                        macros.make_optional(start, Some((name, !defined)));
+                        continue;
+                    }
+                    branches.end(macros, start);
+                    branches.assume(macros, name, !defined);
+                    let start = macros.mark();
+                    if has_else {
+                        change(macros, random, depth - 1, in_place);
+                    }
+                    branches.end(macros, start);
+                    branches.join(macros);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn an_optional_branch_leaves_what_a_branch_and_an_empty_one_do() {
+        for seed in 0..3000 {
+            let [in_place, joined] = [true, false].map(|in_place| {
+                let mut macros = Macros::default();
+                change(&mut macros, &mut fastrand::Rng::with_seed(seed), 4, in_place);
+                NAMES.map(|name| macros.get(name).clone())
+            });
+            assert_eq!(in_place, joined, "seed {seed}");
         }
     }
 }
