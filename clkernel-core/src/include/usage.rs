@@ -16,7 +16,9 @@ pub fn has_kernel(walk: &Walk) -> bool {
     // The first file is the defines, and the second is the likeliest.
     let files: Vec<&File> = walk.distinct_files().skip(1).collect();
     let Some((main, others)) = files.split_first() else { return false };
-    if main.any_code_word(walk.dialect, |word| KEYWORDS.contains(&word)) {
+    // Joined files end with the kernels, after the tables and functions that those use.
+    let mut roots = walk.instances.iter().skip(1).rev().filter(|it| it.parent.is_none());
+    if roots.any(|root| root.file.any_code_word(walk.dialect, |word| KEYWORDS.contains(&word))) {
         return true;
     }
     let declaring = kernel_words(walk);
