@@ -27,7 +27,6 @@ pub use std::mem::{align_of, offset_of, size_of, zeroed};
 pub use std::ops::{Deref, FnOnce};
 
 use clkernel_core::digest::Id;
-use std::mem::MaybeUninit;
 
 /// The result of a load or a launch.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -79,12 +78,29 @@ pub unsafe fn boxed_zeroed<T>() -> Box<T> {
 
 /// The first `len` bytes of a union. Those that no member has set have arbitrary values.
 pub fn bytes_of<T: Copy>(value: &T, len: usize) -> Vec<u8> {
-    let mut copy = vec![MaybeUninit::<u8>::zeroed(); len.min(size_of::<T>())];
-    let (from, to) = (std::ptr::from_ref(value).cast(), copy.as_mut_ptr());
-    // SAFETY: both hold that many bytes, and `MaybeUninit` may hold any.
-    unsafe { to.copy_from_nonoverlapping(from, copy.len()) };
-    // Rust has no `freeze`. The compiler must assume that this call initialises the bytes.
-    let to = std::hint::black_box(to).cast::<u8>();
-    // SAFETY: each byte is inside `copy`, and a volatile read gives what the memory holds.
-    (0..copy.len()).map(|at| unsafe { to.add(at).read_volatile() }).collect()
+    let len = len.min(size_of::<T>());
+    let mut bytes = Vec::<u8>::with_capacity(len);
+    // SAFETY: both hold that many bytes, and a copy may move uninitialised ones. All of them are
+    // initialised before the vector counts them.
+    unsafe {
+        bytes.as_mut_ptr().copy_from_nonoverlapping(std::ptr::from_ref(value).cast(), len);
+        freeze(bytes.as_mut_ptr());
+        bytes.set_len(len);
+    }
+    bytes
+}
+
+/// Makes an allocation's bytes initialised, with the values that the hardware has for them.
+///
+/// Rust has no such operation. To the compiler, an assembly block that gets the pointer is foreign
+/// code that fills the allocation, so it can assume nothing about what was there.
+fn freeze(bytes: *mut u8) {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: the block has no instruction.
+    unsafe {
+        std::arch::asm!("/* {} */", in(reg) bytes, options(nostack, preserves_flags));
+    }
+    // Not every architecture has `asm!`. With LLVM, this is the same block.
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    std::hint::black_box(bytes);
 }
