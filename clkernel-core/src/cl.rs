@@ -405,6 +405,34 @@ impl Kernel {
     }
 }
 
+/// `clSetKernelArg`, with the library looked up once: a launch calls it for each argument.
+#[derive(Clone, Copy)]
+pub struct ArgumentSetter(&'static cl3::OpenCl);
+
+impl ArgumentSetter {
+    /// Fails if there is no OpenCL library.
+    pub fn new() -> Result<Self> {
+        let library = cl3::load_library().as_ref().map(|library| Self(library));
+        library.map_err(|_| Error { call: "clSetKernelArg", code: DLOPEN_RUNTIME_LOAD_FAILED })
+    }
+
+    /// Returns OpenCL's status.
+    ///
+    /// # Safety
+    /// As for `clSetKernelArg`: `value` is null or points to `size` bytes that the kernel can take
+    /// there, and no other thread is using the kernel.
+    #[inline]
+    pub unsafe fn set(
+        self,
+        kernel: cl_kernel,
+        index: u32,
+        size: usize,
+        value: *const c_void,
+    ) -> i32 {
+        self.0.clSetKernelArg(kernel, index, size, value).unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)
+    }
+}
+
 impl Drop for OwnedContext {
     fn drop(&mut self) {
         let _ = call!(clReleaseContext(self.0.0));

@@ -11,8 +11,8 @@ use clkernel_core::digest::Id;
 use once_cell::sync::OnceCell;
 use opencl3::command_queue::CommandQueue;
 use opencl3::event::Event;
-use opencl3::kernel::{Kernel, set_kernel_arg, set_kernel_arg_svm_pointer};
-use opencl3::types::cl_event;
+use opencl3::kernel::{Kernel, set_kernel_arg_svm_pointer};
+use opencl3::types::{cl_event, cl_kernel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, ptr};
 
@@ -34,6 +34,7 @@ struct Ready {
     /// Beside it is each small value that it holds. A handle is always set again, because a new
     /// buffer can get the handle of one that is gone.
     kernel: Mutex<(Kernel, Box<[Option<u64>]>)>,
+    setter: cl::ArgumentSetter,
     argument_count: usize,
     required: Required,
 }
@@ -104,7 +105,8 @@ impl Launcher {
         };
         let argument_count = argument_count as usize;
         let kernel = Mutex::new((kernel, vec![None; argument_count].into()));
-        Ok(Ready { kernel, argument_count, required })
+        let setter = cl::ArgumentSetter::new().map_err(|error| failed(error.call, error.code))?;
+        Ok(Ready { kernel, setter, argument_count, required })
     }
 }
 
@@ -131,15 +133,13 @@ impl Ready {
         // Nothing can panic between setting an argument and noting it.
         let mut locked = self.kernel.lock().unwrap_or_else(PoisonError::into_inner);
         let (kernel, words) = &mut *locked;
-        for (index, (argument, held)) in arguments.iter().zip(words).enumerate() {
-            let word = if let Form::Word(_, word) = argument.0 { Some(word) } else { None };
-            if word.is_none() || word != *held {
-                // SAFETY: the caller's promise, and the lock is held.
-                unsafe { set(kernel, index as u32, argument) }
-                    .map_err(|error| Failure::Argument { kernel: name, index, error })?;
-                *held = word;
-            }
-        }
+        let kernel = kernel.get();
+        // SAFETY: the caller's promise, and the lock is held.
+        unsafe { set_all(self.setter, kernel, arguments, words) }.map_err(|(index, code)| {
+            let is_svm = matches!(arguments[index].0, Form::Svm(_));
+            let call = if is_svm { "clSetKernelArgSVMPointer" } else { "clSetKernelArg" };
+            Failure::Argument { kernel: name, index, error: cl::Error { call, code } }
+        })?;
         let start = |sizes: &Option<Extent>| {
             sizes.as_ref().map_or(ptr::null(), |it| it.as_slice().as_ptr())
         };
@@ -148,7 +148,7 @@ impl Ready {
         let enqueued = unsafe {
             let (offset, dimensions) = (start(&grid.offset), global.len() as u32);
             queue.enqueue_nd_range_kernel(
-                kernel.get(),
+                kernel,
                 dimensions,
                 offset,
                 global.as_ptr(),
@@ -163,23 +163,50 @@ impl Ready {
     }
 }
 
+/// Sets the arguments, except for the small values that the kernel has `held` since the last
+/// launch. A parameter that takes such a value takes nothing else. An error is an index and a code.
+///
 /// # Safety
-/// The kernel must be able to take this argument, and no other thread may be using it.
-#[inline]
-unsafe fn set(kernel: &Kernel, index: u32, argument: &Raw<'_>) -> Result<(), cl::Error> {
-    let (size, value) = match &argument.0 {
-        Form::Bytes(size, value) => (*size, *value),
-        Form::Word(size, word) => (*size, ptr::from_ref(word).cast()),
-        Form::Handle(handle) => (size_of_val(handle), ptr::from_ref(handle).cast()),
-        Form::Svm(pointer) => {
+/// The kernel must be able to take these arguments, and no other thread may be using it.
+#[inline(never)] // by itself, the loop keeps all that it needs in registers
+unsafe fn set_all(
+    setter: cl::ArgumentSetter,
+    kernel: cl_kernel,
+    arguments: &[Raw<'_>],
+    held: &mut [Option<u64>],
+) -> Result<(), (usize, i32)> {
+    for (index, (argument, held)) in arguments.iter().zip(held).enumerate() {
+        // SAFETY: `value` is null or points to `size` borrowed bytes, which the driver copies.
+        let bytes = |size, value| unsafe { setter.set(kernel, index as u32, size, value) };
+        // Not one `match`: its jump table is often mispredicted.
+        let code = if let Form::Word(size, word) = &argument.0 {
+            if held.replace(*word) == Some(*word) {
+                continue;
+            }
+            bytes(*size, ptr::from_ref(word).cast())
+        } else if let Form::Handle(handle) = &argument.0 {
+            bytes(size_of_val(handle), ptr::from_ref(handle).cast())
+        } else if let Form::Bytes(size, value) = argument.0 {
+            bytes(size, value)
+        } else {
             // SAFETY: the caller's promise.
-            let set = unsafe { set_kernel_arg_svm_pointer(kernel.get(), index, *pointer) };
-            return set.map_err(|code| cl::Error { call: "clSetKernelArgSVMPointer", code });
+            unsafe { set_svm(kernel, index as u32, argument) }
+        };
+        if code != 0 {
+            *held = None;
+            return Err((index, code));
         }
-    };
-    // SAFETY: `value` is null or points to `size` borrowed bytes, which the driver copies.
-    unsafe { set_kernel_arg(kernel.get(), index, size, value) }
-        .map_err(|code| cl::Error { call: "clSetKernelArg", code })
+    }
+    Ok(())
+}
+
+/// # Safety
+/// See [`set_all`].
+#[cold]
+unsafe fn set_svm(kernel: cl_kernel, index: u32, argument: &Raw<'_>) -> i32 {
+    let Form::Svm(pointer) = argument.0 else { return 0 };
+    // SAFETY: the caller's promise.
+    unsafe { set_kernel_arg_svm_pointer(kernel, index, pointer) }.err().unwrap_or(0)
 }
 
 impl Required {
