@@ -1,7 +1,7 @@
 //! The edit loop: `cargo check` after a kernel edit, with and without `.check_only()`.
 
-use crate::goal;
-use clkernel_tests::Driver::Pocl3;
+use crate::{goal, median};
+use clkernel_tests::Driver::{self, Intel, Pocl3};
 use clkernel_tests::{Fixture, cargo, copy_tree, scratch};
 use std::fs;
 
@@ -25,18 +25,20 @@ fn nano_vanity_fixture() -> Fixture {
 
 pub fn nano_vanity() {
     let fixture = nano_vanity_fixture();
-    let after_an_edit = || {
+    let after_an_edit = |drivers: &[Driver]| {
         fixture.edit(EDITED, "__kernel", "/* an edit */ __kernel");
-        fixture.cargo("check", &[Pocl3]).ok().took.as_secs_f64()
+        fixture.cargo("check", drivers).ok().took.as_secs_f64()
     };
-    fixture.cargo("check", &[]).ok();
-    let whole = after_an_edit();
-    fixture.calls(&format!("{CALLS}.check_only()")).cargo("check", &[Pocl3]).ok();
-    let mut times = [(); 5].map(|()| after_an_edit());
-    times.sort_by(f64::total_cmp);
-    let (quick, ratio) = (times[2], whole / times[2]);
-    let figure = format!("{quick:.2} s against {whole:.1} s, {ratio:.0}x");
-    goal("`.check_only()` is at least 20x faster after an edit", figure, ratio >= 20.0);
+    // It builds on these two of the CPU drivers.
+    for drivers in [&[Pocl3, Intel][..], &[Pocl3]] {
+        let [whole, quick] = [("", 3), (".check_only()", 9)].map(|(call, runs)| {
+            fixture.calls(&format!("{CALLS}{call}")).cargo("check", drivers).ok();
+            median((0..runs).map(|_| after_an_edit(drivers)))
+        });
+        let figure = format!("{quick:.2} s against {whole:.1} s, {:.0}x", whole / quick);
+        let what = format!("{drivers:?}: `.check_only()` is at least 20x faster after an edit");
+        goal(&what, figure, whole / quick >= 20.0);
+    }
 
     let typo = fixture
         .edit(EDITED, "uchar prefix_len", "uchar prefix_lne")

@@ -1,6 +1,6 @@
 //! Build times, load times and sizes on real code bases.
 
-use crate::goal;
+use crate::{goal, median};
 use clkernel_tests::Driver::Intel;
 use clkernel_tests::{Executable, Fixture, Run, files_in, scratch, suites};
 use std::fs;
@@ -14,12 +14,6 @@ fn load_times(load: Run, origin: &str) -> Vec<f64> {
         .lines()
         .map(|line| line.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e3)
         .collect()
-}
-
-fn median(samples: impl Iterator<Item = f64>) -> f64 {
-    let mut samples: Vec<f64> = samples.collect();
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
 }
 
 /// The least that these compiles could take on this machine's cores.

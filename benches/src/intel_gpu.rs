@@ -1,6 +1,6 @@
 //! Load and kernel creation on Intel's GPU driver, from `ocloc`'s code and from source.
 
-use crate::goal;
+use crate::{goal, median};
 use clkernel_tests::{Executable, Fixture, intel_gpu, suites};
 
 const TARGET: &str = r#".target(Target::IntelGpu("tgllp".into()))"#;
@@ -27,9 +27,7 @@ fn time(app: &Executable, origin: &str, programs: usize, runs: usize) -> f64 {
             if origin == "Source" { run.env("CLKERNEL_FORCE", "source") } else { run }.ok();
         output.times(programs, origin).stdout.split(' ').next().unwrap().parse().unwrap()
     };
-    let mut samples: Vec<f64> = (0..runs).map(sample).collect();
-    samples.sort_by(f64::total_cmp);
-    samples[runs / 2]
+    median((0..runs).map(sample))
 }
 
 fn compare(name: &str, fixture: &Fixture, programs: usize, source_runs: usize) {

@@ -1,14 +1,8 @@
 //! What typed launches cost: for each launch, at start-up, and in a build.
 
-use crate::goal;
+use crate::{goal, median};
 use clkernel_tests::Driver::{Intel, Pocl3, Pocl7};
 use clkernel_tests::{Fixture, Run, scratch, suites};
-
-fn median(samples: impl Iterator<Item = f64>) -> f64 {
-    let mut samples: Vec<f64> = samples.collect();
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
-}
 
 pub fn launches() {
     let calls = r#".work_group_size([64, 1, 1]).program("step.cl", |step| step.bindings())"#;

@@ -19,6 +19,12 @@ fn goal(what: &str, figure: String, is_met: bool) {
     println!("  {:6} {what}: {figure}", if is_met { "met" } else { "MISSED" });
 }
 
+fn median(samples: impl Iterator<Item = f64>) -> f64 {
+    let mut samples: Vec<f64> = samples.collect();
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
 fn main() -> ExitCode {
     let all: Vec<(&str, fn())> = vec![
         ("embedded", start_up::embedded),
