@@ -137,7 +137,8 @@ fn a_binary_answers_queries_as_the_source_does() {
         binary.gave(0, binary.count("binary").max(1));
         let pairs = binary.stdout.lines().zip(source.stdout.lines());
         let differing = pairs.filter(|(a, b)| a != b).map(|(a, _)| a.split(':').next().unwrap());
-        format!("{driver:?}: {}\n", differing.collect::<Vec<_>>().join(", "))
+        let differing = differing.collect::<Vec<_>>().join(", ");
+        format!("{driver:?}: {}\n", if differing.is_empty() { "none" } else { &differing })
     });
     // The manual names these.
     expect![[r#"
@@ -145,7 +146,7 @@ fn a_binary_answers_queries_as_the_source_does() {
         Pocl6: j argument info, k attributes, k argument info
         Pocl7: j argument info, k attributes, k argument info
         Intel: j argument info, k attributes, k argument info
-        Rusticl: program 0x1168
+        Rusticl: none
         Oclgrind: k attributes
     "#]]
     .assert_eq(&differences.concat());

@@ -5,17 +5,19 @@ use clkernel_runtime::Loaded;
 use clkernel_runtime::opencl3::context::Context;
 use clkernel_runtime::opencl3::kernel::Kernel;
 use clkernel_runtime::opencl3::program::{self, Program};
+use std::collections::BTreeSet;
 
 /// One line for each query that a binary and a source build should answer alike.
 pub fn print(loaded: &Loaded, context: &Context) -> Result {
     let device = context.default_device();
-    for name in [
-        program::CL_PROGRAM_NUM_DEVICES,
-        program::CL_PROGRAM_NUM_KERNELS,
-        program::CL_PROGRAM_KERNEL_NAMES,
-    ] {
+    for name in [program::CL_PROGRAM_NUM_DEVICES, program::CL_PROGRAM_NUM_KERNELS] {
         println!("program {name:#x}: {:?}", program::get_program_info(loaded.as_raw(), name));
     }
+    // rusticl lists them in another order in each process.
+    let names = program::get_program_info(loaded.as_raw(), program::CL_PROGRAM_KERNEL_NAMES)
+        .map_err(|code| code.to_string())?
+        .to_string();
+    println!("kernel names: {:?}", names.split(';').collect::<BTreeSet<_>>());
     for name in [
         program::CL_PROGRAM_BUILD_STATUS,
         program::CL_PROGRAM_BINARY_TYPE,
