@@ -1,7 +1,7 @@
 //! What the driver compiles means what the user's files mean.
 
 use clkernel_tests::Driver::{self, *};
-use clkernel_tests::{Executable, Fixture, Output, copy_tree, scratch, workspace};
+use clkernel_tests::{Executable, Fixture, Output, Run, copy_tree, files_in, scratch, workspace};
 use std::fs;
 use std::os::unix::fs::symlink;
 
@@ -186,6 +186,26 @@ fn a_debugger_names_the_header_and_its_line() {
         let output = app.on(Oclgrind, "run").env("CLKERNEL_FORCE", way).ok();
         let place = output.text.lines().find(|line| line.contains("At line")).map(str::trim);
         assert_eq!(place, Some("At line 4 (column 13) of kernels/util.h:"), "{}", output.text);
+    }
+}
+
+#[test]
+fn pocls_debug_information_names_the_header_and_its_line() {
+    let fixture = Fixture::new("text-dwarf", r#".option("-g")"#);
+    fixture.write(
+        "kernels/util.h",
+        "// One.\n// Two.\nuint f(global uint *out) {\n    out[1] = out[0] / 3;\n    return 1;\n}",
+    );
+    fixture.kernel("a.cl", "\n#include \"util.h\"", "f(out)");
+    let app = fixture.ship(&[Pocl3]);
+    for way in ["source", "binary"] {
+        let cache = scratch();
+        app.on(Pocl3, "run").env("CLKERNEL_FORCE", way).env("POCL_CACHE_DIR", cache.path()).ok();
+        let mut code = files_in(cache.path());
+        code.retain(|file| file.extension().is_some_and(|it| it == "so"));
+        let table = Run::new("objdump", &[]).arg("--dwarf=decodedline").args(code).ok().stdout;
+        let is_the_write = |row: &str| row.split_whitespace().take(2).eq(["util.h", "4"]);
+        assert!(table.lines().any(is_the_write), "{way}: {table}");
     }
 }
 
