@@ -195,8 +195,9 @@ fn with_no_opencl_the_crate_builds_with_source_only() {
             .executable()
             .on(Oclgrind, "run")
             .ok()
-            .has("= 42 Source")
-            .has("no binary is embedded");
+            .reads(expect![[r#"
+                a.cl = 42 Source: built from source in [time] (no binary is embedded; the cache is off)
+            "#]]);
     };
     source_only(fixture.cargo("build", &[]));
     source_only(fixture.cargo("build", &[Rusticl]).without("RUSTICL_ENABLE").without("LP_CL"));

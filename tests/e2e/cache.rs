@@ -2,6 +2,7 @@
 
 use clkernel_tests::Driver::*;
 use clkernel_tests::{Executable, Fixture, files_in, scratch};
+use expect_test::expect;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -29,7 +30,11 @@ fn a_miss_is_paid_once_where_that_pays() {
                 .env("HOME", home.path())
                 .ok()
         };
-        run().has("= 42 Source").has("not in the cache").gave(1, 0);
+        run()
+            .reads(expect![[r#"
+                a.cl = 42 Source: built from source in [time] (no binary is embedded; not in the cache)
+            "#]])
+            .gave(1, 0);
         run().has("= 42 Cache").gave(0, 1);
         let folder = home.path().join(".cache/clkernel");
         let modes = [&folder, &files_in(&folder)[0]]
@@ -40,7 +45,9 @@ fn a_miss_is_paid_once_where_that_pays() {
     let unforced = app.on(Pocl3, "run").cache(cache.path()).ok();
     assert_eq!(
         (
-            unforced.has("not cached: PoCL keeps its own cache").count("export"),
+            unforced.reads(expect![[r#"
+                a.cl = 42 Source: built from source in [time] (no binary is embedded; not in the cache; not cached: PoCL keeps its own cache, and an export can cost twenty source builds)
+            "#]]).count("export"),
             files_in(cache.path()).len()
         ),
         (0, 0)
@@ -102,11 +109,17 @@ fn an_unusable_cache_costs_only_a_source_build() {
     let (app, place) = (uncompiled("cache-unusable"), scratch());
     chmod(place.path(), 0o755);
     let at_home = || app.on(Oclgrind, "run").without("CLKERNEL_CACHE").without("XDG_CACHE_HOME");
-    at_home().without("HOME").ok().has("= 42 Source").has("there is no home folder");
+    at_home().without("HOME").ok().reads(expect![[r#"
+        a.cl = 42 Source: built from source in [time] (no binary is embedded; there is no home folder for the cache; set CLKERNEL_CACHE_DIR)
+    "#]]);
     let file = place.path().join("file");
     fs::write(&file, "mine").unwrap();
-    at_home().env("HOME", &file).ok().has("= 42 Source").has("is not usable");
-    at_home().cache(&file).ok().has("= 42 Source").has("it is not a folder");
+    at_home().env("HOME", &file).ok().reads(expect![[r#"
+        a.cl = 42 Source: built from source in [time] (no binary is embedded; the cache [tmp]/file/.cache/clkernel is not usable: Not a directory (os error 20))
+    "#]]);
+    at_home().cache(&file).ok().reads(expect![[r#"
+        a.cl = 42 Source: built from source in [time] (no binary is embedded; the cache [tmp]/file is not usable: it is not a folder)
+    "#]]);
     assert_eq!(fs::read_to_string(file).unwrap(), "mine");
     let read_only = place.path().join("read-only");
     fs::create_dir(&read_only).unwrap();
@@ -115,8 +128,9 @@ fn an_unusable_cache_costs_only_a_source_build() {
         .env("HOME", &read_only)
         .unprivileged()
         .ok()
-        .has("= 42 Source")
-        .has("Permission denied");
+        .reads(expect![[r#"
+            a.cl = 42 Source: built from source in [time] (no binary is embedded; not in the cache; the cache [tmp]/read-only/.cache/clkernel is not usable: Permission denied (os error 13))
+        "#]]);
 
     // A limit on file sizes fails a write as a full disk does.
     let full = place.path().join("full");
@@ -126,23 +140,27 @@ fn an_unusable_cache_costs_only_a_source_build() {
         .arg(&app.path)
         .cache(&full)
         .ok()
-        .has("= 42 Source")
-        .has("not cached")
-        .has("File too large");
+        .reads(expect![[r#"
+            a.cl = 42 Source: built from source in [time] (no binary is embedded; not in the cache; not cached: the cache [tmp]/full is not usable: File too large (os error 27))
+        "#]]);
     assert_eq!(files_in(&full).len(), 0, "no temporary file is left");
 
     at_home()
         .env("CLKERNEL_CACHE", "no")
         .ok()
-        .has("= 42 Source")
-        .has("use `on`, `off` or `always`");
-    at_home().env("CLKERNEL_CACHE_SIZE", "big").ok().has("= 42 Source").has("a size such as");
+        .reads(expect![[r#"
+            a.cl = 42 Source: built from source in [time] (no binary is embedded; the cache is not used, because CLKERNEL_CACHE="no" is not understood; use `on`, `off` or `always`)
+        "#]]);
+    at_home().env("CLKERNEL_CACHE_SIZE", "big").ok().reads(expect![[r#"
+        a.cl = 42 Source: built from source in [time] (no binary is embedded; the cache is not used, because CLKERNEL_CACHE_SIZE="big" is not understood; use bytes, or a size such as `800K`, `200M` or `2G`)
+    "#]]);
     at_home()
         .cache(&full)
         .faults("refuse-export")
         .ok()
-        .has("= 42 Source")
-        .has("not cached: clGetProgramInfo failed");
+        .reads(expect![[r#"
+            a.cl = 42 Source: built from source in [time] (no binary is embedded; not in the cache; not cached: clGetProgramInfo failed with CL_OUT_OF_RESOURCES (-5))
+        "#]]);
 }
 
 #[test]
@@ -184,10 +202,16 @@ fn code_sets_the_cache_and_the_environment_overrides_it() {
             .without("CLKERNEL_CACHE")
     };
     let counts = || (files_in(from_code.path()).len(), files_in(from_outside.path()).len());
-    run("").env("CLKERNEL_CACHE", "off").ok().has("the cache is off");
-    run("--cache-off").ok().has("the cache is off");
+    run("").env("CLKERNEL_CACHE", "off").ok().reads(expect![[r#"
+        a.cl = 42 Source: built from source in [time] (no binary is embedded; the cache is off)
+    "#]]);
+    run("--cache-off").ok().reads(expect![[r#"
+        a.cl = 42 Source: built from source in [time] (no binary is embedded; the cache is off)
+    "#]]);
     run("").env("CLKERNEL_FORCE", "source").ok();
-    run("--cache-size=10").ok().has("exceed the cache's limit");
+    run("--cache-size=10").ok().reads(expect![[r#"
+        a.cl = 42 Source: built from source in [time] (no binary is embedded; not in the cache; not cached: its [size] exceed the cache's limit)
+    "#]]);
     assert_eq!(counts(), (0, 0));
     run("").ok();
     run("").cache(from_outside.path()).ok().has("Source");

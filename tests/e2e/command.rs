@@ -4,6 +4,7 @@ use crate::loading::find_record;
 use clkernel_core::format::envelope::Kind;
 use clkernel_tests::Driver::*;
 use clkernel_tests::{Fixture, command, files_in, scratch};
+use expect_test::expect;
 use serde_json::{Value, json};
 
 #[test]
@@ -13,7 +14,22 @@ fn help_teaches_and_exit_codes_tell_failures_apart() {
         .ok()
         .has("capture target/release/app --out prebuilt")
         .has("Exit codes");
-    assert_eq!(command(&[]).arg("capture").fails().has("--out <DIR>").code, Some(2));
+    assert_eq!(
+        command(&[])
+            .arg("capture")
+            .fails()
+            .reads(expect![[r#"
+                error: the following required arguments were not provided:
+                  --out <DIR>
+                  <EXECUTABLE>
+
+                Usage: cargo-clkernel capture --out <DIR> <EXECUTABLE>
+
+                For more information, try '--help'.
+            "#]])
+            .code,
+        Some(2)
+    );
     assert_eq!(command(&[]).arg("devices").env("CLKERNEL_TIMEOUT", "x").fails().code, Some(2));
     assert_eq!(
         command(&[]).arg("devices").fails().has("apt install pocl-opencl-icd").code,
@@ -63,9 +79,19 @@ fn inspect_shows_what_is_embedded_and_what_would_load() {
 
     let cached = |action| command(&[]).cache(cache.path()).args(["cache", action]).ok();
     std::fs::write(cache.path().join("notes.txt"), "mine").unwrap();
-    cached("list").has("a.cl [N=2]").has("(Intel 20").has("1 entry");
-    cached("clear").has("deleted 1 entry");
-    cached("list").has("0 entries");
+    cached("list")
+        .reads(expect![[r#"
+            CRATE  PROGRAM  FOR  SIZE  LAST USED
+            command-inspect  a.cl [N=2]  [cpu] (Intel [version])  [size]  0 min ago
+            1 entry, [size], in [tmp]
+        "#]])
+        .has("(Intel 20");
+    cached("clear").reads(expect![[r#"
+        deleted 1 entry from [tmp]
+    "#]]);
+    cached("list").reads(expect![[r#"
+        0 entries, [size], in [tmp]
+    "#]]);
     assert_eq!(files_in(cache.path()).len(), 1);
 }
 

@@ -2,6 +2,7 @@
 
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Fixture, files_in, scratch};
+use expect_test::expect;
 
 fn built_for(name: &str, calls: &str, devices: &str) -> clkernel_tests::Executable {
     let fixture = Fixture::new(name, &format!(r#".define("V", 42){calls}"#));
@@ -44,7 +45,10 @@ fn unequal_devices_each_get_their_own_binary_or_none() {
         let output = run().ok();
         output.times(2, &format!("= 42 {first}"));
         if built == "basic" {
-            output.times(1, "the context's devices do not all have one").gave(1, 0);
+            output.reads(expect![[r#"
+                a.cl = 42 Source: built from source in [time] (its binary is not used, because the context's devices do not all have one)
+                a.cl = 42 Source: built from source in [time] (embedded binary is for device [cpu], this is [cpu]
+            "#]]).gave(1, 0);
         }
         let output = run().ok();
         let mut kinds: Vec<&str> = output
@@ -98,7 +102,10 @@ fn devices_whose_kernels_differ_in_shape_are_not_joined_on_pocl() {
     let app = fixture.executable();
     let run = |arguments| app.on(Pocl3, arguments).env("POCL_DEVICES", "pthread basic").output();
     run("run")
-        .has("`local` arrays and required sizes, and these differ; load each with `load_raw`");
+        .reads(expect![[r#"
+            error: a.cl: cannot join devices that have different options: PoCL gives all devices the first one's arguments, `local` arrays and required sizes, and these differ; load each with `load_raw`
+            kind=Driver code=None log=None
+        "#]]);
     assert!(
         run("run --device=0").text.contains("= 2 ") != run("run --device=1").text.contains("= 2 ")
     );

@@ -2,6 +2,7 @@
 
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Executable, Run, cargo, fixture_target, scratch, workspace};
+use expect_test::expect;
 use std::fs::File;
 
 pub fn example(name: &str, drivers: &[Driver]) -> Executable {
@@ -14,7 +15,9 @@ fn copy() {
     example("copy", &[Pocl3])
         .on(Pocl3, "")
         .ok()
-        .has("copied 1024 floats; loaded embedded binary")
+        .reads(expect![[r#"
+            copied 1024 floats; loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        "#]])
         .gave(0, 1);
 }
 
@@ -39,7 +42,11 @@ fn pipeline_goes_from_a_png_to_a_png() {
     app.on(Pocl3, "in.png out.png blur invert")
         .in_folder(folder.path())
         .ok()
-        .has("[2/2]")
+        .reads(expect![[r#"
+            [1/2] blur.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+            [2/2] invert.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+            wrote out.png
+        "#]])
         .gave(0, 2);
     let mut reader = png::Decoder::new(std::io::BufReader::new(
         File::open(folder.path().join("out.png")).unwrap(),
@@ -50,17 +57,21 @@ fn pipeline_goes_from_a_png_to_a_png() {
     reader.next_frame(&mut pixels).unwrap();
     assert_eq!(pixels, [255, 255, 255, 255, 205, 205, 205, 255, 105, 105, 105, 255]);
 
-    app.on(Pocl3, "").env("TMPDIR", folder.path()).ok().has("[4/4]").has("pipeline.png");
-    app.on(Pocl3, "in.png out.png sharpen")
-        .in_folder(folder.path())
-        .fails()
-        .has("there are: blur.cl, edges.cl");
+    app.on(Pocl3, "").env("TMPDIR", folder.path()).ok().reads(expect![[r#"
+        [1/4] grey.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        [2/4] blur.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        [3/4] edges.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        [4/4] invert.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        wrote [tmp]/pipeline.png
+    "#]]);
+    app.on(Pocl3, "in.png out.png sharpen").in_folder(folder.path()).fails().reads(expect![[r#"
+        error: sharpen.cl: no such filter; there are: blur.cl, edges.cl, grey.cl, invert.cl
+    "#]]);
 }
 
 #[test]
 fn the_ocl_crate_takes_the_raw_program() {
-    example("with_ocl", &[Intel])
-        .on(Intel, "")
-        .ok()
-        .has("[10, 20, 30, 40]; loaded embedded binary");
+    example("with_ocl", &[Intel]).on(Intel, "").ok().reads(expect![[r#"
+        [10, 20, 30, 40]; loaded embedded binary in [time]
+    "#]]);
 }

@@ -6,6 +6,7 @@ mod written;
 
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Fixture, suites};
+use expect_test::expect;
 use std::os::unix::fs::symlink;
 
 #[test]
@@ -72,8 +73,22 @@ fn a_computed_include_embeds_what_it_can_reach_and_no_stray_file() {
     app.on(Oclgrind, "run whole.cl --define=FILE=\"other/three.h\"").ok().has("= 3 Source");
     app.on(Oclgrind, "run whole.cl --define=FILE=\"other/four.h\"")
         .fails()
-        .has("'other/four.h' not found")
-        .has(".computed_header(");
+        .reads(expect![[r#"
+            2 errors generated.
+            error: whole.cl: the source does not build on Oclgrind Simulator (Oclgrind 21.10): clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE (-11)
+            error: header 'other/four.h' not found among the embedded files; name it with `.computed_header(..)` in build.rs, or give these defines as a variant
+             --> kernels/whole.cl:1:1
+              |
+            1 | #include FILE
+              | ^^^^^^^^^^^^^
+            error: use of undeclared identifier 'V'
+             --> kernels/whole.cl:2:44
+              |
+            2 | kernel void k(global uint *out) { out[0] = V; }
+              |                                            ^
+            note: no binary was used on Oclgrind Simulator: embedded binary is for other defines or options: it has [FILE="impl/one.h"], this load has [FILE="other/four.h"]; the cache is off
+            kind=Build code=Some(-11) log=Some("input.cl:10:2: error: \"header 'other/four.h' not found among the embedded files; name it with `.computed_header(..)` in build.rs, or give these defines as a variant\"\n#error \"header 'other/four.h' not found among the embedded files; name it with `.computed_header(..)` in build.rs, or give these defines as a variant\"\n ^\ninput.cl:18:44: error: use of undeclared identifier 'V'\nkernel void k(global uint *out) { out[0] = V; }\n  ^")
+        "#]]);
 }
 
 #[test]
@@ -109,8 +124,28 @@ fn errors_name_the_real_header_and_the_chain() {
     fixture.write("vendor/inner.h", "#include \"gone.h\"\n");
     let missing = "error: header 'gone.h' not found; looked in vendor, kernels";
     fixture.cargo("build", &[Pocl3]).fails().has(missing).has("--> vendor/inner.h:1:1");
-    fixture.build(&[]).has("warning").has(missing);
-    fixture.executable().on(Intel, "run").fails().has(missing);
+    fixture.build(&[]).reads(expect![[r#"
+        warning: headers-errors@0.1.0: error: header 'gone.h' not found; looked in vendor, kernels
+        warning: headers-errors@0.1.0:  --> vendor/inner.h:1:1
+        warning: headers-errors@0.1.0:   |
+        warning: headers-errors@0.1.0: 1 | #include "gone.h"
+        warning: headers-errors@0.1.0:   | ^^^^^^^^^^^^^^^^^
+        warning: headers-errors@0.1.0:  = included from kernels/inc/outer.h:5
+        warning: headers-errors@0.1.0:  = included from kernels/a.cl:2
+        warning: headers-errors@0.1.0: a.cl cannot compile
+    "#]]);
+    fixture.executable().on(Intel, "run").fails().reads(expect![[r#"
+        error: a.cl: the source does not build on [cpu] (Intel [version]): clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE (-11)
+        error: header 'gone.h' not found; looked in vendor, kernels
+         --> vendor/inner.h:1:1
+          |
+        1 | #include "gone.h"
+          | ^^^^^^^^^^^^^^^^^
+          = included from kernels/inc/outer.h:5
+          = included from kernels/a.cl:2
+        note: no binary was used on [cpu]: no binary is embedded; the cache is off
+        kind=Build code=Some(-11) log=Some("Compilation started\nvendor/inner.h:1:2: error: \"header 'gone.h' not found; looked in vendor, kernels\"\n    1 | #error \"header 'gone.h' not found; looked in vendor, kernels\"\n      |  ^\nCompilation failed")
+    "#]]);
 }
 
 #[test]
@@ -131,9 +166,22 @@ fn fragments_and_excluded_files_are_no_programs() {
         .write("kernels/sub/a_metal.cl", "kernel oops");
     fixture
         .build(&[Oclgrind])
-        .has("template.cl does not compile alone and instance.cl includes it")
-        .has("orphan.cl does not compile alone")
-        .has("--> kernels/orphan.cl:1:1");
+        .reads(expect![[r#"
+            warning: headers-fragments@0.1.0: error: unknown type name 'word'
+            warning: headers-fragments@0.1.0:  --> kernels/orphan.cl:1:1
+            warning: headers-fragments@0.1.0:   |
+            warning: headers-fragments@0.1.0: 1 | word unused(word x);
+            warning: headers-fragments@0.1.0:   | ^^^^
+            warning: headers-fragments@0.1.0:  = on every device: Oclgrind Simulator (Oclgrind 21.10)
+            warning: headers-fragments@0.1.0: orphan.cl does not compile alone and it has no kernel, so it is taken for a fragment; `.exclude` it to say so
+            warning: headers-fragments@0.1.0: error: unknown type name 'T'
+            warning: headers-fragments@0.1.0:  --> kernels/template.cl:1:22
+            warning: headers-fragments@0.1.0:   |
+            warning: headers-fragments@0.1.0: 1 | kernel void k(global T *out) { *out = 42; }
+            warning: headers-fragments@0.1.0:   |                      ^
+            warning: headers-fragments@0.1.0:  = on every device: Oclgrind Simulator (Oclgrind 21.10)
+            warning: headers-fragments@0.1.0: template.cl does not compile alone and instance.cl includes it, so it is taken for a fragment; `.exclude` it to say so
+        "#]]);
     assert_eq!(
         fixture.executable().on(Oclgrind, "list").ok().stdout,
         "both.cl\nby_macro.cl\ninstance.cl\n"

@@ -3,6 +3,7 @@
 use clkernel_core::format::envelope::{Kind, MAGIC, Record};
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Executable, Fixture, scratch};
+use expect_test::expect;
 use std::ops::Range;
 
 fn answer(name: &str, drivers: &[Driver]) -> Executable {
@@ -33,13 +34,18 @@ fn on_one_driver(driver: Driver) {
 
     let refused = app.on(driver, "run").faults("refuse-create").ok();
     refused
-        .has("= 42 Source")
-        .has("clCreateProgramWithBinary failed with CL_INVALID_VALUE (-30)")
+        .reads(expect![[r#"
+            a.cl = 42 Source: built from source in [time] (the driver refused the embedded binary: clCreateProgramWithBinary failed with CL_INVALID_VALUE (-30); the cache is off)
+        "#]])
         .gave(1, 1);
     let unbuilt = app.on(driver, "run").faults("refuse-build").ok();
-    unbuilt.has("= 42 Source").has("refused the embedded binary: clBuildProgram").gave(1, 1);
+    unbuilt.reads(expect![[r#"
+        a.cl = 42 Source: built from source in [time] (the driver refused the embedded binary: clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE (-11); the cache is off)
+    "#]]).gave(1, 1);
     let no_kernel = app.on(driver, "run").faults("refuse-kernel").ok();
-    no_kernel.has("= 42 Source").has("refused the kernel `k`").gave(1, 1);
+    no_kernel.reads(expect![[r#"
+        a.cl = 42 Source: built from source in [time] (the driver refused the kernel `k` of the embedded binary: clCreateKernel failed with CL_OUT_OF_RESOURCES (-5); the cache is off)
+    "#]]).gave(1, 1);
 }
 
 #[test]
@@ -89,8 +95,11 @@ fn a_damaged_binary_never_reaches_the_driver() {
     no_source
         .on(Oclgrind, "run")
         .fails()
-        .has("kernels/a.cl is damaged")
-        .has("kind=Damaged")
+        .reads(expect![[r#"
+            error: a.cl: cannot put the source together
+            error: the embedded copy of kernels/a.cl is damaged: its checksum does not match
+            kind=Damaged code=None log=None
+        "#]])
         .gave(0, 0);
 }
 
@@ -100,7 +109,9 @@ fn a_driver_setting_that_changes_the_code_is_part_of_the_key() {
     fixture.kernel("a.cl", "#ifndef V\n#define V 1\n#endif", "V");
     let run = fixture.ship(&[Pocl3]);
     let output = run.on(Pocl3, "run").env("POCL_EXTRA_BUILD_FLAGS", "-DV=2").ok();
-    output.has("= 2 Source").has("POCL_EXTRA_BUILD_FLAGS=-DV=2").gave(1, 0);
+    output.reads(expect![[r#"
+        a.cl = 2 Source: built from source in [time] (embedded binary is for driver settings [], these are [POCL_EXTRA_BUILD_FLAGS=-DV=2]; the cache is off)
+    "#]]).gave(1, 0);
 }
 
 #[test]
@@ -108,42 +119,62 @@ fn variables_force_and_explain_the_choice() {
     let app = answer("loading-variables", &[Oclgrind]);
     let quiet = app.on(Oclgrind, "run").ok();
     assert_eq!(quiet.text, quiet.stdout, "nothing is printed unless asked");
-    app.on(Oclgrind, "run")
-        .env("CLKERNEL_LOG", "1")
-        .ok()
-        .times(1, "clkernel: a.cl on Oclgrind Simulator: loaded embedded binary in");
-    app.on(Oclgrind, "run")
-        .env("CLKERNEL_LOG", "yes")
-        .ok()
-        .has("\"yes\" is not understood; use `1` or `0`");
-    app.on(Oclgrind, "run --log")
-        .ok()
-        .has("log INFO clkernel: a.cl on Oclgrind Simulator: loaded embedded");
+    app.on(Oclgrind, "run").env("CLKERNEL_LOG", "1").ok().reads(expect![[r#"
+        a.cl = 42 Embedded: loaded embedded binary in [time]
+        clkernel: a.cl on Oclgrind Simulator: loaded embedded binary in [time]
+    "#]]);
+    app.on(Oclgrind, "run").env("CLKERNEL_LOG", "yes").ok().reads(expect![[r#"
+        a.cl = 42 Embedded: loaded embedded binary in [time]
+        clkernel: CLKERNEL_LOG="yes" is not understood; use `1` or `0`
+    "#]]);
+    app.on(Oclgrind, "run --log").ok().reads(expect![[r#"
+        log INFO clkernel: a.cl on Oclgrind Simulator: loaded embedded binary in [time]
+        a.cl = 42 Embedded: loaded embedded binary in [time]
+    "#]]);
 
     app.on(Oclgrind, "run")
         .env("CLKERNEL_FORCE", "source")
         .ok()
-        .has("= 42 Source")
-        .has("CLKERNEL_FORCE=source")
+        .reads(expect![[r#"
+            a.cl = 42 Source: built from source in [time] (CLKERNEL_FORCE=source)
+        "#]])
         .gave(1, 0);
     app.on(Oclgrind, "run").env("CLKERNEL_FORCE", "binary").ok().has("= 42 Embedded");
     app.on(Pocl3, "run")
         .env("CLKERNEL_FORCE", "binary")
         .fails()
-        .has("another platform")
-        .has("kind=NoBinary")
+        .reads(expect![[r#"
+            error: a.cl: CLKERNEL_FORCE=binary, and no binary is usable on [cpu] (PoCL 3.1+debian): embedded binary is for another platform: Oclgrind Simulator (Oclgrind 21.10); the cache is off
+            kind=NoBinary code=None log=None
+        "#]])
         .gave(0, 0);
     app.on(Oclgrind, "run")
         .env("CLKERNEL_FORCE", "fast")
         .fails()
-        .has("use `embedded`, `source` or `binary`");
+        .reads(expect![[r#"
+            error: a.cl: CLKERNEL_FORCE="fast" is not understood; use `embedded`, `source` or `binary`
+            kind=InvalidInput code=None log=None
+        "#]]);
 
-    app.on(Oclgrind, "run --kernel=nope")
+    app.on(Oclgrind, "run --kernel=nope").fails().reads(expect![[r#"
+        error: a.cl: no kernel is named `nope`; there are: k_more, k
+        kind=UnknownKernel code=None log=None
+    "#]]);
+    app.on(Oclgrind, "run b.cl").fails().reads(expect![[r#"
+        error: b.cl: no such program; there are: a.cl
+        kind=UnknownProgram code=None log=None
+    "#]]);
+    app.on(Oclgrind, "run --define=1x=2")
         .fails()
-        .has("a.cl: no kernel is named `nope`; there are: k_more, k");
-    app.on(Oclgrind, "run b.cl").fails().has("b.cl: no such program; there are: a.cl");
-    app.on(Oclgrind, "run --define=1x=2").fails().has("must be a C identifier").gave(0, 0);
-    app.on(Oclgrind, "run --option=-I/tmp").fails().has("`.include(path)`").gave(0, 0);
+        .reads(expect![[r#"
+            error: a.cl: define "1x": the name must be a C identifier, such as `TILE` or `SQUARE(x)`
+            kind=InvalidInput code=None log=None
+        "#]])
+        .gave(0, 0);
+    app.on(Oclgrind, "run --option=-I/tmp").fails().reads(expect![[r#"
+        error: a.cl: option "-I/tmp": the driver may not read files, because no key would cover them; name header folders with `.include(path)` in build.rs
+        kind=InvalidInput code=None log=None
+    "#]]).gave(0, 0);
     app.on(Pocl3, "run --option=-no-such-option")
         .fails()
         .has("does not accept the options `-no-such-option`");

@@ -2,6 +2,7 @@
 
 use clkernel_tests::Driver::Pocl3;
 use clkernel_tests::{Run, cargo, copy_tree, scratch, workspace};
+use expect_test::expect;
 use std::fs;
 use std::path::Path;
 
@@ -19,15 +20,22 @@ fn consume(folder: &Path, source: &str, install: &[&str]) {
     );
     fs::write(app.join("Cargo.toml"), manifest).unwrap();
     let cargo = || cargo(&[Pocl3]).env("CARGO_TARGET_DIR", folder.join("target")).in_folder(&app);
-    cargo().arg("run").ok().has("copied 1024 floats; loaded embedded binary");
+    cargo().arg("run").ok().reads(expect![[r#"
+        copied 1024 floats; loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+             Running `[tmp]/target/debug/outside`
+    "#]]);
     cargo().args(["install", "--debug", "--root"]).arg(folder).args(install).ok();
     let path = format!("{}:{}", folder.join("bin").display(), std::env::var("PATH").unwrap());
-    cargo()
-        .env("PATH", path)
-        .args(["clkernel", "inspect", "../target/debug/outside"])
-        .ok()
-        .has("copy.cl")
-        .has("embedded");
+    cargo().env("PATH", path).args(["clkernel", "inspect", "../target/debug/outside"]).ok().reads(
+        expect![[r#"
+            CRATE  PROGRAM  FOR  HOLDS  SIZE
+            outside  copy.cl  any device  source  [size]
+            outside  copy.cl  [cpu] (PoCL 3.1+debian)  binary  [size]
+
+            PROGRAM  ON THIS MACHINE'S  WOULD LOAD  WHY
+            copy.cl  [cpu] (PoCL 3.1+debian)  embedded  made for this device and driver
+        "#]],
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@ use clkernel_core::format::open_entry;
 use clkernel_core::model::target::Format;
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Executable, Fixture, Run, files_in, intel_gpu, scratch, suites};
+use expect_test::expect;
 use std::process::Command;
 
 /// Asserts that every kernel gives a source build's result, and returns the programs that did
@@ -39,7 +40,9 @@ fn spirv_gives_a_source_builds_results() {
     let fixture = suites::conformance("portable-spirv", ".target(Target::SpirV)");
     // The host's flags must not reach a compile for a device.
     let build = fixture.cargo("build", &[]).env("CFLAGS", "-march=native").ok();
-    build.has("device_macros.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16");
+    build.reads(expect![[r#"
+        warning: portable-spirv@0.1.0: device_macros.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16
+    "#]]);
     for driver in [Intel, Pocl7] {
         assert_eq!(left_to_source(&fixture.executable(), driver), ["device_macros.cl"]);
     }
@@ -58,8 +61,9 @@ fn portable_code_takes_its_place_among_the_candidates() {
     app.on(Intel, "run")
         .faults("refuse-create")
         .ok()
-        .has("= 42 Portable")
-        .has("refused the embedded binary");
+        .reads(expect![[r#"
+            a.cl = 42 Portable: loaded portable SPIR-V in [time] (the driver refused the embedded binary: clCreateProgramWithBinary failed with CL_INVALID_VALUE (-30); the cache is off)
+        "#]]);
     assert!(
         updated()
             .cache(cache.path())
@@ -70,11 +74,15 @@ fn portable_code_takes_its_place_among_the_candidates() {
             .contains(&"il aligned".to_owned())
     );
     updated().cache(cache.path()).ok().has("= 42 Cache").gave(0, 1);
-    updated().faults("refuse-il").ok().has("= 42 Source").has("refused the portable SPIR-V");
+    updated().faults("refuse-il").ok().reads(expect![[r#"
+        a.cl = 42 Source: built from source in [time] (embedded binary is for driver [version], this is 99; the cache is off; the driver refused the portable SPIR-V: clCreateProgramWithIL failed with CL_INVALID_VALUE (-30))
+    "#]]);
     app.on(Intel, "signatures")
         .env("LAYER_DRIVER", "99")
         .ok()
-        .has("k(global uint* out) None")
+        .reads(expect![[r#"
+            k(global uint* out) None
+        "#]])
         .gave(0, 0);
     for (driver, why) in
         [(Pocl3, "this device takes no IL"), (Pocl7, "SPIR-V 1.0 is for other defines or options")]
@@ -89,10 +97,16 @@ fn nvidia_code_is_made_only_where_it_is_assured() {
         suites::conformance("portable-nvidia", r#".target(Target::Nvidia("sm_90".into()))"#);
     let build = fixture.cargo("build", &[]).env("CUDA_PATH", Driver::prefix("ptxas")).ok();
     build
-        .has("may fuse its floating-point")
-        .has("`float` division")
-        .has("device's own macros")
-        .has("images.cl on PTX");
+        .reads(expect![[r#"
+            warning: portable-nvidia@0.1.0: fused.cl on PTX for sm_52: left out, because NVIDIA's compiler and clang may fuse its floating-point multiplies and adds differently
+            warning: portable-nvidia@0.1.0: math.cl on PTX for sm_52: left out, because NVIDIA's compiler and clang round `float` division differently
+            warning: portable-nvidia@0.1.0: images.cl on PTX for sm_52: left out, because libclc's `read_imagef` may not give the results of NVIDIA's
+            warning: portable-nvidia@0.1.0: device_macros.cl on PTX for sm_52: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16
+            warning: portable-nvidia@0.1.0: fused.cl on machine code for sm_90: left out, because NVIDIA's compiler and clang may fuse its floating-point multiplies and adds differently
+            warning: portable-nvidia@0.1.0: math.cl on machine code for sm_90: left out, because NVIDIA's compiler and clang round `float` division differently
+            warning: portable-nvidia@0.1.0: images.cl on machine code for sm_90: left out, because libclc's `read_imagef` may not give the results of NVIDIA's
+            warning: portable-nvidia@0.1.0: device_macros.cl on machine code for sm_90: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16
+        "#]]);
     let (ptx, cubins) = (embedded(&fixture, Format::Ptx), embedded(&fixture, Format::Cubin));
     for codes in [&ptx, &cubins] {
         let names: Vec<&str> = codes.iter().map(|(name, _)| name.as_str()).collect();
@@ -117,7 +131,9 @@ fn nvidia_code_is_made_only_where_it_is_assured() {
 #[test]
 fn amd_code_is_a_linked_object_with_descriptors_and_metadata() {
     let fixture = suites::conformance("portable-amd", r#".target(Target::Amd("gfx1030".into()))"#);
-    fixture.build(&[]).times(1, "left out").lacks("no binary");
+    fixture.build(&[]).reads(expect![[r#"
+        warning: portable-amd@0.1.0: device_macros.cl on code object for gfx1030: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16
+    "#]]);
     let (codes, folder) = (embedded(&fixture, Format::AmdElf), scratch());
     assert_eq!(codes.len(), 9);
     let file = folder.path().join("memory.so");
@@ -148,7 +164,9 @@ fn clang_finds_a_typo_and_a_missing_tool_says_how_to_install_it() {
         .fails()
         .times(1, "undeclared identifier 'widht'")
         .has("--> kernels/a.cl:2:");
-    fixture.kernel("a.cl", "", "42").build(&[]).has("ptxas is not installed").has("CUDA toolkit");
+    fixture.kernel("a.cl", "", "42").build(&[]).reads(expect![[r#"
+        warning: portable-tools@0.1.0: no machine code for Target::Nvidia("sm_90"): ptxas is not installed; it comes with NVIDIA's CUDA toolkit, and with conda-forge's cuda-nvcc-tools
+    "#]]);
     let without_clang =
         || -> Run { fixture.cargo("build", &[]).env("CLKERNEL_CLANG", "/nonexistent/clang") };
     without_clang()
@@ -156,11 +174,18 @@ fn clang_finds_a_typo_and_a_missing_tool_says_how_to_install_it() {
         .has("apt install clang-15 llvm-spirv-15")
         .has("apt install clang-15 libclc-15");
     fixture.calls(".target(Target::SpirV).strictness(Strictness::Lenient)");
-    without_clang().ok().has("apt install clang-15");
+    without_clang().ok().reads(expect![[r#"
+        warning: portable-tools@0.1.0: cannot make Target::SpirV: it needs clang and llvm-spirv of the same version
+        warning: portable-tools@0.1.0:  = help: Debian, Ubuntu: apt install clang-15 llvm-spirv-15
+        warning: portable-tools@0.1.0:  = help: Fedora: dnf install clang spirv-llvm-translator-tools
+        warning: portable-tools@0.1.0:  = help: elsewhere, install LLVM and set CLKERNEL_CLANG to its clang
+    "#]]);
     fixture
         .calls(".target(Target::SpirV).option(\"-cl-fast-relaxed-math\")")
         .build(&[])
-        .has("`-cl-fast-relaxed-math` is up to each driver");
+        .reads(expect![[r#"
+            warning: portable-tools@0.1.0: a.cl on SPIR-V 1.0: left out, because the effect of `-cl-fast-relaxed-math` is up to each driver
+        "#]]);
 }
 
 const TIGER_LAKE: &str = r#".target(Target::IntelGpu("tgllp".into()))"#;
@@ -173,9 +198,20 @@ fn intel_gpu_code_goes_to_its_own_gpu_and_driver_and_is_never_compiled_again() {
     intel_gpu::build(&fixture).ok().lacks("left out").lacks("no binary");
     let (app, codes) = (fixture.executable(), embedded(&fixture, Format::Native));
     let on = |family, arguments| intel_gpu::on(&app, family, arguments);
-    on("tgllp", "load").ok().times(3, "Portable with 1 kernels").gave(0, 3);
-    on("tgllp", "signatures plain.cl").ok().has("k(global uint* out) None");
-    on("tgllp", "run plain.cl --global=7 --local=4").fails().has("CL_INVALID_WORK_GROUP_SIZE");
+    on("tgllp", "load")
+        .ok()
+        .reads(expect![[r#"
+            asks.cl Portable with 1 kernels
+            float.cl Portable with 1 kernels
+            plain.cl Portable with 1 kernels
+        "#]])
+        .gave(0, 3);
+    on("tgllp", "signatures plain.cl").ok().reads(expect![[r#"
+        k(global uint* out) None
+    "#]]);
+    on("tgllp", "run plain.cl --global=7 --local=4").fails().reads(expect![[r#"
+        error: CL_INVALID_WORK_GROUP_SIZE
+    "#]]);
 
     // The driver itself would take Tiger Lake's code on the first two.
     for family in ["adlp", "dg1", "skl"] {
@@ -255,7 +291,12 @@ fn ocloc_finds_a_typo_and_is_noticed_when_it_is_installed() {
         .calls(&format!("{TIGER_LAKE}.strictness(Strictness::Lenient)"));
     let build =
         || fixture.cargo("build", &[]).env("CLKERNEL_OCLOC", tools.path().join("ocloc")).ok();
-    build().has("apt install intel-opencl-icd");
+    build().reads(expect![[r#"
+        warning: portable-ocloc@0.1.0: cannot make Target::IntelGpu("tgllp"): it needs ocloc, the compiler of Intel's GPU driver
+        warning: portable-ocloc@0.1.0:  = help: Debian, Ubuntu: apt install intel-opencl-icd (intel-ocloc from Debian 13 on)
+        warning: portable-ocloc@0.1.0:  = help: Fedora: dnf install intel-ocloc
+        warning: portable-ocloc@0.1.0:  = help: elsewhere, install Intel's compute runtime and set CLKERNEL_OCLOC to its ocloc
+    "#]]);
     build().lacks("Compiling");
     let ocloc = Driver::prefix("intel-gpu").join("bin/ocloc");
     std::os::unix::fs::symlink(ocloc, tools.path().join("ocloc")).unwrap();

@@ -44,7 +44,10 @@ fn it_compiles_once_names_its_lines_and_can_be_recorded() {
         .arg(&app.path)
         .arg("--out")
         .arg(fixture.root.join("prebuilt"));
-    record.args(["--", "40+V"]).ok().has("wrote 1 entry");
+    record.args(["--", "40+V"]).ok().reads(expect![[r#"
+        made = 42 Source: built from source in [time] (no binary is embedded; the cache is off)
+        wrote 1 entry of source made at run time to [tmp]/crate/prebuilt
+    "#]]);
     fixture.build(&[]).lacks("warning");
     fixture.executable().on(Intel, "40+V recorded").ok().has("made = 42 Embedded").gave(0, 1);
     fixture.executable().on(Intel, "41+V recorded").ok().has("made = 43 Source").gave(1, 0);

@@ -4,6 +4,7 @@ mod libraries;
 
 use clkernel_tests::Driver::*;
 use clkernel_tests::Fixture;
+use expect_test::expect;
 
 #[test]
 fn defines_reach_the_kernel_with_their_types() {
@@ -27,7 +28,10 @@ fn defines_reach_the_kernel_with_their_types() {
     app.on(Intel, "run").ok().has("= 63 Source");
     // The same float, given again under another locale, has the same key.
     app.on(Pocl3, "run --define=F=f32:1").env("LC_ALL", "C").ok().has("= 63 Embedded");
-    app.on(Pocl3, "run --define=F=f32:1.5").ok().has("= 62 Source").has("other defines or options");
+    app.on(Pocl3, "run --define=F=f32:1.5").ok().reads(expect![[r#"
+        a.cl = 62 Source: built from source in [time] (embedded binary is for other defines or options: it has [F=1.0f], this load has [F=1.5f]; the cache is off)
+        6 warnings generated.
+    "#]]);
 }
 
 #[test]
@@ -48,8 +52,9 @@ fn run_time_defines_pick_a_variant_in_any_order() {
     run("sum.cl --define=TILE=8 --define=T=int --define=TILE=16").ok().has("= 1416 Embedded");
     run("sum.cl --define=T=int --define=TILE=8")
         .ok()
-        .has("= 1408 Source")
-        .has("T=int TILE=16")
+        .reads(expect![[r#"
+            sum.cl = 1408 Source: built from source in [time] (embedded binary is for other defines or options (T=char TILE=8): it has [T=char], this load has [T=int]; embedded binary is for other defines or options (T=int TILE=16): it has [TILE=16], this load has [TILE=8]; the cache is off)
+        "#]])
         .gave(1, 0);
     run("sum.cl --define=T=int --define=TILE=16 --define=BASE=0").ok().has("= 416 Source");
     run("sum.cl --define=T=int --define=TILE=16 --option=-cl-mad-enable").ok().has("= 1416 Source");

@@ -1,5 +1,6 @@
 //! What a command did, and assertions about it.
 
+use expect_test::Expect;
 use once_cell::sync::Lazy;
 use regex_lite::Regex;
 use std::time::Duration;
@@ -50,6 +51,20 @@ impl Output {
             }) + "\n"
         };
         self.text.lines().map(masked).collect()
+    }
+
+    /// Asserts all that a user reads: the [snapshot](Self::snapshot) without cargo's progress.
+    pub fn reads(&self, expected: Expect) -> &Self {
+        expected.assert_eq(&self.without_progress());
+        self
+    }
+
+    fn without_progress(&self) -> String {
+        static PROGRESS: Lazy<Regex> = Lazy::new(|| {
+            let verbs = "Adding|Blocking|Checking|Compiling|Download|Finished|Locking|Updating";
+            Regex::new(&format!(r"(?m)^ +({verbs}).*\n")).unwrap()
+        });
+        PROGRESS.replace_all(&self.snapshot(), "").into_owned()
     }
 
     /// Asserts that the output contains `text`.

@@ -109,7 +109,15 @@ fn a_device_without_an_extension_skips_the_program_without_a_word() {
 #[test]
 fn a_variable_makes_a_lenient_library_strict_for_its_author() {
     let fixture = Fixture::new("libraries-strictness", ".strictness(Strictness::Lenient)");
-    fixture.kernel("a.cl", "", "widht").build(&[Oclgrind]).has("warning");
+    fixture.kernel("a.cl", "", "widht").build(&[Oclgrind]).reads(expect![[r#"
+        warning: libraries-strictness@0.1.0: error: use of undeclared identifier 'widht'
+        warning: libraries-strictness@0.1.0:  --> kernels/a.cl:2:44
+        warning: libraries-strictness@0.1.0:   |
+        warning: libraries-strictness@0.1.0: 2 | kernel void k(global uint *out) { out[0] = widht; }
+        warning: libraries-strictness@0.1.0:   |                                            ^^^^^
+        warning: libraries-strictness@0.1.0:  = on every device: Oclgrind Simulator (Oclgrind 21.10)
+        warning: libraries-strictness@0.1.0: no device compiles a.cl
+    "#]]);
     fixture.write(".cargo/config.toml", "[env]\nCLKERNEL_STRICTNESS = \"strict\"\n");
     fixture.cargo("build", &[Oclgrind]).fails().has("error: no device compiles a.cl");
     let unknown = fixture.cargo("build", &[]).env("CLKERNEL_STRICTNESS", "harsh").fails();
