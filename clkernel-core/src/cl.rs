@@ -416,8 +416,6 @@ impl ArgumentSetter {
         library.map_err(|_| Error { call: "clSetKernelArg", code: DLOPEN_RUNTIME_LOAD_FAILED })
     }
 
-    /// Returns OpenCL's status.
-    ///
     /// # Safety
     /// As for `clSetKernelArg`: `value` is null or points to `size` bytes that the kernel can take
     /// there, and no other thread is using the kernel.
@@ -428,8 +426,12 @@ impl ArgumentSetter {
         index: u32,
         size: usize,
         value: *const c_void,
-    ) -> i32 {
-        self.0.clSetKernelArg(kernel, index, size, value).unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)
+    ) -> Result<()> {
+        let code = self.0.clSetKernelArg(kernel, index, size, value);
+        match code.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE) {
+            0 => Ok(()),
+            code => Err(Error { call: "clSetKernelArg", code }),
+        }
     }
 }
 

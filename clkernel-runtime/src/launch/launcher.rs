@@ -1,8 +1,9 @@
-//! Setting a kernel's arguments and enqueueing it.
+//! Making a kernel at its first launch, and enqueueing it.
 
-use super::arguments::{Form, Raw};
+use super::arguments::Raw;
 use super::error::Failure;
 use super::grid::{Extent, Grid};
+use super::setting::set_all;
 use crate::error::Error;
 use crate::loaded::Loaded;
 use crate::origin::OriginKind;
@@ -11,8 +12,8 @@ use clkernel_core::digest::Id;
 use once_cell::sync::OnceCell;
 use opencl3::command_queue::CommandQueue;
 use opencl3::event::Event;
-use opencl3::kernel::{Kernel, set_kernel_arg_svm_pointer};
-use opencl3::types::{cl_event, cl_kernel};
+use opencl3::kernel::Kernel;
+use opencl3::types::cl_event;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, ptr};
 
@@ -64,7 +65,7 @@ impl Launcher {
     ///
     /// # Safety
     /// See [`launch`](crate::launch#safety).
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn launch(
         &self,
         index: usize,
@@ -113,7 +114,7 @@ impl Launcher {
 impl Ready {
     /// # Safety
     /// See [`launch`](crate::launch#safety).
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn launch(
         &self,
         name: &'static str,
@@ -135,11 +136,8 @@ impl Ready {
         let (kernel, words) = &mut *locked;
         let kernel = kernel.get();
         // SAFETY: the caller's promise, and the lock is held.
-        unsafe { set_all(self.setter, kernel, arguments, words) }.map_err(|(index, code)| {
-            let is_svm = matches!(arguments[index].0, Form::Svm(_));
-            let call = if is_svm { "clSetKernelArgSVMPointer" } else { "clSetKernelArg" };
-            Failure::Argument { kernel: name, index, error: cl::Error { call, code } }
-        })?;
+        unsafe { set_all(self.setter, kernel, arguments, words) }
+            .map_err(|(index, error)| Failure::Argument { kernel: name, index, error })?;
         let start = |sizes: &Option<Extent>| {
             sizes.as_ref().map_or(ptr::null(), |it| it.as_slice().as_ptr())
         };
@@ -161,52 +159,6 @@ impl Ready {
             Failure::Enqueue { kernel: name, global: grid.global, local, error }
         })
     }
-}
-
-/// Sets the arguments, except for the small values that the kernel has `held` since the last
-/// launch. A parameter that takes such a value takes nothing else. An error is an index and a code.
-///
-/// # Safety
-/// The kernel must be able to take these arguments, and no other thread may be using it.
-#[inline(never)] // by itself, the loop keeps all that it needs in registers
-unsafe fn set_all(
-    setter: cl::ArgumentSetter,
-    kernel: cl_kernel,
-    arguments: &[Raw<'_>],
-    held: &mut [Option<u64>],
-) -> Result<(), (usize, i32)> {
-    for (index, (argument, held)) in arguments.iter().zip(held).enumerate() {
-        // SAFETY: `value` is null or points to `size` borrowed bytes, which the driver copies.
-        let bytes = |size, value| unsafe { setter.set(kernel, index as u32, size, value) };
-        // Not one `match`: its jump table is often mispredicted.
-        let code = if let Form::Word(size, word) = &argument.0 {
-            if held.replace(*word) == Some(*word) {
-                continue;
-            }
-            bytes(*size, ptr::from_ref(word).cast())
-        } else if let Form::Handle(handle) = &argument.0 {
-            bytes(size_of_val(handle), ptr::from_ref(handle).cast())
-        } else if let Form::Bytes(size, value) = argument.0 {
-            bytes(size, value)
-        } else {
-            // SAFETY: the caller's promise.
-            unsafe { set_svm(kernel, index as u32, argument) }
-        };
-        if code != 0 {
-            *held = None;
-            return Err((index, code));
-        }
-    }
-    Ok(())
-}
-
-/// # Safety
-/// See [`set_all`].
-#[cold]
-unsafe fn set_svm(kernel: cl_kernel, index: u32, argument: &Raw<'_>) -> i32 {
-    let Form::Svm(pointer) = argument.0 else { return 0 };
-    // SAFETY: the caller's promise.
-    unsafe { set_kernel_arg_svm_pointer(kernel, index, pointer) }.err().unwrap_or(0)
 }
 
 impl Required {

@@ -38,6 +38,8 @@ mod half;
 #[allow(unsafe_code)]
 mod launcher;
 mod macros;
+#[allow(unsafe_code)]
+mod setting;
 pub mod vectors;
 
 pub use arguments::{Local, Memory, Raw, Shared, cast, null, shared};

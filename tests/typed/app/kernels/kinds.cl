@@ -40,3 +40,8 @@ kernel void sample(read_only image2d_t from, write_only image2d_t to, sampler_t 
     int2 at = (int2)(get_global_id(0), get_global_id(1));
     write_imagef(to, at, read_imagef(from, sampler, at + (int2)(1, 0)));
 }
+
+#define FOUR(x) int x##0, int x##1, int x##2, int x##3
+kernel void many(FOUR(a), FOUR(b), FOUR(c), FOUR(d), FOUR(e), FOUR(f), int g, global int *out) {
+    *out = a0 + f3 + g;
+}

@@ -149,6 +149,16 @@ unsafe fn kinds(context: &Context, queue: &CommandQueue) -> Result {
     let mut sum = buffer(context, &[0])?;
     unsafe { kernels.r#match(queue, 1, &mut sum, 1, 2, 4, 8, 16, 32) }?;
     assert_eq!(read(queue, &sum, 1)?, [63]);
+    for (first, last) in [(1, 100), (1, 200), (2, 200)] {
+        let (o, out) = (0, &mut sum);
+        unsafe {
+            kernels.many(
+                queue, 1, first, o, o, o, o, o, o, o, o, o, o, o, o, o, o, o, o, o, o, o, o, o, o,
+                10, last, out,
+            )
+        }?;
+        assert_eq!(read(queue, &sum, 1)?, [first + 10 + last]);
+    }
 
     let (halves, rows) = (
         buffer(context, &[1.5, -0.25].map(Half::from))?,
