@@ -38,8 +38,11 @@ pub fn identity(device: Device) -> Result<Identity, cl::Error> {
         identity.host = cpu::instruction_set().to_owned();
     }
     let variables = driver.variables();
-    let set = env::all().filter(|(name, _)| variables.is_in_key(name));
-    identity.environment.extend(set.map(|(name, value)| format!("{name}={value}")));
+    // Copying the environment is a tenth of what a load on NVIDIA adds to the driver's time.
+    if !variables.prefixes.is_empty() {
+        let set = env::all().filter(|(name, _)| variables.is_in_key(name));
+        identity.environment.extend(set.map(|(name, value)| format!("{name}={value}")));
+    }
     identity
         .environment
         .extend(driver.configuration(device).into_iter().flat_map(|file| file.settings));
