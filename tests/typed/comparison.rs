@@ -82,11 +82,9 @@ fn defined_names(fixture: &Fixture) -> HashSet<String> {
     let mut names = HashSet::new();
     for file in files_in(&fixture.root.join("kernels")) {
         let text = String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
-        names.extend(
-            text.lines().filter_map(|line| {
-                Some(line.strip_prefix("#define ")?.split(' ').next()?.to_owned())
-            }),
-        );
+        names.extend(text.lines().filter_map(|line| {
+            Some(line.trim_start().strip_prefix("#define ")?.split(' ').next()?.to_owned())
+        }));
     }
     names
 }

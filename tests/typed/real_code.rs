@@ -26,7 +26,9 @@ fn darktable() {
 #[test]
 #[ignore = "downloads hashcat and compiles for minutes"]
 fn a_tenth_of_hashcat() {
-    let sizes = r#".define("FIXED_LOCAL_SIZE", 8).define("FIXED_LOCAL_SIZE_COMP", 8)"#;
+    // hashcat's host defines these for some programs.
+    let sizes = r#".define("FIXED_LOCAL_SIZE", 8).define("FIXED_LOCAL_SIZE_COMP", 8)
+        .define("SCRYPT_N", 16).define("SCRYPT_R", 1).define("SCRYPT_P", 1).define("SCRYPT_TMTO", 1)"#;
     let mut fixture = suites::hashcat("typed-hashcat", &format!("{sizes}.bindings()"));
     fixture.set_release(false);
     let files = files_in(&fixture.root.join("kernels"));
