@@ -174,6 +174,17 @@ fn what_only_looks_like_a_guard_gives_the_right_value_or_an_error() {
 }
 
 #[test]
+fn a_run_time_define_changes_a_condition_that_asks_through_a_macro() {
+    let asking = "#define HAS(x) __has_include(x)\n#if HAS(\"v.h\") && FAST\n#include \"v.h\"\n\
+                  #else\n#include \"slow.h\"\n#endif";
+    let fixture = crate_of("text-asking", r#".define("FAST", 1)"#, &[("a", asking, "V", 42)]);
+    fixture.write("kernels/slow.h", "#define V 7");
+    let app = fixture.ship(&[]);
+    app.on(Oclgrind, "run").ok().has("= 42 ");
+    app.on(Oclgrind, "run --define=FAST=0").ok().has("= 7 ");
+}
+
+#[test]
 fn a_debugger_names_the_header_and_its_line() {
     let fixture = Fixture::new("text-debugger", "");
     fixture.write(

@@ -112,7 +112,7 @@ impl Walker<'_, '_> {
     }
 
     /// Rewrites a condition so that it has no question left, and returns the forms that it may
-    /// take. `None` if it has become an error.
+    /// take. `None` if it has become an error, or if a run-time define may give it another form.
     pub(super) fn answer_questions(
         &mut self,
         instance: usize,
@@ -124,8 +124,9 @@ impl Walker<'_, '_> {
         let is_left =
             |text: &str| question::mentions_the_operator(text) || self.uses_asking_macro(text);
         let has_more = segments.iter().any(|it| matches!(it, Segment::Text(text) if is_left(text)));
+        let mut uses_a_setting = false;
         let forms = self.answer(&folder, &segments).and_then(|answered| match has_more {
-            true => self.answer_through_macros(&folder, &answered),
+            true => self.answer_through_macros(&folder, &answered, &mut uses_a_setting),
             false => Ok(vec![("1".to_owned(), answered)]),
         });
         let arm = |text: &str| Part::Arm(text.to_owned());
@@ -143,7 +144,7 @@ impl Walker<'_, '_> {
             }
         };
         self.walk.instances[instance].edits.insert(index, parts);
-        Some(forms.ok()?.into_iter().map(|(_, form)| form).collect())
+        Some(forms.ok().filter(|_| !uses_a_setting)?.into_iter().map(|(_, form)| form).collect())
     }
 
     /// The condition, with an answer in the place of each question.
@@ -174,6 +175,7 @@ impl Walker<'_, '_> {
         &mut self,
         folder: &str,
         condition: &str,
+        uses_a_setting: &mut bool,
     ) -> Result<Vec<(String, String)>, Problem> {
         let found = self.combinations(|lookup| {
             // A stand-in for compilers that lack the operator must not replace it.
@@ -183,6 +185,7 @@ impl Walker<'_, '_> {
         self.walk.notes.computed = true;
         let mut forms = Vec::new();
         for (choices, segments) in found.ok_or(Problem::TooManyNames)? {
+            *uses_a_setting |= choices.iter().any(|(name, _)| self.settings.contains(name));
             let Some(segments) = segments.filter(|segments| question::are_whole(segments)) else {
                 continue;
             };
