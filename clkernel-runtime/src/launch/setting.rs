@@ -22,7 +22,7 @@ pub(super) unsafe fn set_all(
 ) -> Result<(), (usize, cl::Error)> {
     let held = &mut held[..arguments.len()];
     macro_rules! set_at {
-        ($($index:tt)*) => {$(
+        ($($index:literal)*) => {$(
             if let Some(&argument) = arguments.get($index) {
                 // SAFETY: the caller's promise.
                 unsafe { set(setter, kernel, $index as u32, argument, &mut held[$index]) }
@@ -31,8 +31,12 @@ pub(super) unsafe fn set_all(
         )*};
     }
     set_at!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
-    for index in 24..arguments.len() {
-        set_at!(index);
+    if let (Some(rest), Some(held)) = (arguments.get(24..), held.get_mut(24..)) {
+        for (index, (&argument, held)) in (24..).zip(rest.iter().zip(held)) {
+            // SAFETY: the caller's promise.
+            unsafe { set(setter, kernel, index as u32, argument, held) }
+                .map_err(|error| (index, error))?;
+        }
     }
     Ok(())
 }
