@@ -48,6 +48,8 @@ pub enum Doubt {
     NegatedProduct(String),
     #[error("`{0}` has an `a * b + c` whose product a compiler may work out ahead, and round")]
     ConstantProduct(String),
+    #[error("a `dot` of two scalars may be rounded differently from SPIR-V; write `a * b`")]
+    ScalarDot,
     #[error("llvm-spirv cannot translate it: {0}")]
     Untranslatable(String),
     #[error(

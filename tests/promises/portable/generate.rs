@@ -276,6 +276,8 @@ impl Generator {
             .flat_map(|&(names, pattern)| names.split(' ').map(move |name| (name, pattern)))
             .collect();
         let (name, pattern) = self.pick(&all);
+        let is_in_doubt = name == "dot" && kind.width == 1;
+        let name = if is_in_doubt && !self.is_bold { "distance" } else { name };
         self.calls += usize::from(name.starts_with(char::is_alphabetic));
         // An `int` does not spread to a vector of a narrower type.
         let pattern =

@@ -13,6 +13,9 @@ const INSTRUCTIONS: [&str; 47] = [
     "ptrtoint", "ret", "sdiv", "select", "sext", "shl", "shufflevector", "sitofp", "srem", "store",
     "sub", "switch", "trunc", "udiv", "uitofp", "unreachable", "urem", "xor", "zext",
 ];
+/// The only built-ins that `llvm-spirv` replaces with floating-point arithmetic. Intel's own fuse
+/// with a built-in that adds to their result, and the plain product does not.
+const SCALAR_DOTS: [&str; 2] = ["_Z3dotff", "_Z3dotdd"];
 
 pub fn check(module: &Module<'_>) -> Result<(), Doubt> {
     if let Some(unknown) = module.instructions().find(|it| !INSTRUCTIONS.contains(&it.opcode)) {
@@ -23,6 +26,9 @@ pub fn check(module: &Module<'_>) -> Result<(), Doubt> {
     }
     if let Some(name) = module.externals().find(|name| !builtins::survives_spirv(name)) {
         return Err(Doubt::Unproven(name.to_owned()));
+    }
+    if module.declared.iter().any(|name| SCALAR_DOTS.contains(name)) {
+        return Err(Doubt::ScalarDot);
     }
     let is_other_image =
         |name: &&&str| name.contains("ocl_image") && !name.contains("ocl_image2d_ro");
