@@ -114,6 +114,25 @@ fn ordinary_forms_build_and_leave_no_lookup_to_the_driver() {
 }
 
 #[test]
+fn an_unpaired_conditional_hides_no_include_from_us() {
+    let skipped =
+        [("skipped", "#if 0\n#error old /*\n#if 1\n*/\n#endif\n#include \"v.h\"", "V", 42)];
+    let fixture = crate_of("text-unpaired", "", &skipped);
+    let hidden = [
+        ("trigraph.cl", "\u{a0}#ifdef A\n??=include \"v.h\""),
+        ("space.cl", "??=if 1\n\u{a0}#include \"v.h\""),
+        ("warning.cl", "#warning old /*\n#include \"v.h\"\n#if 1\n*/"),
+    ];
+    fixture.build(&[]);
+    assert_like_plain(&fixture, Oclgrind, "", &skipped);
+    for (name, text) in hidden {
+        fixture.kernel(name, text, "1");
+        fixture.cargo("build", &[Pocl3]).fails().has(name).has("#if without #endif");
+        fs::remove_file(fixture.root.join("kernels").join(name)).unwrap();
+    }
+}
+
+#[test]
 fn options_that_change_how_text_is_read() {
     let raw = "constant char text[] = R\"(\n#include \"v.h\"\n)\";";
     let cpp = [

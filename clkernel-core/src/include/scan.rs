@@ -4,6 +4,7 @@ use super::numbering::Mark;
 use super::problem::Problem;
 use super::question::{asks, mentions_the_operator};
 use crate::lex::{self, Dialect, Line, Lines, Macro, Pragma, quote, spellings, unquote};
+use std::collections::HashSet;
 use std::iter::successors;
 use std::ops::Range;
 use std::sync::Arc;
@@ -104,7 +105,16 @@ impl Scan {
             return scan;
         }
         // In a branch that it skips, clang does see a comment open in the text of an `#error`.
-        Some(Self::simple(text)).filter(|simple| simple.defect.is_none()).unwrap_or(scan)
+        // But the branch may be taken, and the driver would then look up what this reading misses.
+        let simple = Self::simple(text);
+        let fits =
+            simple.defect.is_none() && scan.lookup_starts().is_subset(&simple.lookup_starts());
+        if fits { simple } else { scan }
+    }
+
+    fn lookup_starts(&self) -> HashSet<usize> {
+        let reads_disk = |kind: &Kind| kind.looks_up() || matches!(kind, Kind::OtherInclude);
+        self.directives.iter().filter(|it| reads_disk(&it.kind)).map(|it| it.range.start).collect()
     }
 
     /// What a reader finds that knows only splices, comments and quotes.
