@@ -393,8 +393,9 @@ impl Generator {
                     "num_groups",
                 ]);
                 let dimension = self.pick(&["0", "1", "2", "3", "IN(0) % 3", "IN(0) % 6", "IN(0)"]);
-                // PoCL 7.1's source build of this one is wrong, so it is no reference.
-                let is_miscompiled = (name, dimension) == ("num_groups", "IN(0) % 3");
+                // PoCL 7.1's source build of these is wrong, so it is no reference.
+                let is_miscompiled = dimension == "IN(0) % 3"
+                    && ["global_size", "global_offset", "group_id", "num_groups"].contains(&name);
                 let dimension = if is_miscompiled { "IN(0) % 6" } else { dimension };
                 return format!(
                     "({kind})(({})(get_{name}({dimension}) + get_work_dim()))",

@@ -165,6 +165,17 @@ fn what_can_be_mended_stays_portable() {
 }
 
 #[test]
+fn what_pocl_miscompiles_from_source_is_right_from_spirv() {
+    let body = "uint d = IN(0) % 3; OUT(1) = get_group_id(d); OUT(2) = get_num_groups(d); \
+        OUT(3) = get_global_size(d); OUT(4) = get_global_offset(d);";
+    let fixture = fixture("portable-dimensions", &[("dimension", "", body)]);
+    fixture.build(&[]);
+    assert_eq!(portable_programs(&fixture, Intel).len(), 1);
+    let [intel, pocl] = [Intel, Pocl7].map(|it| fixture.executable().on(it, "digest").ok().stdout);
+    assert_eq!(pocl, intel);
+}
+
+#[test]
 fn a_grid_that_source_refuses_is_refused() {
     let calls = r#".target(Target::SpirV)
         .program("cl2.cl", |it| it.option("-cl-std=CL2.0"))"#;
