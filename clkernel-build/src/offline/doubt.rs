@@ -50,6 +50,8 @@ pub enum Doubt {
     ConstantProduct(String),
     #[error("a `dot` of two scalars may be rounded differently from SPIR-V; write `a * b`")]
     ScalarDot,
+    #[error("beside `float3` or `double3` values, `{0}` may be rounded differently from SPIR-V")]
+    ThreeComponents(String),
     #[error("llvm-spirv cannot translate it: {0}")]
     Untranslatable(String),
     #[error(

@@ -192,7 +192,8 @@ impl Generator {
     fn kind(&mut self) -> Type {
         let integer = self.pick(&INTEGERS);
         let scalar = self.pick(&["float", "float", "float", "double", integer, integer]);
-        Type { scalar, width: self.pick(&[1, 1, 1, 1, 2, 3, 4]) }
+        let three = if self.is_bold { 3 } else { 4 };
+        Type { scalar, width: self.pick(&[1, 1, 1, 1, 2, three, 4]) }
     }
 
     fn variable(&mut self, kind: Type) -> String {

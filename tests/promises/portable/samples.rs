@@ -10,7 +10,7 @@ use expect_test::expect;
 type Sample = (&'static str, &'static str, &'static str);
 
 #[rustfmt::skip]
-const IN_DOUBT: [Sample; 28] = [
+const IN_DOUBT: [Sample; 30] = [
     ("negated-product", "", "r = -(a * b) + c;"),
     ("negated-second-product", "", "r = a * c; r -= -(a * b);"),
     ("negated-vector-product", "", "r = (-((float2)(a, c) * b) + b * (float2)(c, a)).x;"),
@@ -20,6 +20,8 @@ const IN_DOUBT: [Sample; 28] = [
     ("local-size-product", "", "r = (get_local_size(0) + 11) * 0.0137f + a * 0x1p-5f;"),
     ("scalar-dot", "", "r = smoothstep(-0.5f, 20.0f, dot(a, c));"),
     ("scalar-dot-of-doubles", "", "r = as_int2(distance(dot(a / 3.0, c / 7.0), b / 5.0)).x & 255;"),
+    ("three-doubles", "", "double3 u = (double3)(a, b, c) / 3, v = u.yzx / 7; r = as_int2(cross(u * v, -v).x).x & 255;"),
+    ("three-floats", "", "float3 u = (float3)(a, b, c) / 3, v = u.yzx / 7; r = (mad(-u, v, v) / mad(v, u, v)).y;"),
     ("float-min", "", "r = min((float3)(NAN, a, 0), (float3)(b, IN(0) & 1 ? NAN : c, -0.0f)).y;"),
     ("defaulted-macro", "#ifndef __x86_64__\n#define __x86_64__ 0\n#endif", "r = __x86_64__ ? 8 : 32;"),
     ("compiler-version", "", "r = __clang_major__;"),
@@ -144,6 +146,8 @@ fn what_is_in_doubt_is_left_out_with_its_reason() {
         reassociation.cl on SPIR-V 1.0: left out, because the effect of `#pragma clang fp reassociate(on)` is up to each driver
         recursion.cl on SPIR-V 1.0: left out, because its function `f` is recursive
         scalar-dot-of-doubles.cl, scalar-dot.cl on SPIR-V 1.0: left out, because a `dot` of two scalars may be rounded differently from SPIR-V; write `a * b`
+        three-doubles.cl on SPIR-V 1.0: left out, because beside `float3` or `double3` values, `cross` may be rounded differently from SPIR-V
+        three-floats.cl on SPIR-V 1.0: left out, because beside `float3` or `double3` values, `mad` may be rounded differently from SPIR-V
         undefined-constant.cl on SPIR-V 1.0: left out, because it calls or uses `n`, which is declared but never defined
         undefined-function.cl on SPIR-V 1.0: left out, because it calls or uses `f`, which is declared but never defined
         variable-cl2.cl on SPIR-V 1.0: left out, because drivers differ in how they set up the program-scope variable `counter`

@@ -2,7 +2,7 @@
 
 use crate::offline::assurance::builtins;
 use crate::offline::doubt::Doubt;
-use crate::offline::ir::{Module, TWIN, demangle};
+use crate::offline::ir::{MAY_FUSE, Module, TWIN, demangle};
 use std::collections::HashSet;
 
 #[rustfmt::skip]
@@ -40,7 +40,19 @@ pub fn check(module: &Module<'_>) -> Result<(), Doubt> {
     {
         return Err(Doubt::Variable(variable.name.to_owned()));
     }
+    check_three_components(module)?;
     check_kernel_calls(module)
+}
+
+/// Which products Intel fuses inside a built-in depends on what its optimiser sees of the operands.
+/// Of those that come from a vector of three, it sees different things in source and in SPIR-V.
+fn check_three_components(module: &Module<'_>) -> Result<(), Doubt> {
+    let has_three = ["<3 x float>", "<3 x double>"].iter().any(|it| module.text.contains(it));
+    let may_fuse = |name: &&str| !builtins::is_exact(name) && !name.starts_with(MAY_FUSE);
+    match module.externals().find(may_fuse) {
+        Some(name) if has_three => Err(Doubt::ThreeComponents(name.to_owned())),
+        _ => Ok(()),
+    }
 }
 
 /// PoCL crashes at the launch if the kernel that is called has `local` variables.
