@@ -14,9 +14,10 @@ pub fn print(loaded: &Loaded, context: &Context) -> Result {
         println!("program {name:#x}: {:?}", program::get_program_info(loaded.as_raw(), name));
     }
     // rusticl lists them in another order in each process.
-    let names = program::get_program_info(loaded.as_raw(), program::CL_PROGRAM_KERNEL_NAMES)
-        .map_err(|code| code.to_string())?
-        .to_string();
+    let names: String =
+        program::get_program_info(loaded.as_raw(), program::CL_PROGRAM_KERNEL_NAMES)
+            .map_err(|code| code.to_string())?
+            .into();
     println!("kernel names: {:?}", names.split(';').collect::<BTreeSet<_>>());
     for name in [
         program::CL_PROGRAM_BUILD_STATUS,
