@@ -1,7 +1,7 @@
 //! The examples, as the README runs them.
 
 use clkernel_tests::Driver::{self, *};
-use clkernel_tests::{Executable, Run, cargo, fixture_target, scratch, workspace};
+use clkernel_tests::{Executable, Output, Run, cargo, fixture_target, scratch, workspace};
 use expect_test::expect;
 use std::fs::File;
 
@@ -33,21 +33,36 @@ fn copy_image_is_right_on_every_platform_at_once() {
     app.on(Intel, "").ok().has("norm of the difference: 0\n").gave(0, 1);
 }
 
+/// The snapshot with its first `total` lines sorted, less their counters, which must count up.
+/// `load_all` reports each program as it finishes, so their order differs between runs.
+#[track_caller]
+fn with_progress_sorted(output: &Output, total: usize) -> String {
+    let snapshot = output.snapshot();
+    let mut lines: Vec<&str> = snapshot.split_inclusive('\n').collect();
+    for (line, done) in lines.iter_mut().zip(1..=total) {
+        let counter = format!("[{done}/{total}] ");
+        let Some(rest) = line.strip_prefix(&counter) else {
+            panic!("line {done} does not start with {counter:?} in:\n{snapshot}")
+        };
+        *line = rest;
+    }
+    lines[..total].sort_unstable();
+    lines.concat()
+}
+
 #[test]
 fn pipeline_goes_from_a_png_to_a_png() {
     let (app, folder) = (example("pipeline", &[Pocl3]), scratch());
     let mut encoder = png::Encoder::new(File::create(folder.path().join("in.png")).unwrap(), 3, 1);
     encoder.set_color(png::ColorType::Grayscale);
     encoder.write_header().unwrap().write_image_data(&[0, 0, 200]).unwrap();
-    app.on(Pocl3, "in.png out.png blur invert")
-        .in_folder(folder.path())
-        .ok()
-        .reads(expect![[r#"
-            [1/2] blur.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
-            [2/2] invert.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
-            wrote out.png
-        "#]])
-        .gave(0, 2);
+    let two = app.on(Pocl3, "in.png out.png blur invert").in_folder(folder.path()).ok();
+    expect![[r#"
+        blur.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        invert.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        wrote out.png
+    "#]]
+    .assert_eq(&with_progress_sorted(two.gave(0, 2), 2));
     let mut reader = png::Decoder::new(std::io::BufReader::new(
         File::open(folder.path().join("out.png")).unwrap(),
     ))
@@ -57,13 +72,15 @@ fn pipeline_goes_from_a_png_to_a_png() {
     reader.next_frame(&mut pixels).unwrap();
     assert_eq!(pixels, [255, 255, 255, 255, 205, 205, 205, 255, 105, 105, 105, 255]);
 
-    app.on(Pocl3, "").env("TMPDIR", folder.path()).ok().reads(expect![[r#"
-        [1/4] grey.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
-        [2/4] blur.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
-        [3/4] edges.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
-        [4/4] invert.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+    let sketch = app.on(Pocl3, "").env("TMPDIR", folder.path()).ok();
+    expect![[r#"
+        blur.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        edges.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        grey.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        invert.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
         wrote [tmp]/pipeline.png
-    "#]]);
+    "#]]
+    .assert_eq(&with_progress_sorted(&sketch, 4));
     app.on(Pocl3, "in.png out.png sharpen").in_folder(folder.path()).fails().reads(expect![[r#"
         error: sharpen.cl: no such filter; there are: blur.cl, edges.cl, grey.cl, invert.cl
     "#]]);
