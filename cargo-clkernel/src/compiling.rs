@@ -6,11 +6,12 @@ use crate::output::{entries, say, size};
 use clkernel_core::digest::Digest;
 use clkernel_core::drivers::{self, Architectures};
 use clkernel_core::format::{self, scan::Contents};
-use clkernel_core::include::{self, Unit};
+use clkernel_core::include;
+use clkernel_core::model::entry::Summary;
 use clkernel_core::program::{Program, Recipe};
 use clkernel_core::storage::prebuilt;
 use clkernel_core::workers::{Job, LocalDevice, Outcome, Runner, run_all};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -34,7 +35,8 @@ pub struct Batch<'a> {
 #[derive(Debug, thiserror::Error)]
 enum Done {
     #[error("{} in {:.1} s", size(*.0 as u64), .1.as_secs_f64())]
-    Written(usize, Duration),
+    /// With the warnings about it.
+    Written(usize, Duration, Vec<String>),
     #[error("is there already")]
     Present,
     #[error("has no kernel")]
@@ -64,6 +66,7 @@ impl Batch<'_> {
                 eprintln!("[{finished}/{total}] {}: {done}", task.recipe.label.title());
             },
         );
+        warn_once_for_each_reason(tasks, &results);
         let count = |is_counted: fn(&&Done) -> bool| results.iter().filter(is_counted).count();
         let present = match count(|done| matches!(done, Done::Present)) {
             0 => String::new(),
@@ -89,8 +92,9 @@ impl Batch<'_> {
                 .filter(|label| program.check_revision(&label.variant, label).is_ok())
         };
         let stored = usable().find_map(|label| prebuilt::get(self.out, &label));
-        let architectures = self.architectures_for(task);
-        if stored.as_ref().is_some_and(|bytes| self.is_enough(bytes, task, architectures)) {
+        let summary = stored.as_ref().and_then(|bytes| format::peek_entry(bytes).ok());
+        let (architectures, warning) = self.architectures_for(task, summary.as_ref());
+        if summary.as_ref().is_some_and(|it| self.is_enough(it, task, &architectures)) {
             return Done::Present;
         }
         eprintln!("compiling {}", recipe.label.title());
@@ -103,18 +107,20 @@ impl Batch<'_> {
             device,
             earlier,
             driver_cache: self.driver_cache,
-            architectures,
+            architectures: &architectures,
         };
         match runner.run(&job) {
             Outcome::Compiled { entry: None, .. } => Done::NoKernel,
-            Outcome::Compiled { entry: Some(entry), remarks, .. } => {
-                remarks
-                    .iter()
-                    .for_each(|remark| eprintln!("warning: {}: {remark}", recipe.label.program));
-                match prebuilt::put(self.out, &recipe.label, &entry.0) {
-                    Ok(_) => Done::Written(entry.0.len(), started.elapsed()),
-                    Err(error) => Done::Failed(error.to_string()),
+            Outcome::Compiled { entry: Some(entry), mut remarks, .. } => {
+                if let Err(error) = prebuilt::put(self.out, &recipe.label, &entry.0) {
+                    return Done::Failed(error.to_string());
                 }
+                // An entry of format 1 has another name than the one that replaces it.
+                let replaced = summary.filter(|it| it.label.revision != recipe.label.revision);
+                replaced
+                    .inspect(|it| drop(std::fs::remove_file(prebuilt::path(self.out, &it.label))));
+                remarks.extend(warning);
+                Done::Written(entry.0.len(), started.elapsed(), remarks)
             }
             Outcome::Rejected { diagnostics } => Done::Failed(
                 diagnostics.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
@@ -125,10 +131,8 @@ impl Batch<'_> {
 
     /// Whether a stored entry has all that compiling again would give. Not every driver compiles
     /// to the same bytes twice, and users commit these files.
-    fn is_enough(&self, stored: &[u8], task: &Task<'_>, architectures: &Architectures) -> bool {
-        let (Ok(stored), wanted) = (format::peek_entry(stored), &task.recipe.label) else {
-            return false;
-        };
+    fn is_enough(&self, stored: &Summary, task: &Task<'_>, architectures: &Architectures) -> bool {
+        let wanted = &task.recipe.label;
         let has = |name: &String| {
             stored.codes.iter().any(|code| {
                 code.architecture.as_ref().unwrap_or(&task.device.identity.architecture) == name
@@ -145,32 +149,52 @@ impl Batch<'_> {
             && stored.label.recorded >= wanted.recorded
             && has_architectures
             && !has_new_launches
+            && !drivers::is_superseded(&stored.label, &stored.codes)
     }
 
-    /// The source has been compiled with this card's answers, so it may ask nothing of the card.
-    fn architectures_for(&self, task: &Task<'_>) -> &Architectures {
+    /// The architectures to make code for, and why those that were asked for are not among them.
+    /// An entry keeps those of the `stored` one that it replaces.
+    fn architectures_for(
+        &self,
+        task: &Task<'_>,
+        stored: Option<&Summary>,
+    ) -> (Architectures, Option<String>) {
         let driver = drivers::of(&task.device.identity);
-        if *self.architectures == Architectures::Own || !driver.makes_other_architectures() {
-            return &Architectures::Own;
+        let kept = stored.iter().flat_map(|it| &it.codes).filter_map(|it| it.architecture.clone());
+        let mut names: BTreeSet<String> = kept.collect();
+        match self.architectures {
+            _ if !driver.makes_other_architectures() => return (Architectures::Own, None),
+            Architectures::Own if names.is_empty() => return (Architectures::Own, None),
+            Architectures::Named { names: given } => names.extend(given.iter().cloned()),
+            Architectures::Own | Architectures::All => {}
         }
-        let questions = |unit: Unit| {
-            let text = String::from_utf8_lossy(&unit.text);
-            let asked = driver.architecture_queries().iter().filter(|word| text.contains(**word));
-            include::device_macros(unit.walk())
-                .into_iter()
-                .chain(asked.map(ToString::to_string))
-                .collect()
-        };
-        let questions: Vec<String> =
-            task.program.unit(&task.recipe.flags).map(questions).unwrap_or_default();
-        if questions.is_empty() {
-            return self.architectures;
+        // The source has been compiled with this card's answers.
+        let questions =
+            task.program.unit(&task.recipe.flags).map(|it| include::device_questions(it.walk()));
+        let mut questions = Vec::from_iter(questions.unwrap_or_default());
+        questions.retain(|question| driver.is_about_the_architecture(question));
+        match self.architectures {
+            _ if !questions.is_empty() => {
+                let why =
+                    "left out for other architectures, because the source asks about the compiler";
+                (Architectures::Own, Some(format!("{why}: {}", questions.join(", "))))
+            }
+            Architectures::All => (Architectures::All, None),
+            _ => (Architectures::Named { names: Vec::from_iter(names) }, None),
         }
-        eprintln!(
-            "warning: {}: left out for other architectures, because the source asks about the device: {}",
-            task.recipe.label.program,
-            questions.join(", ")
-        );
-        &Architectures::Own
+    }
+}
+
+fn warn_once_for_each_reason(tasks: &[Task<'_>], results: &[Done]) {
+    let mut programs: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for (task, done) in tasks.iter().zip(results) {
+        if let Done::Written(.., warnings) = done {
+            for warning in warnings {
+                programs.entry(warning).or_default().insert(&task.recipe.label.program);
+            }
+        }
+    }
+    for (warning, programs) in programs {
+        eprintln!("warning: {}: {warning}", Vec::from_iter(programs).join(", "));
     }
 }

@@ -200,6 +200,9 @@ impl<'a> Pipeline<'a> {
             self.cargo.watch(&file.path);
         }
         self.findings.extend(Complaint::about(prebuilt.left_out.clone()).map(Finding::Prebuilt));
+        self.findings.extend(prebuilt.advice().into_iter().map(|((compiler, why), titles)| {
+            Finding::Remark { titles, compiler, why: why.to_owned() }
+        }));
         prebuilt
     }
 

@@ -322,6 +322,13 @@ impl Program {
             .unwrap_or_default()
     }
 
+    /// The text that it was made from, if it was.
+    pub fn source(&self) -> Option<Vec<u8>> {
+        let mut text = info!(clGetProgramInfo(self.0, p::CL_PROGRAM_SOURCE)).ok()?;
+        text.retain(|&byte| byte != 0);
+        Some(text).filter(|text| !text.is_empty())
+    }
+
     /// The names of its kernels.
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         // With no kernel, some drivers leave the names uninitialised.

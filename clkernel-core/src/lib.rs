@@ -22,6 +22,8 @@ pub mod cl;
 
 pub mod diagnostic;
 
+pub mod device_macros;
+
 pub mod lex;
 
 pub mod model;

@@ -82,7 +82,8 @@ pub fn driver_files(device: Device, identity: &Identity) -> Vec<PathBuf> {
     library.into_iter().chain(configuration.map(|it| it.file)).collect()
 }
 
-fn extensions(device: Device) -> Result<Vec<String>, cl::Error> {
+/// The device's extensions, sorted.
+pub fn extensions(device: Device) -> Result<Vec<String>, cl::Error> {
     let text = device.text(d::CL_DEVICE_EXTENSIONS)?;
     let mut names: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
     names.sort_unstable();

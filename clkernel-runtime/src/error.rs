@@ -25,7 +25,7 @@ pub struct Error {
 pub enum ErrorKind {
     /// The source does not compile on a device.
     Build,
-    /// `CLKERNEL_FORCE` rules out the source, and no binary was accepted.
+    /// `CLKERNEL_FORCE` rules out a compile, and no binary does without one.
     NoBinary,
     /// A define, an option, a device or an environment variable is not valid.
     InvalidInput,
@@ -65,6 +65,8 @@ pub(crate) enum Cause {
     #[error("CLKERNEL_FORCE={force}, and no binary is usable on {}",
         devices.iter().map(|(device, reasons)| format!("{device}: {}", joined(reasons))).collect::<Vec<_>>().join("; "))]
     NoBinary { force: &'static str, devices: Vec<Misses> },
+    #[error("CLKERNEL_FORCE=embedded, and {0}")]
+    WouldCompile(String),
     #[error("cannot export for {device}: {error}")]
     Export { device: String, error: ExportError },
     #[error("cannot join devices that have different options: {0}; load each with `load_raw`")]
@@ -159,7 +161,7 @@ impl Error {
             | Cause::Export { .. }
             | Cause::Join(_)
             | Cause::Kernel(_) => ErrorKind::Driver,
-            Cause::NoBinary { .. } => ErrorKind::NoBinary,
+            Cause::NoBinary { .. } | Cause::WouldCompile(_) => ErrorKind::NoBinary,
             Cause::UnknownKernel { .. } => ErrorKind::UnknownKernel,
             Cause::UnknownProgram { .. } => ErrorKind::UnknownProgram,
             Cause::NoDevice(_) => ErrorKind::NoDevice,

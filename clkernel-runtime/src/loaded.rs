@@ -6,7 +6,8 @@ use crate::handles::Handles;
 use crate::load::{self, Built, Moment, Start, record};
 use crate::origin::{Origin, OriginKind};
 use crate::request::Request;
-use clkernel_core::compile::{self, Executable};
+use clkernel_core::compile::{self, Executable, Refusal};
+use clkernel_core::drivers::Launches;
 use clkernel_core::model::signature::Signature;
 use once_cell::sync::OnceCell;
 use opencl3::kernel::Kernel;
@@ -31,7 +32,8 @@ struct Shared {
 struct Stage {
     built: Built,
     signatures: OnceCell<Vec<Signature>>,
-    raw: OnceCell<Option<Executable>>,
+    /// A second program of the same code, which the driver specialises for each launch shape.
+    specializing: OnceCell<Option<Executable>>,
     confirmed: Once,
     /// What stands in, if the driver took this program but refused one of its kernels.
     next: OnceCell<Box<Stage>>,
@@ -39,8 +41,28 @@ struct Stage {
 
 impl From<Built> for Stage {
     fn from(built: Built) -> Self {
-        let (signatures, raw, next) = Default::default();
-        Self { built, signatures, raw, confirmed: Once::new(), next }
+        let (signatures, specializing, next) = Default::default();
+        Self { built, signatures, specializing, confirmed: Once::new(), next }
+    }
+}
+
+impl Stage {
+    fn specializing(&self) -> Option<&Executable> {
+        let is_allowed =
+            self.built.executable.does(&[Launches::CompileLater, Launches::CompileSomeUntyped]);
+        self.specializing.get_or_init(|| is_allowed.then(|| self.built.load_again())?).as_ref()
+    }
+
+    /// The program for launches that we do not see. They must never be slower than from source.
+    fn for_untyped(&self, is_sensitive: bool) -> Result<&Executable, Refusal> {
+        let first = &self.built.executable;
+        match is_sensitive.then(|| self.specializing()).flatten() {
+            Some(specializing) => Ok(specializing),
+            None => first
+                .hand_out()
+                .map(|()| first)
+                .or_else(|refusal| self.specializing().ok_or(refusal)),
+        }
     }
 }
 
@@ -76,9 +98,60 @@ impl Loaded {
     }
 
     /// A new kernel object. The error for an unknown name lists the real ones.
+    ///
+    /// On PoCL, a kernel with barriers or local memory compiles at the first launch of each size
+    /// that was not named or recorded, since it would run slower otherwise.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
+        self.check_strictly(name)?;
+        self.create(name, |stage| {
+            stage.for_untyped(stage.built.executable.sensitive.contains(name))
+        })
+    }
+
+    /// Under `CLKERNEL_FORCE=embedded`, refuses a kernel whose untyped launches would compile.
+    fn check_strictly(&self, kernel: &str) -> Result<(), Error> {
+        let built = &self.stage().built;
+        if built.is_strict && built.executable.lacks_specialized_code(kernel) {
+            let why = format!(
+                "the driver would compile `{kernel}` at its first untyped launch; name its size with \
+                 `.work_group_size`, record a run, or launch it through `.bindings()`"
+            );
+            return Err(Error::new(self.name(), Cause::WouldCompile(why)));
+        }
+        Ok(())
+    }
+
+    /// A kernel for typed launches, and whether it runs generic code that
+    /// [`Loaded::restore`] must see to before each.
+    pub(crate) fn first_kernel(&self, name: &str) -> Result<(Kernel, bool), Error> {
+        let kernel = self.create(name, |stage| Ok(&stage.built.executable))?;
+        let generic =
+            [Launches::NeverCompile, Launches::CompileLater, Launches::CompileSomeUntyped];
+        Ok((kernel, self.stage().built.executable.does(&generic)))
+    }
+
+    pub(crate) fn restore(&self, kernel: &str) -> Result<(), Refusal> {
+        self.stage().built.executable.restore(kernel)
+    }
+
+    /// The same kernel as the driver specialises it, if it may.
+    pub(crate) fn specializing_kernel(&self, name: &str) -> Option<Kernel> {
+        let kernel = self.stage().specializing()?.kernel(name).ok()?;
+        let message = format_args!(
+            "{}: `{name}` keeps running, so the driver now compiles for its shapes",
+            self.name()
+        );
+        environment::report(log::Level::Info, message);
+        Some(Kernel::new(kernel.into_raw()))
+    }
+
+    fn create(
+        &self,
+        name: &str,
+        choose: impl Fn(&Stage) -> Result<&Executable, Refusal>,
+    ) -> Result<Kernel, Error> {
         let stage @ Stage { built, .. } = self.stage();
-        let refusal = match built.executable.kernel(name) {
+        let refusal = match choose(stage).and_then(|executable| executable.kernel(name)) {
             Ok(kernel) => {
                 stage.confirmed.call_once(|| built.confirm());
                 return Ok(Kernel::new(kernel.into_raw()));
@@ -98,7 +171,7 @@ impl Loaded {
         }
         let next = || load::load(&self.0.request, Start::After { built, kernel: name, refusal });
         stage.next.get_or_try_init(|| next().map(|built| Box::new(built.into())))?;
-        self.kernel(name)
+        self.create(name, choose)
     }
 
     /// Where this device's code came from; `None` for a device that it was not loaded on.
@@ -136,15 +209,17 @@ impl Loaded {
     /// The `cl_program`, for other binding crates. It is valid while this value or a clone is
     /// alive. Retain it to keep it longer; do not release it otherwise.
     ///
-    /// On PoCL this program can be exported, so its own kernels compile at their first launch.
-    /// Those from [`Loaded::kernel`] do not, and `Kernel::get` gives their raw handles.
+    /// On PoCL, if any kernel has barriers or local memory, all of this program's compile at their
+    /// first launch. `CLKERNEL_FORCE=embedded` then logs an error and gives null.
     pub fn as_raw(&self) -> cl_program {
         let stage @ Stage { built, .. } = self.stage();
         stage.confirmed.call_once(|| built.confirm());
-        let whole = stage
-            .raw
-            .get_or_init(|| built.executable.is_for_kernels_only.then(|| built.load_again())?);
-        whole.as_ref().unwrap_or(&built.executable).program.raw()
+        let sensitive = &built.executable.sensitive;
+        if let Err(error) = sensitive.iter().try_for_each(|kernel| self.check_strictly(kernel)) {
+            environment::report(log::Level::Error, format_args!("{error}"));
+            return std::ptr::null_mut();
+        }
+        stage.for_untyped(!sensitive.is_empty()).unwrap_or(&built.executable).program.raw()
     }
 }
 

@@ -104,9 +104,9 @@ impl Program {
         self
     }
 
-    /// Lets PoCL compile specialised code for each launch shape at its first launch, in place of
-    /// running the binary's generic code. That costs the fast start, and makes some kernels faster.
-    /// `CLKERNEL_SPECIALIZE` (`1` or `0`) overrides this. Other drivers are not affected.
+    /// Lets PoCL compile every kernel for each launch shape at its first launch, as in a source
+    /// build. That costs the fast start. `CLKERNEL_SPECIALIZE=1` does the same, and with `0` PoCL
+    /// never compiles at a launch. Other drivers are not affected.
     pub fn specialize_at_launch(mut self) -> Self {
         self.0.specializes = true;
         self

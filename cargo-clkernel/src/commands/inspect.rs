@@ -10,10 +10,10 @@ use clkernel_core::format;
 use clkernel_core::format::scan::{self, Contents, FoundEntry};
 use clkernel_core::model::entry::{CodeKind, Summary};
 use clkernel_core::model::flags::{BadSetting, Flags};
-use clkernel_core::model::identity::Identity;
 use clkernel_core::model::settings::{Setting, describe, title};
 use clkernel_core::program::Program;
 use clkernel_core::storage::cache::{Cache, CacheConfig};
+use clkernel_core::workers::LocalDevice;
 use serde_json::json;
 use std::collections::HashMap;
 use std::path::Path;
@@ -41,8 +41,7 @@ pub fn run(path: &Path, as_json: bool) -> Result<(), Failure> {
     let bytes = executable::read(path)?;
     let contents = scan::scan(&bytes);
     let (programs, damage) = executable::programs(&contents, path)?;
-    let devices: Vec<Identity> =
-        Machine::find()?.devices.into_iter().map(|device| device.identity).collect();
+    let devices = Machine::find()?.devices;
     let mut by_source: HashMap<Digest, Vec<&FoundEntry<'_>>> = HashMap::new();
     contents
         .entries
@@ -58,7 +57,7 @@ fn report<'a>(
     program: &'a Program<'a>,
     contents: &Contents<'_>,
     by_source: &HashMap<Digest, Vec<&'a FoundEntry<'a>>>,
-    devices: &[Identity],
+    devices: &[LocalDevice],
 ) -> Result<Report<'a>, BadSetting> {
     let mut entries = by_source.get(&program.manifest.source).cloned().unwrap_or_default();
     entries.retain(|entry| program.gives(&entry.summary.label.variant, &entry.summary.label));
@@ -97,14 +96,15 @@ fn forecast(
     program: &Program<'_>,
     settings: &[Setting],
     entries: &[Summary],
-    device: &Identity,
+    LocalDevice { identity: device, info, .. }: &LocalDevice,
 ) -> Result<Forecast, BadSetting> {
     let (recipe, config) = (&program.recipe_for(settings, device)?, &program.config);
     let request = Request {
         recipe,
         device,
         config,
-        asks_the_device: program.manifest.asks_the_device,
+        questions: &program.manifest.device_questions,
+        extensions: &|| info.extensions.clone(),
         is_alone: true,
     };
     let (mut origin, mut reasons) = ("source", Vec::new());

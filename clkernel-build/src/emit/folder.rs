@@ -51,9 +51,8 @@ impl Folder {
         // Entries have the extension of prebuilt ones, which they can serve as.
         let name = format!("{id}.{}", if entry.is_some() { prebuilt::EXTENSION } else { "bin" });
         self.write(&name, bytes)?;
-        let is_spirv = entry.is_some_and(|entry| {
-            matches!(entry.label.target, Target::Portable(Family::SpirV { .. }))
-        });
+        let is_spirv = entry
+            .is_some_and(|entry| matches!(entry.label.target, Target::Portable(Family::SpirV)));
         let takes_words = is_spirv && self.is_little_endian && bytes.len() <= MAX_WORDS_LEN;
         // That macro takes a whole path and reads no escapes. Without it, the runtime copies.
         let is_plain =

@@ -20,7 +20,7 @@ use std::collections::{HashMap, HashSet};
 /// Unless a check was asked for, clang sees no more of one program's variants.
 const MAX_UNASKED_CHECKS: usize = 16;
 /// The flags of a portable target are those that every device gets.
-const ANY_DEVICE: Target = Target::Portable(Family::SpirV { fuses: false });
+const ANY_DEVICE: Target = Target::Portable(Family::SpirV);
 
 /// A program, as each stage knows it.
 #[derive(Clone, Copy)]

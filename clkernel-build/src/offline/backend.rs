@@ -44,6 +44,11 @@ pub trait Backend: Sync {
     /// The tools and libraries that its output depends on.
     fn files(&self) -> Vec<&Path>;
 
+    /// What else its output depends on.
+    fn release(&self) -> String {
+        String::new()
+    }
+
     /// Compiles a program, or says why its code would be in doubt.
     fn compile(&self, input: Input<'_>) -> Result<Output, Stop>;
 }

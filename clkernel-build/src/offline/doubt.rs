@@ -36,22 +36,16 @@ pub enum Doubt {
     KernelCall(String),
     #[error("drivers differ in how they set up the program-scope variable `{0}`")]
     Variable(String),
-    #[error("drivers differ in how they compute with `half`")]
-    Half,
+    #[error("it computes with floating point, which a driver may round differently from SPIR-V")]
+    FloatingPoint,
+    #[error("it calls `{0}` with a dimension that is not plainly 0, 1 or 2")]
+    Dimension(String),
     #[error("`{0}` is not known to give a source build's results")]
     Unproven(String),
     #[error(
         "libraries differ in what `{0}` makes of NaNs and zeros; `f{0}` is the same everywhere"
     )]
     FloatChoice(String),
-    #[error("compilers differ in whether they fuse `-(a * b) + c`, as in `{0}`")]
-    NegatedProduct(String),
-    #[error("`{0}` has an `a * b + c` whose product a compiler may work out ahead, and round")]
-    ConstantProduct(String),
-    #[error("a `dot` of two scalars may be rounded differently from SPIR-V; write `a * b`")]
-    ScalarDot,
-    #[error("beside `float3` or `double3` values, `{0}` may be rounded differently from SPIR-V")]
-    ThreeComponents(String),
     #[error("llvm-spirv cannot translate it: {0}")]
     Untranslatable(String),
     #[error(

@@ -4,7 +4,7 @@ use clkernel_core::model::signature::{AddressSpace, Signature, argument, signatu
 use std::collections::HashMap;
 
 /// What clang makes of `a * b + c`: a compiler may round it once or twice.
-pub const MAY_FUSE: &str = "llvm.fmuladd.";
+const MAY_FUSE: &str = "llvm.fmuladd.";
 /// From version 21 on, clang gives each kernel a twin with this prefix, which holds its body.
 pub const TWIN: &str = "__clang_ocl_kern_imp_";
 
@@ -28,15 +28,11 @@ pub struct Variable<'a> {
 pub struct Function<'a> {
     pub name: &'a str,
     pub is_kernel: bool,
-    /// With their `%`.
-    pub parameters: Vec<&'a str>,
     pub body: Vec<Instruction<'a>>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Instruction<'a> {
-    /// With its `%`.
-    pub result: Option<&'a str>,
     pub opcode: &'a str,
     /// What follows the opcode.
     pub rest: &'a str,
@@ -54,12 +50,11 @@ impl<'a> Module<'a> {
                 line.strip_prefix('@').and_then(|it| it.split_once(" = "))
             {
                 variables.push(Variable { name, rest });
-            } else if let Some((name, list)) = name_and_list(line) {
+            } else if let Some((name, _)) = name_and_list(line) {
                 if line.starts_with("define ") {
                     let is_kernel =
                         line.contains("!kernel_arg_addr_space") && !name.starts_with(TWIN);
-                    let parameters = split_list(list).into_iter().map(last_word).collect();
-                    functions.push(Function { name, is_kernel, parameters, body: Vec::new() });
+                    functions.push(Function { name, is_kernel, body: Vec::new() });
                 } else if line.starts_with("declare ") {
                     declared.push(name);
                 }
@@ -98,7 +93,7 @@ impl<'a> Instruction<'a> {
         let assigned = line.split_once(" = ").filter(|_| line.starts_with('%'));
         let rest = assigned.map_or(line, |(_, rest)| rest).trim_start_matches("tail ");
         let (opcode, rest) = rest.split_once(' ').unwrap_or((rest, ""));
-        Some(Self { result: assigned.map(|(result, _)| result), opcode, rest })
+        Some(Self { opcode, rest })
     }
 
     pub fn callee(&self) -> Option<&'a str> {
@@ -110,70 +105,16 @@ impl<'a> Instruction<'a> {
         self.rest.split(|c: char| " ,*()[]<>{}".contains(c))
     }
 
-    /// Each operand with its type; for a call, the arguments.
-    fn operands(&self) -> Vec<&'a str> {
-        let list =
-            if self.opcode == "call" { name_and_list(self.rest).map(|it| it.1) } else { None };
-        let mut operands = split_list(list.unwrap_or(self.rest));
-        operands.retain(|operand| !operand.starts_with('!') && !operand.starts_with("align "));
-        operands
-    }
-
-    /// Each operand's name. Of a constant or a type, only that it does not start with `%` counts.
-    pub fn values(&self) -> Vec<&'a str> {
-        let value = |operand: &'a str| match (self.opcode, operand.rsplit_once(" to ")) {
-            ("phi", _) => {
-                let pair = operand.split_once("[ ").map_or(operand, |(_, pair)| pair);
-                pair.split(',').next().unwrap_or(pair)
-            }
-            (_, Some((cast, _))) if !operand.ends_with(')') || !cast.contains(" (") => {
-                last_word(cast)
-            }
-            _ => last_word(operand),
-        };
-        self.operands().into_iter().map(value).collect()
-    }
-
-    /// The address space that the operand of this index points into, unless it is the private one.
-    pub fn address_space(&self, index: usize) -> Option<u32> {
-        let operand = *self.operands().get(index)?;
-        // A constant expression follows the type in parentheses.
-        let (_, rest) = operand.split(" (").next()?.rsplit_once("addrspace(")?;
-        let (number, rest) = rest.split_once(')')?;
-        let is_outermost = !rest.strip_prefix('*').unwrap_or(rest).contains('*');
-        number.parse().ok().filter(|_| is_outermost)
+    /// The last argument of a call, without its type.
+    pub fn last_value(&self) -> &'a str {
+        let list = self.rest.rsplit_once(')').map_or("", |(list, _)| list);
+        list.rsplit(' ').next().unwrap_or(list)
     }
 }
 
 /// For `… @name(a, b) …`, the name and all that follows its parenthesis.
 fn name_and_list(line: &str) -> Option<(&str, &str)> {
     line.split_once('@')?.1.split_once('(')
-}
-
-/// Splits at the commas outside brackets, and ends at a bracket that closes none.
-fn split_list(list: &str) -> Vec<&str> {
-    let (mut items, mut start, mut end, mut depth) = (Vec::new(), 0, list.len(), 0_usize);
-    for (at, byte) in list.bytes().enumerate() {
-        match byte {
-            b'(' | b'[' | b'{' | b'<' => depth += 1,
-            b')' | b']' | b'}' | b'>' if depth == 0 => {
-                end = at;
-                break;
-            }
-            b')' | b']' | b'}' | b'>' => depth -= 1,
-            b',' if depth == 0 => {
-                items.push(list[start..at].trim());
-                start = at + 1;
-            }
-            _ => {}
-        }
-    }
-    items.extend(Some(list[start..end].trim()).filter(|last| !last.is_empty()));
-    items
-}
-
-fn last_word(text: &str) -> &str {
-    text.rsplit(' ').next().unwrap_or(text)
 }
 
 /// `_Z3maxii` is `max`.
@@ -250,27 +191,10 @@ declare spir_func i32 @printf(i8*, ...)
         assert_eq!(kernel.required_work_group_size, Some([8, 2, 1]));
         let module = Module::parse(MODULE);
         assert_eq!(module.externals().collect::<Vec<_>>(), ["get_global_id", "printf"]);
-        assert_eq!(module.functions[0].parameters, ["%0", "%1"]);
-        let describe = |it: &Instruction<'_>| {
-            let named =
-                it.values().into_iter().map(|it| if it.starts_with('%') { it } else { "_" });
-            format!(
-                "{} {} {:?}\n",
-                it.opcode,
-                named.collect::<Vec<_>>().join(" "),
-                it.address_space(1)
-            )
-        };
-        expect_test::expect![[r#"
-            fdiv %a %b None
-            load _ %p None
-            load _ %q Some(3)
-            load _ _ Some(2)
-            phi %x _ None
-            bitcast %y None
-            call _ %z None
-        "#]]
-        .assert_eq(&module.instructions().map(describe).collect::<String>());
+        let opcodes: Vec<&str> = module.instructions().map(|it| it.opcode).collect();
+        assert_eq!(opcodes, ["fdiv", "load", "load", "load", "phi", "bitcast", "call"]);
+        let call = module.instructions().last().unwrap();
+        assert_eq!((call.callee(), call.last_value()), (Some("f"), "%z"));
     }
 
     #[test]
@@ -285,10 +209,7 @@ declare spir_func i32 @printf(i8*, ...)
             assert!(kernels(&text).iter().all(|kernel| kernel.arguments.len() <= 2));
             let module = Module::parse(&text);
             assert!(module.externals().count() <= 2);
-            for instruction in module.instructions() {
-                assert!(instruction.values().len() <= instruction.rest.matches(',').count() + 1);
-                assert!(instruction.address_space(1).is_none_or(|space| space <= 3));
-            }
+            assert!(module.instructions().all(|it| it.rest.contains(it.last_value())));
         }
     }
 }

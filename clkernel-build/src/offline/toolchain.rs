@@ -19,7 +19,7 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub(super) fn new(backend: Box<dyn Backend>) -> Self {
-        Self { fingerprint: fingerprint(&backend.files()), backend }
+        Self { fingerprint: fingerprint(&backend.files()) + &backend.release(), backend }
     }
 
     /// What it compiles for.

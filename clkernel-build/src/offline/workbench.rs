@@ -108,7 +108,8 @@ impl Finished {
 /// The folder. All file names in it are ours.
 pub struct Workbench {
     folder: Scratch,
-    timeout: Duration,
+    /// How long each tool may take.
+    pub timeout: Duration,
 }
 
 impl Workbench {

@@ -8,11 +8,12 @@ use super::fit::Fitter;
 use super::left_out::{Change, Folder, LeftOut, Reason};
 use super::scan::scan;
 use clkernel_core::digest::Digest;
+use clkernel_core::drivers;
 use clkernel_core::format::{self, Flaw};
 use clkernel_core::model::entry::Label;
 use clkernel_core::model::settings::{describe, title};
 use clkernel_core::model::sources::Package;
-use clkernel_core::model::target::Target;
+use clkernel_core::model::target::{Family, Target};
 use clkernel_core::program::Program;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -74,6 +75,26 @@ impl PrebuiltEntries {
             }
         }
         entries
+    }
+
+    /// What to say of entries that fit, but that a new one would beat: the programs for each
+    /// target and reason.
+    pub fn advice(&self) -> BTreeMap<(String, &'static str), Vec<String>> {
+        let mut advice: BTreeMap<_, Vec<String>> = BTreeMap::new();
+        for entry in self.fitting.values().filter_map(|it| format::peek_entry(&it.bytes).ok()) {
+            let label = &entry.label;
+            let why = if matches!(label.target, Target::Portable(Family::Withdrawn { .. })) {
+                "such prebuilt code may not give a source build's results, and is no longer used; delete it"
+            } else if drivers::is_superseded(label, &entry.codes) {
+                "a new capture will run faster than this prebuilt code; run `cargo-clkernel capture` again"
+            } else {
+                continue;
+            };
+            let titles = advice.entry((label.target.to_string(), why)).or_default();
+            titles.push(title(&label.program, &label.variant));
+            titles.sort();
+        }
+        advice
     }
 
     /// Keeps an entry if it fits.

@@ -217,7 +217,7 @@ impl Packer<'_> {
             source,
             headers,
             config: self.keep(format::config::seal(&candidate.config)),
-            asks_the_device: reach.asks_the_device,
+            device_questions: reach.device_questions.iter().cloned().collect(),
             roots,
             past_guards,
         };

@@ -24,7 +24,7 @@ pub struct Reach {
     pub past_guards: Option<Trace>,
     pub has_kernel: bool,
     /// Worked out only where it is needed, for sharing NVIDIA's code.
-    pub asks_the_device: bool,
+    pub device_questions: BTreeSet<String>,
     /// Errors that every device would report.
     pub errors: Vec<Diagnostic>,
 }
@@ -47,8 +47,9 @@ pub fn reach(
     for (preamble, dialect) in preambles(candidate) {
         let one = memo.explorer.reach(dialect, &mut files, &preamble, &candidate.roots)?;
         all.has_kernel = all.has_kernel || include::has_kernel(&one.walk);
-        all.asks_the_device = all.asks_the_device
-            || candidate.config.share_nvidia && !include::device_macros(&one.walk).is_empty();
+        if candidate.config.share_nvidia {
+            all.device_questions.extend(include::device_questions(&one.walk));
+        }
         if all.errors.is_empty() {
             all.errors = one.walk.errors;
         }

@@ -11,6 +11,7 @@ pub use portable::Unfit;
 
 use crate::digest::Digest;
 use crate::drivers::{self, Sharing};
+use crate::lex::spellings;
 use crate::model::entry::{Label, Summary};
 use crate::model::flags::Flags;
 use crate::model::identity::Identity;
@@ -30,8 +31,10 @@ pub struct Request<'a> {
     pub device: &'a Identity,
     /// What build.rs said of the program.
     pub config: &'a Config,
-    /// Whether its source uses the device's own macros.
-    pub asks_the_device: bool,
+    /// The device's own macros that its source uses.
+    pub questions: &'a [String],
+    /// Gives the device's extensions.
+    pub extensions: &'a dyn Fn() -> Vec<String>,
     /// Whether all devices of the load are equal.
     pub is_alone: bool,
 }
@@ -117,9 +120,12 @@ fn portable(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
         }
     }
     // A driver's own code comes before clang's, and machine code before what needs compiling.
-    offers.sort_by_key(|(index, _)| match &entries[*index].label.target {
-        Target::Device(_) => None,
-        Target::Portable(family) => Some(family.format()),
+    offers.sort_by_key(|&(index, _)| {
+        let Summary { label, codes, .. } = &entries[index];
+        match &label.target {
+            Target::Device(_) => (None, drivers::is_superseded(label, codes)),
+            Target::Portable(family) => (Some(family.format()), false),
+        }
     });
     let mut steps = Vec::new();
     for (entry, codes) in offers {
@@ -136,7 +142,7 @@ fn portable(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
 
 /// The codes of an entry that the device could take as portable ones, if it is that kind of entry.
 fn offer(request: &Request<'_>, entry: &Summary) -> Option<Result<Vec<usize>, Miss>> {
-    let Request { device: here, asks_the_device, .. } = *request;
+    let Request { device: here, extensions, .. } = *request;
     match &entry.label.target {
         Target::Portable(family) => Some(match portable::check(family, here, request.is_alone) {
             Ok(()) => Ok((0..entry.codes.len()).collect()),
@@ -146,12 +152,12 @@ fn offer(request: &Request<'_>, entry: &Summary) -> Option<Result<Vec<usize>, Mi
             let may_share =
                 request.config.share_nvidia && made_on != here && made_on.platform == here.platform;
             (may_share && has_the_input(request, &entry.label)).then_some(())?;
-            let shared = drivers::of(here).share(&Sharing {
-                made_on,
-                here,
-                codes: &entry.codes,
-                asks_the_device,
-            })?;
+            // A run-time define can ask too.
+            let values = request.recipe.flags.defines().flat_map(|(_, value)| spellings(value));
+            let questions = values.map(|(word, _)| word.to_owned());
+            let questions = &questions.chain(request.questions.to_vec()).collect::<Vec<_>>();
+            let sharing = Sharing { made_on, here, entry, questions, extensions };
+            let shared = drivers::of(here).share(&sharing)?;
             Some(shared.map_err(|why| Miss::NotShared(made_on.to_string(), why)))
         }
     }

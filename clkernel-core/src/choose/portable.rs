@@ -16,8 +16,8 @@ pub enum Unfit {
     NoIl,
     #[error("this device takes {0}")]
     OtherIl(String),
-    #[error("its results depend on rounding, and this device's source builds may round otherwise")]
-    Fuses,
+    #[error("such code may not give a source build's results, and is no longer used")]
+    Withdrawn,
     #[error("it is not used in a context of unequal devices")]
     NotAlone,
     #[error("this device is {0}")]
@@ -36,13 +36,13 @@ pub fn check(family: &Family, device: &Identity, is_alone: bool) -> Result<(), U
     }
     let driver = drivers::of(device);
     let fits = match family {
-        Family::SpirV { .. } if device.il_versions.is_empty() => return Err(Unfit::NoIl),
-        Family::SpirV { fuses: true } if !driver.fuses(device) => return Err(Unfit::Fuses),
-        Family::SpirV { .. } if !takes_spirv_1_0(device) => {
+        Family::Withdrawn { .. } => return Err(Unfit::Withdrawn),
+        Family::SpirV if device.il_versions.is_empty() => return Err(Unfit::NoIl),
+        Family::SpirV if !takes_spirv_1_0(device) => {
             return Err(Unfit::OtherIl(device.il_versions.clone()));
         }
         // A program is made either from one module or from binaries.
-        Family::SpirV { .. } => return is_alone.then_some(()).ok_or(Unfit::NotAlone),
+        Family::SpirV => return is_alone.then_some(()).ok_or(Unfit::NotAlone),
         Family::Ptx { capability } => {
             drivers::nvidia::capability(&device.architecture).is_some_and(|has| *capability <= has)
         }

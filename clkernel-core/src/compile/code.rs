@@ -6,6 +6,9 @@ use crate::model::entry::Code;
 use crate::model::identity::Identity;
 use crate::model::signature::Signature;
 use crate::model::target::Format;
+use once_cell::sync::OnceCell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 /// One device's code.
 #[derive(Clone, Copy)]
@@ -43,14 +46,16 @@ pub struct Executable {
     pub program: Program,
     /// What launches will do on each device where the driver could compile for them.
     pub launches: Vec<(Device, Launches)>,
-    /// Whether callers who get the raw program need another one, which they can export.
-    pub is_for_kernels_only: bool,
-    files: Vec<Box<dyn LaunchFiles>>,
+    /// The kernels that run much slower unless the driver compiles for their launch's shape.
+    pub sensitive: BTreeSet<String>,
+    files: Vec<(Device, Arc<dyn LaunchFiles>)>,
+    handed_out: OnceCell<()>,
 }
 
 impl From<Program> for Executable {
     fn from(program: Program) -> Self {
-        Self { program, launches: Vec::new(), is_for_kernels_only: false, files: Vec::new() }
+        let (launches, sensitive, files, handed_out) = Default::default();
+        Self { program, launches, sensitive, files, handed_out }
     }
 }
 
@@ -58,8 +63,34 @@ impl Executable {
     /// A new kernel, whose code is seen to be there.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Refusal> {
         let kernel = self.program.kernel(name)?;
-        self.files.iter().try_for_each(|files| files.restore(name)).map_err(Refusal::Driver)?;
-        Ok(kernel)
+        self.restore(name).map(|()| kernel)
+    }
+
+    /// Makes sure that the files which a kernel's launches read are there.
+    pub fn restore(&self, kernel: &str) -> Result<(), Refusal> {
+        self.files.iter().try_for_each(|(_, files)| files.restore(kernel)).map_err(Refusal::Driver)
+    }
+
+    /// Makes the program and its kernels safe for calls that we do not see.
+    pub fn hand_out(&self) -> Result<(), Refusal> {
+        let each = |(device, files): &(Device, Arc<dyn LaunchFiles>)| {
+            files.clone().hand_out(&self.program, *device)
+        };
+        self.handed_out
+            .get_or_try_init(|| self.files.iter().try_for_each(each))
+            .copied()
+            .map_err(Refusal::Driver)
+    }
+
+    /// Whether launches do one of these things on any device.
+    pub fn does(&self, any_of: &[Launches]) -> bool {
+        self.launches.iter().any(|(_, launches)| any_of.contains(launches))
+    }
+
+    /// Whether the kernel is sensitive, and the binary has no code for any size of it.
+    pub fn lacks_specialized_code(&self, kernel: &str) -> bool {
+        self.sensitive.contains(kernel)
+            && !self.files.iter().all(|(_, files)| files.has_specialized_code(kernel))
     }
 }
 
@@ -96,8 +127,13 @@ pub fn from_code(
             .zip(&prepared)
             .filter_map(|(code, it)| Some((code.device, it.launches?)))
             .collect(),
-        is_for_kernels_only: prepared.iter().any(|it| it.is_for_kernels_only),
-        files: prepared.into_iter().filter_map(|it| it.files).collect(),
+        sensitive: prepared.iter().flat_map(|it| it.sensitive.clone()).collect(),
+        files: codes
+            .iter()
+            .zip(prepared)
+            .filter_map(|(code, it)| Some((code.device, it.files?)))
+            .collect(),
+        handed_out: OnceCell::new(),
     })
 }
 

@@ -52,7 +52,7 @@ impl Exporter<'_> {
     /// Makes the entry. The kernels' signatures are read unless they are `known`.
     pub fn make_entry(
         &self,
-        label: Label,
+        mut label: Label,
         known: Option<&[Signature]>,
         architectures: &Architectures,
     ) -> Result<Made, ExportError> {
@@ -63,11 +63,14 @@ impl Exporter<'_> {
         }
         let export = Export {
             binary: self.binary()?,
+            program: self.program,
+            device: self.device,
             identity: self.identity,
             options: self.options,
             architectures,
         };
         let exported = drivers::of(self.identity).finish(export).map_err(ExportError::Driver)?;
+        exported.notes.into_iter().for_each(|(name, value)| label.set_note(&name, value));
         Ok(Made {
             entry: Entry { label, kernels, codes: exported.codes },
             remarks: exported.remarks,

@@ -1,13 +1,14 @@
 //! The questions that the rest of the code asks of a driver. The defaults describe one that
 //! does what the OpenCL specification says.
 
-use crate::cl::Device;
+use crate::cl::{Device, Program};
 use crate::model::device_info::DeviceInfo;
-use crate::model::entry::Code;
+use crate::model::entry::{Code, CodeKind, Label, Summary};
 use crate::model::identity::Identity;
 use crate::model::signature::Signature;
 use crate::model::target::Format;
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -69,7 +70,11 @@ pub enum Architectures {
 pub struct Export<'a> {
     /// The binary.
     pub binary: Vec<u8>,
+    /// The program that it is of.
+    pub program: &'a Program,
     /// The device.
+    pub device: Device,
+    /// What that is.
     pub identity: &'a Identity,
     /// The options that it was built with.
     pub options: &'a str,
@@ -84,6 +89,8 @@ pub struct Exported {
     pub codes: Vec<Code<'static>>,
     /// The forms that could not be made.
     pub remarks: Vec<Problem>,
+    /// For the entry's label.
+    pub notes: Vec<(String, String)>,
     /// Whether the program no longer runs as it should.
     pub spoiled_the_program: bool,
 }
@@ -99,8 +106,10 @@ pub struct ExportPass {
 /// What a load is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// Launches that never wait for a compiler.
+    /// First launches that wait for no compiler, unless they would then run slower.
     FastStart,
+    /// Launches that never wait for a compiler.
+    NeverCompile,
     /// Launches that the driver may compile code for, and exports.
     Specialized,
     /// Putting the binary where the driver's next export of the same source finds it.
@@ -112,6 +121,10 @@ pub enum Purpose {
 pub enum Launches {
     /// The binary's code serves every launch.
     NeverCompile,
+    /// Nothing, but a typed kernel that keeps running moves to a program that the driver specialises.
+    CompileLater,
+    /// The same, and the sensitive kernels come from that program at once unless they are typed.
+    CompileSomeUntyped,
     /// The driver compiles, because that was asked for.
     CompileAsAsked,
     /// The driver compiles, because we cannot keep it from that.
@@ -125,9 +138,9 @@ pub struct Prepared<'a> {
     /// What its launches will do, if the driver could compile for them.
     pub launches: Option<Launches>,
     /// What the driver will read from the disk later.
-    pub files: Option<Box<dyn LaunchFiles>>,
-    /// Whether callers who get the raw program need another one, which they can export.
-    pub is_for_kernels_only: bool,
+    pub files: Option<Arc<dyn LaunchFiles>>,
+    /// The kernels that run much slower unless the driver compiles for their launch's shape.
+    pub sensitive: BTreeSet<String>,
 }
 
 impl<'a> Prepared<'a> {
@@ -137,15 +150,21 @@ impl<'a> Prepared<'a> {
             bytes: Cow::Borrowed(bytes),
             launches: None,
             files: None,
-            is_for_kernels_only: false,
+            sensitive: BTreeSet::new(),
         }
     }
 }
 
-/// Files that a driver opens only at a kernel's first launch.
+/// Files that a driver opens only when a kernel is launched.
 pub trait LaunchFiles: Send + Sync {
     /// Makes sure that this kernel's are still there.
     fn restore(&self, kernel: &str) -> Result<(), Problem>;
+
+    /// Whether they hold this kernel's code for a named, required or recorded size.
+    fn has_specialized_code(&self, kernel: &str) -> bool;
+
+    /// Makes their program safe for calls that we do not see.
+    fn hand_out(self: Arc<Self>, program: &Program, device: Device) -> Result<(), Problem>;
 
     /// Removes those that only this load would have used.
     fn discard(&self);
@@ -159,8 +178,8 @@ pub enum NotShared {
     Architecture { theirs: String, ours: String },
     #[error("is not offered to the earlier driver {0}")]
     EarlierDriver(String),
-    #[error("is for other extensions, which the source asks about")]
-    Features,
+    #[error("is for a device that may differ in `{0}`, which the source asks about")]
+    Answer(String),
 }
 
 /// A question of sharing: may the code that one device made serve another?
@@ -169,10 +188,12 @@ pub struct Sharing<'a> {
     pub made_on: &'a Identity,
     /// The other device.
     pub here: &'a Identity,
-    /// The entry's codes.
-    pub codes: &'a [crate::model::entry::CodeKind],
-    /// Whether the source uses the device's own macros.
-    pub asks_the_device: bool,
+    /// What it made.
+    pub entry: &'a Summary,
+    /// The device's macros that the source uses.
+    pub questions: &'a [String],
+    /// Gives the other device's extensions.
+    pub extensions: &'a dyn Fn() -> Vec<String>,
 }
 
 /// How one driver is treated.
@@ -210,11 +231,6 @@ pub trait Driver: Sync {
         true
     }
 
-    /// Whether this device's source builds are known to round `a * b + c` once.
-    fn fuses(&self, _device: &Identity) -> bool {
-        false
-    }
-
     /// Whether the device takes machine code that was made for this architecture.
     fn takes_machine_code(&self, device: &Identity, _format: Format, architecture: &str) -> bool {
         device.architecture == architecture
@@ -231,9 +247,14 @@ pub trait Driver: Sync {
         false
     }
 
-    /// The built-in functions by which source can ask which architecture it is compiled for.
-    fn architecture_queries(&self) -> &'static [&'static str] {
-        &[]
+    /// Whether source that uses this name of the compiler's can tell its architecture by it.
+    fn is_about_the_architecture(&self, _question: &str) -> bool {
+        false
+    }
+
+    /// Whether a stored entry's code may run slower than a source build, and a new one's would not.
+    fn is_slower_than_source(&self, _label: &Label, _codes: &[CodeKind]) -> bool {
+        false
     }
 
     /// The options that it reads when a binary is loaded, once for all devices of a program.

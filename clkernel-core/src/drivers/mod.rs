@@ -10,7 +10,9 @@ mod rusticl;
 
 pub use driver::*;
 
+use crate::model::entry::{CodeKind, Label};
 use crate::model::identity::Identity;
+use crate::model::target::Target;
 use std::path::Path;
 use std::process::Command;
 
@@ -40,6 +42,11 @@ pub fn named(name: &str) -> &'static dyn Driver {
 /// A device's driver.
 pub fn of(device: &Identity) -> &'static dyn Driver {
     named(device.driver_name())
+}
+
+/// Whether a new capture would make faster code than this entry holds.
+pub fn is_superseded(label: &Label, codes: &[CodeKind]) -> bool {
+    matches!(&label.target, Target::Device(device) if of(device).is_slower_than_source(label, codes))
 }
 
 /// Has the process that `command` starts keep every driver's own cache in `folder`, in a state

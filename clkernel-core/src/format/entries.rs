@@ -7,7 +7,8 @@ use crate::digest::Digest;
 use crate::model::entry::{Entry, Label, Summary};
 
 /// Version 1 first.
-const FORMATS: [&dyn EntryFormat; 2] = [&entry_v1::Version1, &entry_v2::Version2];
+const FORMATS: [&dyn EntryFormat; 3] =
+    [&entry_v1::Version1, &entry_v2::Version2, &entry_v2::Version2];
 
 /// An entry's bytes, in the latest format.
 pub fn seal_entry(entry: &Entry<'_>) -> Vec<u8> {

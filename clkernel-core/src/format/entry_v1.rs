@@ -132,6 +132,7 @@ impl TryFrom<Label> for entry::Label {
             variant: each(label.variant),
             recorded: label.recorded,
             work_group_sizes: label.work_group_sizes,
+            notes: Vec::new(),
         })
     }
 }
@@ -217,8 +218,8 @@ impl From<&target::Target> for Target {
             target::Target::Portable(family) => family,
         };
         let level = match family {
-            target::Family::SpirV { fuses: false } => "1.0".to_owned(),
-            target::Family::SpirV { fuses: true } => "1.0+fma".to_owned(),
+            target::Family::SpirV => "1.0".to_owned(),
+            target::Family::Withdrawn { level, .. } => level.clone(),
             target::Family::Ptx { capability } => format!("sm_{capability}"),
             target::Family::Machine { architecture, .. } => architecture.clone(),
         };
@@ -233,8 +234,8 @@ impl TryFrom<Target> for target::Target {
         Ok(Self::Portable(match target {
             Target::Device { identity } => return Ok(Self::Device(identity.into())),
             Target::Portable { format: Format::SpirV, level } => match level.as_str() {
-                "1.0" => target::Family::SpirV { fuses: false },
-                "1.0+fma" => target::Family::SpirV { fuses: true },
+                "1.0" => target::Family::SpirV,
+                "1.0+fma" => target::Family::Withdrawn { format: target::Format::SpirV, level },
                 _ => return Err(Malformed),
             },
             Target::Portable { format: Format::Ptx, level } => {

@@ -1,4 +1,4 @@
-//! Entries of format 2: a head record, then one record for each code, so that a load checks and
+//! Entries of formats 2 and 3: a head record, then one record for each code, so that a load checks and
 //! inflates only the code that it uses. Frozen; see `docs/format.md`.
 
 use super::entry_v1::{Format, Kernel, Scope, Target};
@@ -9,7 +9,7 @@ use crate::digest::{Digest, Id};
 use crate::model::{entry, settings, sources, target};
 use crate::wire::{Malformed, Reader, Wire};
 
-const VERSION: u16 = 2;
+const VERSION: u16 = 3;
 /// Each record starts at a multiple of this, because drivers read SPIR-V as words.
 const ALIGNMENT: usize = 8;
 
@@ -36,7 +36,7 @@ frozen_struct!(
     Slot { format: Format, architecture: Option<String>, len: u32, checksum: Digest }
 );
 frozen_struct!(
-    /// The head record's body is this, the kernels, and padding.
+    /// The head record's body is this, from format 3 on the notes, the kernels, and padding.
     Head { label: Label, slots: Vec<Slot> }
 );
 
@@ -62,6 +62,7 @@ pub(super) fn seal(entry: &entry::Entry<'_>) -> Vec<u8> {
         pad(&mut records);
     }
     let mut body = Head { label: (&entry.label).into(), slots }.encode();
+    entry.label.notes.put(&mut body);
     each::<_, Kernel>(&entry.kernels).put(&mut body);
     pad(&mut body);
     [envelope::seal(VERSION, Kind::Entry, &body), records].concat()
@@ -69,6 +70,14 @@ pub(super) fn seal(entry: &entry::Entry<'_>) -> Vec<u8> {
 
 fn pad(bytes: &mut Vec<u8>) {
     bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
+}
+
+/// Reads a head record up to its kernels.
+fn read_head<'a>(first: &Record<'a>) -> Result<(entry::Label, Vec<Slot>, Reader<'a>), Flaw> {
+    let mut body = Reader::new(first.unchecked_body()?);
+    let Head { label, slots } = body.read()?;
+    let notes = if first.version() == 2 { Vec::new() } else { body.read()? };
+    Ok((entry::Label { notes, ..label.try_into()? }, slots, body))
 }
 
 pub(super) struct Version2;
@@ -87,20 +96,20 @@ impl EntryFormat for Version2 {
     }
 
     fn summary(&self, bytes: &[u8]) -> Result<entry::Summary, Flaw> {
-        let head: Head = Reader::new(Record::at_start_of(bytes)?.unchecked_body()?).read()?;
-        let codes = head.slots.into_iter().map(Slot::into_kind).collect();
-        Ok(entry::Summary { label: head.label.try_into()?, codes, id: envelope::id_of(bytes) })
+        let (label, slots, _) = read_head(&Record::at_start_of(bytes)?)?;
+        let codes = slots.into_iter().map(Slot::into_kind).collect();
+        Ok(entry::Summary { label, codes, id: envelope::id_of(bytes) })
     }
 
     fn open<'a>(&self, bytes: &'a [u8], only: Option<usize>) -> Opened<'a> {
         let first = Record::at_start_of(bytes)?;
         first.verify()?;
-        let mut body = Reader::new(first.unchecked_body()?);
-        let (head, kernels): (Head, Vec<Kernel>) = (body.read()?, body.read()?);
+        let (label, slots, mut body) = read_head(&first)?;
+        let kernels: Vec<Kernel> = body.read()?;
         body.align(ALIGNMENT)?;
         body.finish()?;
         let (mut rest, mut codes) = (Reader::new(&bytes[first.bytes().len()..]), Vec::new());
-        for (index, slot) in head.slots.into_iter().enumerate() {
+        for (index, slot) in slots.into_iter().enumerate() {
             let stored = rest.bytes(slot.padded_len()).map_err(|_| Flaw::Short)?;
             if only.is_none_or(|wanted| wanted == index) {
                 codes.push(slot.open(stored)?);
@@ -110,7 +119,7 @@ impl EntryFormat for Version2 {
         if codes.is_empty() {
             return Err(Flaw::Malformed);
         }
-        Ok(entry::Entry { label: head.label.try_into()?, kernels: each(kernels), codes })
+        Ok(entry::Entry { label, kernels: each(kernels), codes })
     }
 }
 
@@ -169,6 +178,7 @@ impl TryFrom<Label> for entry::Label {
             variant: each(label.variant),
             recorded: label.recorded,
             work_group_sizes: label.work_group_sizes,
+            notes: Vec::new(),
         })
     }
 }

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 /// The first bytes of a record. The high bit and the newline expose text-mode transfers.
 pub const MAGIC: [u8; 8] = *b"\x89clkrnl\n";
 /// The latest format version that this release reads.
-pub const LATEST: u16 = 2;
+pub const LATEST: u16 = 3;
 /// The header's length: 16 bytes of fields, then the checksum.
 pub const HEADER_LEN: usize = FIELDS_LEN + 32;
 const FIELDS_LEN: usize = 16;
@@ -50,6 +50,8 @@ pub enum Flaw {
     NotOurs,
     #[error("it has format version {0}; this clkernel reads up to {LATEST}")]
     Version(u16),
+    #[error("an earlier clkernel built it; use that release's cargo-clkernel, or build it again")]
+    OtherRelease,
     #[error("it is cut short")]
     Short,
     #[error("its checksum does not match")]

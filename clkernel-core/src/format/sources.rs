@@ -1,5 +1,4 @@
 //! The records of a program's files: its manifest, its list of headers, and each text.
-//! Executables of every release are read, so each version is frozen.
 
 use super::entry_v2::Package;
 use super::envelope::{self, Flaw, Kind, Record};
@@ -23,9 +22,8 @@ frozen_struct!(Headers {
     search_paths: Vec<String>,
 });
 frozen_struct!(
-    /// A manifest is the program's name, its package, and this. In version 1 the package is a
-    /// name alone.
-    Parts { source: Digest, roots: Vec<FileRef>, headers: Id, config: Id, asks_the_device: bool }
+    /// A manifest is the program's name, its package, and this.
+    Parts { source: Digest, roots: Vec<FileRef>, headers: Id, config: Id, device_questions: Vec<String> }
 );
 
 frozen_struct!(
@@ -98,12 +96,14 @@ pub fn open_headers(bytes: &[u8]) -> Result<model::Headers, Flaw> {
 pub fn seal_manifest(manifest: &model::Manifest) -> Vec<u8> {
     let mut body = manifest.name.encode();
     manifest.package.clone().map(Package::from).put(&mut body);
-    let model::Manifest { source, headers, config, asks_the_device, .. } = *manifest;
-    Parts { source, roots: each(&manifest.roots), headers, config, asks_the_device }.put(&mut body);
+    let model::Manifest { source, headers, config, .. } = *manifest;
+    let device_questions = manifest.device_questions.clone();
+    Parts { source, roots: each(&manifest.roots), headers, config, device_questions }
+        .put(&mut body);
     let past = manifest.past_guards.clone();
     past.map(|it| PastGuards { guards: it.guards, source: it.source, headers: it.headers })
         .put(&mut body);
-    envelope::seal(2, Kind::Manifest, &body)
+    envelope::seal(envelope::LATEST, Kind::Manifest, &body)
 }
 
 /// Checks and reads a manifest.
@@ -112,12 +112,12 @@ pub fn open_manifest(bytes: &[u8]) -> Result<model::Manifest, Flaw> {
     let body = record.body()?;
     let mut body = Reader::new(&body);
     let name = body.read()?;
-    let package = match record.version() {
-        1 => Some(Package { name: body.read()?, version: None }),
-        _ => body.read()?,
-    };
-    let Parts { source, roots, headers, config, asks_the_device } = body.read()?;
-    let past: Option<PastGuards> = if record.version() == 1 { None } else { body.read()? };
+    if record.version() != envelope::LATEST {
+        return Err(Flaw::OtherRelease);
+    }
+    let package: Option<Package> = body.read()?;
+    let Parts { source, roots, headers, config, device_questions } = body.read()?;
+    let past: Option<PastGuards> = body.read()?;
     body.finish()?;
     let past_guards = past.map(|it| model::PastGuards {
         guards: it.guards,
@@ -132,7 +132,7 @@ pub fn open_manifest(bytes: &[u8]) -> Result<model::Manifest, Flaw> {
         roots,
         headers,
         config,
-        asks_the_device,
+        device_questions,
         past_guards,
     })
 }

@@ -1,6 +1,5 @@
 //! Where a walk gets its files.
 
-use super::builtin::is_compilers_header;
 use super::file::File;
 use crate::model::sources::Header;
 use std::sync::Arc;
@@ -56,7 +55,8 @@ pub fn look_up(files: &mut dyn Files, folder: &str, header: &Header) -> Lookup {
     match files.find(folder, header) {
         Some(name) => Lookup::Found(name),
         None if !files.is_absent(folder, header) => Lookup::Unknown,
-        None if is_compilers_header(&header.name) => Lookup::Compilers,
+        // clang brings these for OpenCL.
+        None if matches!(&*header.name, "opencl-c.h" | "opencl-c-base.h") => Lookup::Compilers,
         None => Lookup::Absent,
     }
 }

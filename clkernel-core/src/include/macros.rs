@@ -1,7 +1,7 @@
 //! What is known about each macro at a point in the text, whichever device reads it.
 
-use super::builtin::looks_predefined;
 use super::limits::MAX_COMBINATIONS;
+use crate::device_macros::looks_predefined;
 use crate::lex::Macro;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};

@@ -8,7 +8,6 @@
 //! A [`File`] is scanned for directives. [`walk`] follows them into a [`Walk`], the tree of pasted
 //! files, and [`Unit`] writes that out. [`Explorer`] finds the files that a program can reach.
 
-mod builtin;
 mod choices;
 mod computed;
 mod condition;
@@ -43,5 +42,5 @@ pub use revision::REVISION;
 pub use saved::{BadText, clean_file, clean_string};
 pub use tree::Walk;
 pub use unit::Unit;
-pub use usage::{ASSERTIONS, device_macros, has_kernel};
+pub use usage::{ASSERTIONS, device_questions, has_kernel};
 pub use walker::{Mode, walk, walk_as};

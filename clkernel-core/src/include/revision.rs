@@ -3,10 +3,10 @@
 //! An entry's key covers the files, not the text made of them. So an entry from such a release
 //! may hold the wrong code under the right key. What it merely failed to build has no entry.
 
-use super::builtin::looks_predefined;
 use super::file::{File, words};
 use super::scan::{Directive, Kind, Scan};
 use super::tree::Walk;
+use crate::device_macros::looks_predefined;
 use crate::lex::Dialect;
 use std::collections::HashSet;
 

@@ -28,9 +28,22 @@ pub struct Label {
     pub recorded: bool,
     /// The local sizes that it has specialised code for, sorted.
     pub work_group_sizes: Vec<[u32; 3]>,
+    /// What else is known of its code, by name. It is no part of the key.
+    pub notes: Vec<(String, String)>,
 }
 
 impl Label {
+    /// The note of this name.
+    pub fn note(&self, name: &str) -> Option<&str> {
+        self.notes.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Adds a note, in place of any of that name.
+    pub fn set_note(&mut self, name: &str, value: String) {
+        self.notes.retain(|(own, _)| own != name);
+        self.notes.push((name.to_owned(), value));
+    }
+
     /// `blur.cl [R=2] on NVIDIA H100 (NVIDIA 580.159)`
     pub fn title(&self) -> String {
         format!("{} on {}", title(&self.program, &self.variant), self.target)

@@ -105,8 +105,8 @@ pub struct Manifest {
     pub headers: Id,
     /// Its settings record.
     pub config: Id,
-    /// Whether it uses the device's own macros. Worked out only with `share_nvidia`.
-    pub asks_the_device: bool,
+    /// The device's own macros that it uses. Worked out only if its code may be shared.
+    pub device_questions: Vec<String>,
     /// The further headers that it reaches if a define stands in for one of its include guards.
     pub past_guards: Option<PastGuards>,
 }

@@ -41,10 +41,7 @@ impl fmt::Display for Format {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Family {
     /// Those that take SPIR-V 1.0.
-    SpirV {
-        /// Whether the code rounds `a * b + c` once, and so needs a device whose source builds do.
-        fuses: bool,
-    },
+    SpirV,
     /// NVIDIA cards.
     Ptx {
         /// The lowest compute capability: 52 for `sm_52`.
@@ -57,15 +54,22 @@ pub enum Family {
         /// `sm_90`, `gfx1030`
         architecture: String,
     },
+    /// None: stored code of a kind that may not give a source build's results.
+    Withdrawn {
+        /// The code's form.
+        format: Format,
+        /// What it says that it is for.
+        level: String,
+    },
 }
 
 impl Family {
     /// The form of its code.
     pub fn format(&self) -> Format {
         match self {
-            Self::SpirV { .. } => Format::SpirV,
+            Self::SpirV => Format::SpirV,
             Self::Ptx { .. } => Format::Ptx,
-            Self::Machine { format, .. } => *format,
+            Self::Machine { format, .. } | Self::Withdrawn { format, .. } => *format,
         }
     }
 }
@@ -73,7 +77,8 @@ impl Family {
 impl fmt::Display for Family {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::SpirV { fuses } => write!(f, "SPIR-V 1.0{}", if *fuses { "+fma" } else { "" }),
+            Self::SpirV => write!(f, "SPIR-V 1.0"),
+            Self::Withdrawn { format, level } => write!(f, "{format} {level}"),
             Self::Ptx { capability } => write!(f, "PTX for sm_{capability}"),
             Self::Machine { format, architecture } => write!(f, "{format} for {architecture}"),
         }

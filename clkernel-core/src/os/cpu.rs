@@ -16,11 +16,6 @@ pub fn instruction_set() -> &'static str {
     &SET
 }
 
-/// Whether an [`instruction_set`] has x86's fused multiply-add.
-pub fn has_fma(instruction_set: &str) -> bool {
-    instruction_set.split(' ').any(|name| name == "fma")
-}
-
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 fn extensions() -> Option<Vec<&'static str>> {
     #[cfg(target_arch = "x86")]

@@ -1,7 +1,7 @@
 //! Linux, macOS and other Unix systems.
 
 use crate::env;
-use std::ffi::{CStr, OsStr, c_void};
+use std::ffi::{CStr, CString, OsStr, c_void};
 use std::fs::{DirBuilder, Metadata, OpenOptions};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -12,8 +12,6 @@ use std::process::Command;
 
 const IS_APPLE: bool = cfg!(target_vendor = "apple");
 
-/// NVIDIA's driver library.
-pub const CUDA_LIBRARY: &str = "libcuda.so.1";
 /// A temporary folder whose path says nothing of the user.
 pub const NEUTRAL_TEMP: Option<&str> = Some("/tmp");
 /// Where the loader looks for `.icd` files. macOS has no loader.
@@ -99,6 +97,15 @@ pub fn library_at(address: usize) -> Option<PathBuf> {
         let is_known = libc::dladdr(address as *const c_void, &mut info) != 0;
         (is_known && !info.dli_fname.is_null())
             .then(|| OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
+    }
+}
+
+/// Keeps the library that holds this code from being unloaded, if it is in a library.
+pub fn stay_loaded() {
+    let own = library_at(stay_loaded as fn() as usize);
+    if let Some(name) = own.and_then(|path| CString::new(path.as_os_str().as_bytes()).ok()) {
+        // SAFETY: with `RTLD_NOLOAD` nothing is loaded and no code runs. The handle is never closed.
+        unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
     }
 }
 

@@ -22,8 +22,6 @@ use windows_sys::Win32::System::Threading::{
 };
 use windows_sys::w;
 
-/// NVIDIA's driver library.
-pub const CUDA_LIBRARY: &str = "nvcuda.dll";
 /// A temporary folder whose path says nothing of the user.
 pub const NEUTRAL_TEMP: Option<&str> = None;
 /// Where the loader looks for `.icd` files. Here it reads the registry instead.
@@ -194,3 +192,6 @@ mod tests {
         assert_eq!(library_at(1), None);
     }
 }
+
+/// Nothing of ours runs in the background here.
+pub fn stay_loaded() {}

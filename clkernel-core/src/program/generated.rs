@@ -39,7 +39,7 @@ impl Generated {
                 variants: vec![Vec::new()],
                 ..Config::default()
             })),
-            asks_the_device: true,
+            device_questions: Vec::new(),
             past_guards: None,
         };
         Ok(Self { manifest: sources::seal_manifest(&manifest), records, source: manifest.source })

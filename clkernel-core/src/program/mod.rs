@@ -82,6 +82,7 @@ impl Recipe {
             program: manifest.name.clone(),
             variant: variant.to_vec(),
             recorded: false,
+            notes: Vec::new(),
             work_group_sizes: if specializes {
                 config.work_group_sizes.clone()
             } else {

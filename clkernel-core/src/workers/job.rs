@@ -3,7 +3,7 @@
 use super::fault::Fault;
 use super::outcome::Outcome;
 use super::pool::Pool;
-use super::process::Surroundings;
+use super::process::{Surroundings, Worker};
 use super::protocol::{Reply, Request};
 use super::scratch::{Scratch, scratch_folder};
 use super::survey::LocalDevice;
@@ -51,6 +51,15 @@ impl Job<'_> {
 
     fn surroundings(&self) -> Surroundings<'_> {
         Surroundings { icd: self.device.icd.as_deref(), ..Surroundings::default() }
+    }
+}
+
+/// Has a worker turn PTX into machine code. `None` if the machine has no assembler.
+pub fn assemble(ptx: &[u8], capability: u32, timeout: Duration) -> Result<Option<Vec<u8>>, Fault> {
+    let request = Request::Assemble { ptx: Blob(ptx.to_vec()), capability };
+    match Worker::start(Surroundings::default(), timeout)?.ask(&request)? {
+        Reply::Assembled { code } => Ok(Some(code.0).filter(|code| !code.is_empty())),
+        _ => Err(Fault::Garbled),
     }
 }
 

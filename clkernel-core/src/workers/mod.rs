@@ -15,7 +15,7 @@ mod serve;
 mod survey;
 
 pub use fault::Fault;
-pub use job::{Job, Runner};
+pub use job::{Job, Runner, assemble};
 pub use outcome::Outcome;
 pub use parallel::run_all;
 pub use process::{TIMEOUT_VARIABLE, end_with_parent, timeout};

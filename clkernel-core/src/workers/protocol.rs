@@ -40,12 +40,18 @@ pub enum Request {
         code: usize,
         options: String,
     },
+    /// Turn PTX into machine code.
+    Assemble {
+        ptx: Blob,
+        capability: u32,
+    },
 }
 crate::wire_enum!(Request {
     0 => List,
     1 => Compile { label, text, options, seed, architectures },
     2 => Check { device, text, options },
     3 => Load { entry, code, options },
+    4 => Assemble { ptx, capability },
 });
 
 /// A device, as a worker sees it.
@@ -72,6 +78,10 @@ pub enum Reply {
         log: String,
     },
     Done,
+    /// Empty if there is no assembler.
+    Assembled {
+        code: Blob,
+    },
     NoContext {
         why: String,
     },
@@ -86,6 +96,7 @@ crate::wire_enum!(Reply {
     3 => Done,
     4 => NoContext { why },
     5 => Failed { why },
+    6 => Assembled { code },
 });
 
 crate::wire_enum!(Architectures { 0 => Own, 1 => All, 2 => Named { names } });

@@ -3,6 +3,7 @@
 use super::protocol::{DONE, Listed, MARK, REPLY_FILE, Reply, Request, WORKER_VARIABLE};
 use crate::cl::{self, Context, Device, OwnedContext};
 use crate::compile::{self, BuildFailure, DeviceCode, Executable, ExportError, Exporter, Refusal};
+use crate::drivers::nvidia::assembler::{self, NotAssembled};
 use crate::drivers::{Architectures, Purpose};
 use crate::format::{self, Flaw};
 use crate::model::entry::{Entry, Label};
@@ -91,6 +92,13 @@ impl Server {
     fn answer(&mut self, request: Request) -> Result<Reply, Error> {
         match request {
             Request::List => list(),
+            Request::Assemble { ptx, capability } => {
+                Ok(match assembler::assemble(&ptx.0, capability, "") {
+                    Ok(code) => Reply::Assembled { code: Blob(code) },
+                    Err(NotAssembled::NoAssembler) => Reply::Assembled { code: Blob::default() },
+                    Err(why) => Reply::Failed { why: why.to_string() },
+                })
+            }
             Request::Compile { label, text, options, seed, architectures } => {
                 // A seed that is refused only means less specialised code.
                 let seed = seed.as_ref().and_then(|seed| format::open_code(&seed.0, 0).ok());

@@ -14,7 +14,8 @@ use expect_test::expect;
 struct Load {
     config: Config,
     settings: Vec<Setting>,
-    asks_the_device: bool,
+    questions: Vec<String>,
+    extensions: Vec<String>,
     is_mixed: bool,
 }
 
@@ -36,7 +37,7 @@ impl Load {
             roots,
             headers,
             config,
-            asks_the_device: false,
+            device_questions: Vec::new(),
             past_guards: None,
         };
         Recipe::new(&manifest, &self.config, &self.settings, target).unwrap()
@@ -60,7 +61,8 @@ impl Load {
                 recipe,
                 device,
                 config,
-                asks_the_device: self.asks_the_device,
+                questions: &self.questions,
+                extensions: &|| self.extensions.clone(),
                 is_alone: !self.is_mixed,
             },
             entries,
@@ -181,7 +183,7 @@ fn the_plan_has_every_candidate_in_the_order_that_a_load_tries_them() {
     let mut old = made_on(h100());
     old.label.revision = 1;
     let entries = [
-        portable(Family::SpirV { fuses: false }),
+        portable(Family::SpirV),
         portable(Family::Ptx { capability: 52 }),
         old,
         Load::default().entry(Target::Device(h100()), &both),
@@ -258,7 +260,7 @@ fn a_typed_load_takes_only_code_with_its_own_assertions() {
 #[test]
 fn portable_code_is_ranked_and_filtered() {
     let entries = [
-        portable(Family::SpirV { fuses: false }),
+        portable(Family::SpirV),
         portable(Family::Ptx { capability: 52 }),
         portable(Family::Ptx { capability: 100 }),
         machine(Format::Cubin, "sm_86"),
@@ -286,25 +288,42 @@ fn portable_code_is_ranked_and_filtered() {
 }
 
 #[test]
-fn fused_spirv_goes_only_where_source_builds_fuse() {
-    let is_offered = |platform: &str, host: &str| {
-        let device = Identity {
-            platform: platform.into(),
-            host: host.into(),
-            il_versions: "SPIR-V_1.0".into(),
-            ..h100()
-        };
-        Load::default().offered(&device, &[portable(Family::SpirV { fuses: true })]) == [0]
-    };
-    assert!(is_offered("Portable Computing Language", "x86_64 fma avx"));
-    assert!(!is_offered("Portable Computing Language", "x86_64 fma4 avx"));
-    assert!(!is_offered("Intel(R) OpenCL Graphics", "") && !is_offered("other", "x86_64 fma"));
+fn withdrawn_code_is_offered_to_no_device() {
+    let device = Identity { il_versions: "SPIR-V_1.0".into(), ..h100() };
+    let withdrawn = Family::Withdrawn { format: Format::SpirV, level: "1.0+fma".into() };
+    assert_eq!(
+        Load::default().offered(&device, &[portable(withdrawn), portable(Family::SpirV)]),
+        [1]
+    );
+}
+
+#[test]
+fn a_card_takes_shared_code_if_it_answers_the_sources_questions_alike() {
+    let mut entry = made_on(h100());
+    entry.label.set_note("extensions", "cl_khr_fp64 cl_nv_a".into());
+    let card = changed(|it| (it.features, it.driver_version) = (Digest([1; 32]), "590.1".into()));
+    for (question, is_shared) in [
+        ("cl_khr_fp64", true),
+        ("M_PI", true),
+        ("cl_khr_fp16", true),
+        ("__NVPTX__", true),
+        ("cl_nv_a", false),
+        ("cl_nv_b", false),
+        ("__clang_major__", false),
+    ] {
+        let extensions = vec!["cl_khr_fp64".into(), "cl_nv_b".into()];
+        let load = Load { questions: vec![question.into()], extensions, ..Load::sharing() };
+        assert_eq!(load.offered(&card, &[entry.clone()]) == [0], is_shared, "{question}");
+    }
 }
 
 #[test]
 fn nvidia_code_is_shared_only_on_request_within_its_architecture_and_forwards() {
-    let (off, on, asking) =
-        (&Load::default(), &Load::sharing(), &Load { asks_the_device: true, ..Load::sharing() });
+    let (off, on, asking) = (
+        &Load::default(),
+        &Load::sharing(),
+        &Load { questions: vec!["cl_khr_fp16".into()], ..Load::sharing() },
+    );
     let is_shared = |here: fn(&mut Identity), load: &Load| {
         load.offered(&changed(here), &[made_on(h100())]) == [0]
     };

@@ -37,6 +37,7 @@ fn label(input: Digest, target: Target) -> Label {
         package,
         program,
         variant: Vec::new(),
+        notes: Vec::new(),
         recorded: false,
         work_group_sizes: Vec::new(),
     }

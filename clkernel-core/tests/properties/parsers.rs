@@ -53,7 +53,7 @@ fn no_text_panics_the_expander_or_leaves_an_include_for_the_driver() {
         let header = soup(&mut rng, &pieces[1..], 12);
         let Some(unit) = unit(&soup(&mut rng, &pieces, 25), &header) else { continue };
         expanded += 1;
-        include::device_macros(unit.walk());
+        include::device_questions(unit.walk());
         // Expanded again, the text has nothing left to paste.
         let again = self::unit(&String::from_utf8(unit.text).unwrap(), "");
         assert_eq!(again.unwrap().walk().files().count(), 2);
@@ -270,7 +270,7 @@ fn what_revision_1_misread_is_told_from_what_it_read_right() {
 #[test]
 fn the_devices_macros_are_told_from_the_programs() {
     let found = |text: &str| {
-        include::device_macros(unit(text, "").unwrap().walk())
+        include::device_questions(unit(text, "").unwrap().walk())
             .into_iter()
             .collect::<Vec<_>>()
             .join(" ")

@@ -3,6 +3,7 @@
 use super::grid::{BadGrid, Extent};
 use crate::error::{Error, ErrorKind};
 use clkernel_core::cl;
+use clkernel_core::compile::Refusal;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -17,6 +18,8 @@ pub(super) enum Failure {
     #[error("cannot launch `{kernel}` on the grid {global:?}{}: {error}",
         local.map(|local| format!(" with the local size {local:?}")).unwrap_or_default())]
     Enqueue { kernel: &'static str, global: Extent, local: Option<Extent>, error: cl::Error },
+    #[error("cannot launch `{kernel}`: {refusal}")]
+    CodeLost { kernel: &'static str, refusal: Refusal },
     #[error("cannot launch `{kernel}`: {error}")]
     Query { kernel: &'static str, error: cl::Error },
 }
@@ -28,6 +31,7 @@ impl Failure {
             Self::NotAsserted | Self::Grid { .. } | Self::ArgumentCount { .. } => {
                 (ErrorKind::InvalidInput, None)
             }
+            Self::CodeLost { .. } => (ErrorKind::Driver, None),
             Self::Argument { error, .. }
             | Self::Enqueue { error, .. }
             | Self::Query { error, .. } => (ErrorKind::Driver, Some(error.code)),

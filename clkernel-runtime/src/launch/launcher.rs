@@ -4,6 +4,7 @@ use super::arguments::Raw;
 use super::error::Failure;
 use super::grid::{Extent, Grid};
 use super::setting::set_all;
+use super::warm_up::WarmUp;
 use crate::error::Error;
 use crate::loaded::Loaded;
 use crate::origin::OriginKind;
@@ -15,6 +16,7 @@ use opencl3::event::Event;
 use opencl3::kernel::Kernel;
 use opencl3::types::cl_event;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 use std::{fmt, ptr};
 
 /// A program that was compiled with its layout assertions, and its kernel objects.
@@ -32,12 +34,51 @@ struct Slot {
 
 struct Ready {
     /// OpenCL keeps arguments in the kernel object, so one launch at a time may use it.
-    /// Beside it is each small value that it holds. A handle is always set again, because a new
-    /// buffer can get the handle of one that is gone.
-    kernel: Mutex<(Kernel, Box<[Option<u64>]>)>,
+    objects: Mutex<Objects>,
     setter: cl::ArgumentSetter,
     argument_count: usize,
     required: Required,
+}
+
+struct Objects {
+    first: Object,
+    /// Set where `first` runs generic code.
+    warm_up: Option<WarmUp>,
+    /// What takes over from generic code, once it has been asked for.
+    specializing: Option<Option<Object>>,
+}
+
+struct Object {
+    kernel: Kernel,
+    /// Each small value that it holds. A handle is always set again, because a new buffer can get
+    /// the handle of one that is gone.
+    words: Box<[Option<u64>]>,
+}
+
+impl Objects {
+    /// The object for a launch on a driver whose generic code we run at first.
+    fn choose(
+        &mut self,
+        loaded: &Loaded,
+        name: &'static str,
+        grid: &Grid,
+        local: Option<Extent>,
+    ) -> Result<&mut Object, Failure> {
+        let is_warm =
+            self.warm_up.as_mut().is_some_and(|it| it.is_over(grid, local, Instant::now()));
+        let words = self.first.words.len();
+        let create = || {
+            Some(Object {
+                kernel: loaded.specializing_kernel(name)?,
+                words: vec![None; words].into(),
+            })
+        };
+        if is_warm && let Some(object) = self.specializing.get_or_insert_with(create) {
+            return Ok(object);
+        }
+        loaded.restore(name).map_err(|refusal| Failure::CodeLost { kernel: name, refusal })?;
+        Ok(&mut self.first)
+    }
 }
 
 /// A kernel's `reqd_work_group_size`, which defines can make differ between devices.
@@ -76,13 +117,13 @@ impl Launcher {
         let Slot { name, ready } = &self.slots[index];
         let ready = ready.get_or_try_init(|| self.create(name))?;
         // SAFETY: the caller's promise.
-        unsafe { ready.launch(name, queue, &grid, events, arguments) }
+        unsafe { ready.launch(&self.loaded, name, queue, &grid, events, arguments) }
             .map_err(|failure| failure.of(self.loaded.name()))
     }
 
     #[cold]
     fn create(&self, name: &'static str) -> Result<Ready, Error> {
-        let kernel = self.loaded.kernel(name)?;
+        let (kernel, is_generic) = self.loaded.first_kernel(name)?;
         let failed = |call, code| {
             Failure::Query { kernel: name, error: cl::Error { call, code } }.of(self.loaded.name())
         };
@@ -105,9 +146,14 @@ impl Launcher {
             _ => Required::ByDevice(sizes),
         };
         let argument_count = argument_count as usize;
-        let kernel = Mutex::new((kernel, vec![None; argument_count].into()));
+        let first = Object { kernel, words: vec![None; argument_count].into() };
+        let objects = Mutex::new(Objects {
+            first,
+            warm_up: is_generic.then(WarmUp::default),
+            specializing: None,
+        });
         let setter = cl::ArgumentSetter::new().map_err(|error| failed(error.call, error.code))?;
-        Ok(Ready { kernel, setter, argument_count, required })
+        Ok(Ready { objects, setter, argument_count, required })
     }
 }
 
@@ -117,6 +163,7 @@ impl Ready {
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn launch(
         &self,
+        loaded: &Loaded,
         name: &'static str,
         queue: &CommandQueue,
         grid: &Grid,
@@ -132,8 +179,11 @@ impl Ready {
         let local = grid.local_size(required).map_err(|why| Failure::Grid { kernel: name, why })?;
 
         // Nothing can panic between setting an argument and noting it.
-        let mut locked = self.kernel.lock().unwrap_or_else(PoisonError::into_inner);
-        let (kernel, words) = &mut *locked;
+        let mut locked = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
+        let Object { kernel, words } = match locked.warm_up {
+            None => &mut locked.first,
+            Some(_) => locked.choose(loaded, name, grid, local)?,
+        };
         let kernel = kernel.get();
         // SAFETY: the caller's promise, and the lock is held.
         unsafe { set_all(self.setter, kernel, arguments, words) }

@@ -41,6 +41,7 @@ mod macros;
 #[allow(unsafe_code)]
 mod setting;
 pub mod vectors;
+mod warm_up;
 
 pub use arguments::{Local, Memory, Raw, Shared, cast, null, shared};
 pub use fields::{Padded, Unaligned};

@@ -6,9 +6,9 @@ use crate::reason::Why;
 use clkernel_core::choose::{self, Request};
 use clkernel_core::compile::{Executable, Refusal};
 use clkernel_core::drivers::Purpose;
-use clkernel_core::format;
 use clkernel_core::model::entry::Summary;
 use clkernel_core::program::Program;
+use clkernel_core::{format, query};
 
 /// A program's embedded entries whose labels can be read.
 pub struct Entries {
@@ -25,17 +25,18 @@ impl Entries {
 
     /// Gives each group its plan.
     pub fn plan(&self, destination: &mut Destination, program: &Program<'_>) {
-        let (is_alone, asks_the_device) =
-            (destination.groups.len() == 1, program.manifest.asks_the_device);
+        let is_alone = destination.groups.len() == 1;
         for group in &mut destination.groups {
             let request = Request {
                 recipe: &group.recipe,
                 device: &group.identity,
                 config: &program.config,
-                asks_the_device,
+                questions: &program.manifest.device_questions,
+                extensions: &|| query::extensions(group.devices[0]).unwrap_or_default(),
                 is_alone,
             };
-            group.follow(choose::plan(&request, &self.summaries));
+            let plan = choose::plan(&request, &self.summaries);
+            group.follow(plan);
         }
     }
 

@@ -6,11 +6,11 @@ use crate::reason::{Reason, Why};
 use clkernel_core::choose::{Step, label_from_portable};
 use clkernel_core::cl::Device;
 use clkernel_core::compile::Refusal;
-use clkernel_core::format;
 use clkernel_core::model::entry::{Code, Entry, Label};
 use clkernel_core::model::identity::Identity;
 use clkernel_core::program::{Program, Recipe};
 use clkernel_core::storage::cache::{Cache, CacheError};
+use clkernel_core::{drivers, format};
 use std::collections::VecDeque;
 
 /// Marks a cached entry that the driver has refused once.
@@ -102,6 +102,10 @@ impl DeviceGroup {
             Step::Cache(_) if is_strict => return Err(ruled_out),
             Step::Cache(label) => {
                 let entry = self.cache.as_ref().map_err(CacheError::clone)?.get(&label)?;
+                let kinds: Vec<_> = entry.codes.iter().map(|code| code.kind.clone()).collect();
+                if drivers::is_superseded(&entry.label, &kinds) {
+                    return Err(CacheError::Absent.into());
+                }
                 program.check_revision(&label.variant, &label).map_err(Why::Stale)?;
                 return Ok(Candidate { kind: OriginKind::Cache, entry, cache_as: None });
             }

@@ -18,7 +18,7 @@ use crate::request::Request;
 use binaries::Entries;
 use clkernel_core::cl::Device;
 use clkernel_core::compile::{Executable, Refusal};
-use clkernel_core::drivers::Purpose;
+use clkernel_core::drivers::{Launches, Purpose};
 use clkernel_core::model::entry::Entry;
 use clkernel_core::model::signature::Signature;
 use clkernel_core::program::Program;
@@ -34,6 +34,8 @@ pub struct Built {
     pub kernels: Option<Vec<Signature>>,
     /// The groups, with the candidates in use and those not yet tried.
     pub destination: Destination,
+    /// Whether to refuse what would compile at a launch if `CLKERNEL_FORCE` were not set.
+    pub is_strict: bool,
 }
 
 /// How a load begins.
@@ -57,7 +59,9 @@ fn attempt(request: &Request, start: Start<'_>) -> Result<Built, Cause> {
     let started = Instant::now();
     let fetched = request.fetch()?;
     let (program, entries) = (fetched.open()?, Entries::new(&fetched.entries));
-    let (force, purpose) = (Force::read()?, purpose(request)?);
+    let (force, usual) = (Force::read()?, purpose(request)?);
+    let is_strict = force == Some(Force::Embedded) && usual == Purpose::FastStart;
+    let purpose = if is_strict { Purpose::NeverCompile } else { usual };
     let mut destination = match start {
         Start::Fresh(handles) => {
             let mut destination = Destination::new(request, &program, handles)?;
@@ -84,9 +88,17 @@ fn attempt(request: &Request, start: Start<'_>) -> Result<Built, Cause> {
     let loaded = entries.load(&mut destination, &program, force, purpose);
     let is_from_source = loaded.is_none();
     let mut built = match loaded {
+        Some(executable)
+            if force == Some(Force::Embedded)
+                && executable.does(&[Launches::Compile, Launches::CompileAsAsked]) =>
+        {
+            return Err(Cause::WouldCompile(
+                "the driver would compile at each first launch".into(),
+            ));
+        }
         Some(executable) => {
             let kernels = destination.groups[0].current.as_ref().map(|it| it.entry.kernels.clone());
-            Built { executable, origins: Vec::new(), kernels, destination }
+            Built { executable, origins: Vec::new(), kernels, destination, is_strict }
         }
         None => {
             binaries::note_damage(&mut destination, &fetched.entries);
@@ -109,10 +121,11 @@ fn attempt(request: &Request, start: Start<'_>) -> Result<Built, Cause> {
 }
 
 fn purpose(request: &Request) -> Result<Purpose, Cause> {
-    Ok(match environment::specializes()?.unwrap_or(request.specializes) {
+    Ok(match (environment::specializes()?, request.specializes) {
         _ if environment::record_folder().is_some() => Purpose::Recording,
-        true => Purpose::Specialized,
-        false => Purpose::FastStart,
+        (Some(true), _) | (None, true) => Purpose::Specialized,
+        (Some(false), _) => Purpose::NeverCompile,
+        (None, false) => Purpose::FastStart,
     })
 }
 
@@ -134,7 +147,8 @@ impl Built {
             group.current = None;
         }
         let kernels = entries.as_ref().and_then(|entries| Some(entries.first()?.kernels.clone()));
-        let mut built = Self { executable, origins: Vec::new(), kernels, destination };
+        let mut built =
+            Self { executable, origins: Vec::new(), kernels, destination, is_strict: false };
         let mut is_spoiled = false;
         for index in wanted {
             is_spoiled |=

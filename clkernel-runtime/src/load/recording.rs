@@ -88,6 +88,6 @@ fn record_group(
     let mut entry = at_most_one_crash(&group.identity, mark, || {
         source::entry_for(destination.context, group, program)
     })??;
-    entry.label = label;
+    entry.label = Label { notes: entry.label.notes, ..label };
     Ok(Some(prebuilt::put(folder, &entry.label, &format::seal_entry(&entry))?))
 }

@@ -40,7 +40,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Ok(walk) = include::walk_as(dialect, &mut tree, "", &roots, Mode::Exact) else { return };
     let unit = Unit::new(walk);
     unit.changed_since(1);
-    include::device_macros(unit.walk());
+    include::device_questions(unit.walk());
     for operand in expand(&unit.text, dialect) {
         assert!(operand.starts_with("<opencl-c"), "left for the driver: {operand}");
     }

@@ -3,69 +3,20 @@
 use fastrand::Rng;
 use std::fmt::{self, Write};
 
-/// `rl` and `rf` read a number, often one at the edge of its type. `hl` and `hd` hash one. Which
-/// NaN an operation gives is up to the compiler, so all NaNs hash alike.
+/// `rl` reads a number, often one at the edge of its type. `hl` hashes one.
 pub const HEADER: &str = r#"#include "grid.h"
 static ulong rl(global const uint *in, uint k) {
     uint a = IN(k % 16), b = IN((k + 5) % 16) * 2654435761u >> 7;
     return b % 8 == 0 ? a % 5 - 2ul : b % 8 == 1 ? (1ul << (7 + a % 8 * 8)) - (a >> 31) : upsample(b * a, a);
 }
-static float rf(global const uint *in, uint k) {
-    uint a = IN(k % 16), b = IN((k + 7) % 16) * 2654435761u >> 9;
-    uint edge = (a % 4 == 0 ? 0 : a % 4 == 1 ? 0x3f800000 : a % 4 == 2 ? 0x7f800000 : 0x40200000) | a << 29 >> 31 << 31;
-    return as_float(b % 16 == 0 ? edge : b % 16 == 1 ? a : (a & 0x81ffffff) + 0x3e800000);
-}
-#define INPUTS float floats[12]; ulong longs[12]; \
-    _Pragma("nounroll") for (uint k = 0; k < 12; k++) { floats[k] = rf(in, k); longs[k] = rl(in, k); }
+#define INPUTS ulong longs[12]; _Pragma("nounroll") for (uint k = 0; k < 12; k++) longs[k] = rl(in, k);
 static uint hl(ulong x) { return x ^ (uint)(x >> 32) * 3; }
-static uint hd(double x) { return x != x ? 7 : hl(as_ulong(x)); }
 "#;
 
 const INTEGERS: [&str; 8] = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];
-const CONSTANTS: [&str; 10] =
-    ["0.1", "0.37", "1.0", "2.0", "-1.0", "0.0", "3.3", "1e-3", "0.5", "-7.25"];
 
 // In these patterns, `@` is the function, `#` an expression of the type `T`, `$` a scalar one, and
-// `?` an unsigned one. `S` and `U` are the integer types of `T`'s size, and `N` is `int` of its width.
-#[rustfmt::skip]
-const FLOAT_CALLS: [(&str, &str); 16] = [
-    ("acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil cos cosh cospi degrees erf \
-      erfc exp exp10 exp2 expm1 fabs floor lgamma log log10 log1p log2 logb radians rint round \
-      rsqrt sign sin sinh sinpi sqrt tan tanh tanpi tgamma trunc normalize", "@(#)"),
-    ("atan2 atan2pi fdim fmax fmin fmod hypot maxmag minmag nextafter pow powr remainder step", "@(#, #)"),
-    ("fma mad mix", "@(#, #, #)"),
-    ("fmax fmin", "@(#, $)"),
-    ("mix", "@(#, #, $)"),
-    ("step", "@($, #)"),
-    ("clamp", "@(#, (T)(-0.5f), (T)2)"),
-    ("smoothstep", "@((T)(-0.5f), (T)2, #)"),
-    ("copysign", "@(#, clean_T(#))"),
-    ("dot distance", "(T)(@(#, #))"),
-    ("length", "(T)(@(#))"),
-    ("ldexp pown rootn", "@(#, convert_N(? % (U)9) - 4)"),
-    ("fract modf sincos", "@(#, &spare_T)"),
-    ("frexp", "@(#, &spare_N)"),
-    ("select", "@(#, #, ?)"),
-    ("bitselect", "@(clean_T(#), clean_T(#), as_T(?))"),
-];
-#[rustfmt::skip]
-const SINGLE_CALLS: [(&str, &str); 4] = [
-    ("native_cos native_exp native_exp10 native_exp2 native_log native_log10 native_log2 \
-      native_recip native_rsqrt native_sin native_sqrt native_tan half_cos half_exp half_exp10 \
-      half_exp2 half_log half_log10 half_log2 half_recip half_rsqrt half_sin half_sqrt half_tan \
-      fast_normalize", "@(#)"),
-    ("native_divide native_powr half_divide half_powr", "@(#, #)"),
-    ("fast_length", "(T)(@(#))"),
-    ("fast_distance", "(T)(@(#, #))"),
-];
-#[rustfmt::skip]
-const FLOAT_TESTS: [(&str, &str); 4] = [
-    ("isequal isnotequal isgreater isgreaterequal isless islessequal islessgreater isordered \
-      isunordered", "@(#, #)"),
-    ("isfinite isinf isnan isnormal ilogb", "@(#)"),
-    ("signbit", "@(clean_T(#))"),
-    ("< <= == != > >=", "(# @ #)"),
-];
+// `?` an unsigned one. `S` and `U` are the integer types of `T`'s size.
 #[rustfmt::skip]
 const INTEGER_CALLS: [(&str, &str); 14] = [
     ("clz popcount", "@(#)"),
@@ -98,10 +49,6 @@ impl fmt::Display for Type {
 }
 
 impl Type {
-    fn is_float(self) -> bool {
-        ["float", "double"].contains(&self.scalar)
-    }
-
     fn of(self, scalar: &'static str) -> Self {
         Self { scalar, ..self }
     }
@@ -112,8 +59,7 @@ impl Type {
 
     /// The integer type of the same size.
     fn integer(self, is_unsigned: bool) -> Self {
-        let size = INTEGERS.iter().position(|it| *it == self.scalar);
-        let size = size.unwrap_or(if self.scalar == "float" { 4 } else { 6 });
+        let size = INTEGERS.iter().position(|it| *it == self.scalar).unwrap();
         self.of(INTEGERS[size & !1 | usize::from(is_unsigned)])
     }
 
@@ -149,27 +95,19 @@ impl Generator {
         let mut body = String::new();
         for index in 0..count {
             let kind = self.kind();
-            let hash = if kind.is_float() { "hd" } else { "hl" };
             let _ = write!(body, "    {{ uint h = 1; {}", self.statement(kind));
             for lane in kind.lanes("r") {
-                let _ = write!(body, " h = h * 31 + {hash}({lane});");
+                let _ = write!(body, " h = h * 31 + hl({lane});");
             }
             let _ = writeln!(body, " OUT({}) ^= h; }}", index % 16);
         }
         self.expressions += count;
-        let (mut cleaners, mut variables) = (String::new(), String::new());
+        let mut variables = String::new();
         for kind in self.used_types.clone() {
-            if kind.is_float() {
-                let _ = writeln!(
-                    cleaners,
-                    "static {kind} clean_{kind}({kind} x) {{ return x == x ? x : ({kind})1; }}"
-                );
-            }
             let _ = write!(variables, "    {kind} spare_{kind}");
             for name in ["a", "b", "c"] {
-                let input = if kind.is_float() { "floats" } else { "longs" };
                 let lanes = (0..kind.width)
-                    .map(|_| format!("({}){input}[{}]", kind.scalar, self.rng.u8(..12)));
+                    .map(|_| format!("({})longs[{}]", kind.scalar, self.rng.u8(..12)));
                 let _ = write!(
                     variables,
                     ", {name}_{kind} = ({kind})({})",
@@ -180,7 +118,7 @@ impl Generator {
         }
         let helpers = self.helpers.concat();
         format!(
-            "#include \"search.h\"\n{cleaners}{helpers}\
+            "#include \"search.h\"\n{helpers}\
              kernel void k(global uint *out, global const uint *in) {{\n    INPUTS\n{variables}{body}}}\n"
         )
     }
@@ -190,10 +128,7 @@ impl Generator {
     }
 
     fn kind(&mut self) -> Type {
-        let integer = self.pick(&INTEGERS);
-        let scalar = self.pick(&["float", "float", "float", "double", integer, integer]);
-        let three = if self.is_bold { 3 } else { 4 };
-        Type { scalar, width: self.pick(&[1, 1, 1, 1, 2, three, 4]) }
+        Type { scalar: self.pick(&INTEGERS), width: self.pick(&[1, 1, 1, 1, 2, 3, 4]) }
     }
 
     fn variable(&mut self, kind: Type) -> String {
@@ -204,26 +139,12 @@ impl Generator {
     }
 
     fn constant(&mut self, kind: Type) -> String {
-        let suffix = if kind.scalar == "float" { "f" } else { "" };
-        match kind.is_float() {
-            true => format!("({kind})({}{suffix})", self.pick(&CONSTANTS)),
-            false => format!(
-                "({kind})(({})({}))",
-                kind.scalar,
-                self.pick(&[0, 1, -1, 7, 8, 31, 100, -128])
-            ),
-        }
+        format!("({kind})(({})({}))", kind.scalar, self.pick(&[0, 1, -1, 7, 8, 31, 100, -128]))
     }
 
     /// Statements that leave a value in `r`.
     fn statement(&mut self, kind: Type) -> String {
-        let step = match (kind.is_float(), self.is_bold) {
-            (true, true) => self.pick(&["r += (T)(j) * #", "r = r * # + #", "r -= # * (T)(j + 1)"]),
-            (true, false) => {
-                self.pick(&["r += (T)(j) * ~", "r = r * ~ + #", "r = # - r / (T)(j + 1)"])
-            }
-            (false, _) => "r = rotate(r, (T)((uchar)j % 5 > 2 ? $ : $)) ^ #",
-        };
+        let step = "r = rotate(r, (T)((uchar)j % 5 > 2 ? $ : $)) ^ #";
         let pattern = match self.rng.u8(..12) {
             0 => format!(
                 "T r = #; for (int j = 0; j < {}; j++) {step};",
@@ -253,15 +174,9 @@ impl Generator {
                 '$' => self.expression(kind.scalar(), depth),
                 '?' if !pattern[at..].contains(':') => self.expression(kind.integer(true), depth),
                 '~' => self.variable(kind),
-                'T' | 'S' | 'U' | 'N' | 'L' if !is_in_a_word => {
-                    let kinds = [
-                        kind,
-                        kind.integer(false),
-                        kind.integer(true),
-                        kind.of("int"),
-                        kind.of("ulong"),
-                    ];
-                    let kind = kinds["TSUNL".find(c).unwrap()];
+                'T' | 'S' | 'U' | 'L' if !is_in_a_word => {
+                    let kinds = [kind, kind.integer(false), kind.integer(true), kind.of("ulong")];
+                    let kind = kinds["TSUL".find(c).unwrap()];
                     self.variable(kind);
                     kind.to_string()
                 }
@@ -277,8 +192,6 @@ impl Generator {
             .flat_map(|&(names, pattern)| names.split(' ').map(move |name| (name, pattern)))
             .collect();
         let (name, pattern) = self.pick(&all);
-        let is_in_doubt = name == "dot" && kind.width == 1;
-        let name = if is_in_doubt && !self.is_bold { "distance" } else { name };
         self.calls += usize::from(name.starts_with(char::is_alphabetic));
         // An `int` does not spread to a vector of a narrower type.
         let pattern =
@@ -295,43 +208,13 @@ impl Generator {
             1 => self.conversion(kind, depth),
             2 => self.helper(kind, depth),
             3 => self.special(kind, depth),
-            4 if !kind.is_float() => {
-                let float = kind.of(self.pick(&["float", "double"]));
-                format!("convert_{kind}({})", self.call(&FLOAT_TESTS, float, depth))
-            }
-            _ if !kind.is_float() => self.call(&INTEGER_CALLS, kind, depth),
-            4..=5 if kind.scalar == "float" => self.call(&SINGLE_CALLS, kind, depth),
-            4..=11 if !self.is_bold => self.call(&FLOAT_CALLS, kind, depth),
-            4..=6 => self.call(&FLOAT_CALLS, kind, depth),
-            _ => {
-                let careful = [
-                    "(# + #)",
-                    "(# - #)",
-                    "(~ * #)",
-                    "(# * ~ + #)",
-                    "(# - ~ * #)",
-                    "(# / #)",
-                    "(-~)",
-                ];
-                let bold = [
-                    "(# * #)",
-                    "(# * # + #)",
-                    "(-(# * #) + #)",
-                    "(# - -(# * #))",
-                    "(-#)",
-                    "min(#, #)",
-                ];
-                let bold = self.pick(&bold);
-                let pattern =
-                    if self.is_bold && self.rng.u8(..3) == 0 { bold } else { self.pick(&careful) };
-                self.fill(pattern, "", kind, depth)
-            }
+            _ => self.call(&INTEGER_CALLS, kind, depth),
         }
     }
 
     fn conversion(&mut self, kind: Type, depth: u8) -> String {
         let from = kind.of(self.kind().scalar);
-        let saturates = !kind.is_float() && (from.is_float() || self.rng.bool());
+        let saturates = self.rng.bool();
         let rounding = self.pick(&["", "", "_rte", "_rtp", "_rtn", "_rtz"]);
         self.calls += 1;
         let name = format!("convert_{kind}{}{rounding}", if saturates { "_sat" } else { "" });
@@ -341,11 +224,7 @@ impl Generator {
     /// A call of a new function of the program's own.
     fn helper(&mut self, kind: Type, depth: u8) -> String {
         let index = self.helpers.len();
-        let body = if kind.is_float() {
-            self.pick(&["x * y + z", "z - x * y", "x / z + y"])
-        } else {
-            "x & y ^ z"
-        };
+        let body = "x & y ^ z";
         let (mut name, mut prefix) = (
             format!("f{index}"),
             self.pick(&["", "static ", "static inline ", "__attribute__((always_inline)) "]),
@@ -379,7 +258,6 @@ impl Generator {
         let pattern = match (kind.scalar, kind.width, self.rng.u8(..4)) {
             (_, 2 | 4, 0) => self.pick(&["shuffle(#, ?)", "shuffle2(#, #, ?)"]),
             (_, 4, 1) => self.pick(&["(#).wzxx", "(T)((#).hi, $, $)"]),
-            ("float" | "double", 3 | 4, 2) => "cross(#, #)",
             ("int" | "uint", _, 1 | 2) => {
                 self.pick(&["mul24(# >> 20, # >> 20)", "mad24(# >> 20, # >> 20, # >> 4)"])
             }
@@ -393,11 +271,8 @@ impl Generator {
                     "group_id",
                     "num_groups",
                 ]);
-                let dimension = self.pick(&["0", "1", "2", "3", "IN(0) % 3", "IN(0) % 6", "IN(0)"]);
-                // PoCL 7.1's source build of these is wrong, so it is no reference.
-                let is_miscompiled = dimension == "IN(0) % 3"
-                    && ["global_size", "global_offset", "group_id", "num_groups"].contains(&name);
-                let dimension = if is_miscompiled { "IN(0) % 6" } else { dimension };
+                let dimensions = ["0", "1", "2", "3", "IN(0) % 6", "IN(0)"];
+                let dimension = self.pick(&dimensions[..if self.is_bold { 6 } else { 3 }]);
                 return format!(
                     "({kind})(({})(get_{name}({dimension}) + get_work_dim()))",
                     kind.scalar

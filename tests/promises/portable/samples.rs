@@ -6,23 +6,20 @@ use clkernel_tests::{Fixture, Output, copy_tree, files_in, scratch, workspace};
 use expect_test::expect;
 
 /// Each program's name, what comes ahead of its kernel, and the kernel's body, which has the
-/// random floats `a`, `b` and `c` and sets the float `r`.
+/// random numbers `a`, `b` and `c` and sets `r`.
 type Sample = (&'static str, &'static str, &'static str);
 
 #[rustfmt::skip]
-const IN_DOUBT: [Sample; 30] = [
-    ("negated-product", "", "r = -(a * b) + c;"),
-    ("negated-second-product", "", "r = a * c; r -= -(a * b);"),
-    ("negated-vector-product", "", "r = (-((float2)(a, c) * b) + b * (float2)(c, a)).x;"),
-    ("constant-product", "", "float p = 0.1f, q = 0.37f; r = p * q + a * 0x1p-6f;"),
-    ("constant-product-in-helper", "float f(float x, float y, float z) { return x * y + z; }", "r = f(0.1f, 0.37f, a * 0x1p-6f);"),
-    ("constant-product-in-loop", "", "r = a * 0x1p-8f; for (int j = 1; j < 50; j++) r += j * 0.0137f;"),
-    ("local-size-product", "", "r = (get_local_size(0) + 11) * 0.0137f + a * 0x1p-5f;"),
-    ("scalar-dot", "", "r = smoothstep(-0.5f, 20.0f, dot(a, c));"),
-    ("scalar-dot-of-doubles", "", "r = as_int2(distance(dot(a / 3.0, c / 7.0), b / 5.0)).x & 255;"),
-    ("three-doubles", "", "double3 u = (double3)(a, b, c) / 3, v = u.yzx / 7; r = as_int2(cross(u * v, -v).x).x & 255;"),
-    ("three-floats", "", "float3 u = (float3)(a, b, c) / 3, v = u.yzx / 7; r = (mad(-u, v, v) / mad(v, u, v)).y;"),
-    ("float-min", "", "r = min((float3)(NAN, a, 0), (float3)(b, IN(0) & 1 ? NAN : c, -0.0f)).y;"),
+const IN_DOUBT: &[Sample] = &[
+    ("float-sum", "", "r = as_uint(as_float(a) + as_float(b));"),
+    ("float-comparison", "", "r = 1 + (as_float(a) < as_float(b));"),
+    ("float-conversion", "", "r = as_uint((float)a);"),
+    ("float-builtin", "", "r = as_uint(fabs(as_float(a)));"),
+    ("float-converter", "", "r = convert_uint_sat(as_float(a));"),
+    ("double-constant", "", "r = (uint)(0.1 * 1e9);"),
+    ("dimension", "", "r = get_global_size(a % 6);"),
+    ("constant-dimension", "", "r = get_local_size(3);"),
+    ("extern-inline", "extern inline uint twice(uint x) { return x + x; }", "r = twice(a);"),
     ("defaulted-macro", "#ifndef __x86_64__\n#define __x86_64__ 0\n#endif", "r = __x86_64__ ? 8 : 32;"),
     ("compiler-version", "", "r = __clang_major__;"),
     ("pasted-macro", "#define CAT(a, b) a##b", "r = CAT(_, _clang_major__);"),
@@ -38,26 +35,21 @@ const IN_DOUBT: [Sample; 30] = [
         atomic_add(n, 1); barrier(CLK_LOCAL_MEM_FENCE); OUT(1) = n[0]; }", "inner(out); r = 1;"),
     ("reassociation", "", "{\n#pragma clang fp reassociate(on)\nr = a + 1e8f - 1e8f + 1; }"),
     ("compiler-builtin", "", "r = __builtin_clz(IN(0) | 1);"),
-    ("half-storage", "", "vstore_half(a, ITEM * 32 + 2, (global half *)out); r = 1;"),
-    ("printing", "", "if (a < 0) printf(\"%v2hlf\", (float2)(a, b)); r = 1;"),
+    ("half-storage", "", "vstore_half(1.0f, ITEM * 32 + 2, (global half *)out); r = 1;"),
+    ("printing", "", "if (!a) printf(\"%u\", b); r = 1;"),
     ("copying", "", "local uint l[16]; event_t e = async_work_group_copy(l, in, 16, 0); wait_group_events(1, &e); r = l[3];"),
     ("variable-cl2", "global int counter = 41;", "r = counter;"),
 ];
 
 #[rustfmt::skip]
-const MENDED: [Sample; 19] = [
-    ("dimension", "", "uint d = IN(0) % 6; r = get_global_size(d) + 100 * get_local_size(d) + 10000 * get_num_groups(d);"),
-    ("dimension-of-ids", "", "uint d = IN(0) % 6; r = 1 + get_global_id(d) + get_local_id(d) + get_group_id(d) + get_global_offset(d);"),
-    ("constant-dimension", "", "r = get_global_size(4) + 2 * get_local_size(3) + 4 * get_global_id(7);"),
-    ("stored-constants", "", "global float *f = (global float *)&OUT(1); f[0] = 0.1f; r = f[0] * 0.37f + a * 0x1p-6f;"),
-    ("equal-to-a-constant", "", "uint n = IN(0) % 4; r = 1; if (n == 3) r = n * 0.0137f + a * 0x1p-6f;"),
-    ("inline-only", "inline float twice(float x) { return x + x; }", "r = twice(a);"),
-    ("own-guards", "#ifndef __UTIL_H__\n#define __UTIL_H__\n#ifndef real\n#define real float\n#endif\n#endif", "real x = a; r = x;"),
-    ("weights", "constant float w[3] = {0.25f, 0.1f, 0.65f};", "for (int j = 0; j < 3; j++) r += w[j] * REAL(j);"),
-    ("not-fused", "#pragma OPENCL FP_CONTRACT OFF", "r = a * b + c;"),
+const PORTABLE: &[Sample] = &[
+    ("moved-floats", "", "((global float *)out)[ITEM * 16 + 1] = 0.1f; vstore2(vload2(ITEM, (global const float *)in), ITEM * 8 + 1, (global float *)out); r = 1;"),
+    ("inline-only", "inline uint twice(uint x) { return x + x; }", "r = twice(a);"),
+    ("own-guards", "#ifndef __UTIL_H__\n#define __UTIL_H__\n#ifndef word\n#define word uint\n#endif\n#endif", "word x = a; r = x;"),
+    ("standard-macros", "#ifndef M_PI_F\n#define M_PI_F 3\n#endif\n#if INT_MAX < 1 << 20 || !defined FLT_MAX\n#error\n#endif", "r = as_uint(M_PI_F);"),
     ("layouts", "typedef struct __attribute__((packed)) { char c; uint u; } P;\n\
-        typedef struct { char c; short s __attribute__((aligned(16))); float3 v; union { uint u; uchar b[4]; }; } Q;\n\
-        constant Q table[2] = {{1, 2, (float3)(3, 4, 5), {6}}, {7, 8, (float3)(9), {0x0a0b0c0d}}};",
+        typedef struct { char c; short s __attribute__((aligned(16))); int3 v; union { uint u; uchar b[4]; }; } Q;\n\
+        constant Q table[2] = {{1, 2, (int3)(3, 4, 5), {6}}, {7, 8, (int3)(9), {0x0a0b0c0d}}};",
         "Q q = table[IN(0) & 1], z = {0}; r = ((global const P *)in)[ITEM].u % 1000 + sizeof(Q) + q.s + q.v.z + q.b[1] + z.c;"),
     ("control-flow", "", "int n = 0; again: switch ((ulong)IN(n) << 32 >> 62 << 33) { case 1ul << 33: r += 1; case 0: r += 2; break; default: if (++n < 5) goto again; }\n\
         do { if (n & 1) continue; r += 8; } while (++n < 9 && a > 1);"),
@@ -65,24 +57,19 @@ const MENDED: [Sample; 19] = [
         global uint *p = &OUT(1); atomic_xchg(p, IN(0)); atomic_sub(p, IN(1)); atomic_or(p, IN(2)); atomic_and(p, IN(3)); atomic_dec(p); atom_inc(p);\n\
         mem_fence(CLK_GLOBAL_MEM_FENCE); read_mem_fence(CLK_GLOBAL_MEM_FENCE); write_mem_fence(CLK_GLOBAL_MEM_FENCE); OUT(2) = atomic_min(p, IN(4));"),
     ("truth-values", "", "bool p = a > 1, q = IN(1) & 1; int4 v = as_int4(vload4(ITEM * 4, in)) % 3, w = (!v || v.wzyx > 0) && ~v;\n\
-        r = (float)p + 2 * (p ^ q) + 4 * (p < q) + (double)(bool)b / 8 + 16 * -(int)q + 32 * (w.x + 2 * w.y + (w ? v : -v).z);"),
+        r = p + 2 * (p ^ q) + 4 * (p < q) + 8 * (bool)b + 16 * -(int)q + 32 * (w.x + 2 * w.y + (w ? v : -v).z);"),
     ("pointers", "constant int n[3] = {4, 5, 6};\nconstant int *constant last = n + 2;\nconstant char text[] = \"@k(\";\n\
-        typedef struct { float3 v; char c; } S;\nS turn(S s) { s.v = s.v.zxy; s.c++; return s; }",
-        "local int l[2]; local int *p = IN(0) & 1 ? l + 1 : 0; int ones[9] = {-1, -1, -1, -1, -1, -1, -1, -1, -1}; S s = {(float3)(a, b, c), 3};\n\
+        typedef struct { uint3 v; char c; } S;\nS turn(S s) { s.v = s.v.zxy; s.c++; return s; }",
+        "local int l[2]; local int *p = IN(0) & 1 ? l + 1 : 0; int ones[9] = {-1, -1, -1, -1, -1, -1, -1, -1, -1}; S s = {(uint3)(a, b, c), 3};\n\
         r = !p + 2 * (p == l + 1) + (last - n) + *last + text[IN(1) % 3] + (in + 5 > in + IN(2) % 9) + ones[IN(3) % 9]; OUT(1) = as_uint(turn(turn(s)).v.x);"),
     ("barriers", "uint sum(local uint *l, uint x) { l[LOCAL_ITEM] = x; for (uint n = 8; n; n /= 2) { barrier(CLK_LOCAL_MEM_FENCE); \
         if (LOCAL_ITEM < n) l[LOCAL_ITEM] += l[LOCAL_ITEM + n]; } barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); return l[0]; }",
         "local uint l[16]; OUT(1) = sum(l, IN(0)); barrier(0); r = 1;"),
     ("wide-atomics", "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable",
         "global ulong *p = (global ulong *)&OUT(2); atom_add(p, upsample(IN(0), IN(1))); OUT(1) = atom_cmpxchg(p, 1ul, 2ul) >> 20;\n\
-        atomic_xchg((global float *)&OUT(4), a); r = atomic_xchg((global float *)&OUT(4), b); OUT(5) = atomic_cmpxchg(&OUT(6), 0u, 3u) + atomic_max((global int *)&OUT(6), -1);"),
-    ("wide-vectors", "", "uint16 u = vload16(ITEM, in); float16 f = convert_float16(u >> 8) * 0x1p-22f; float8 g = select(f.even, f.odd * f.lo + a, u.hi);\n\
-        vstore8(as_uint8(sqrt(g)), ITEM * 2 + 1, out); vstore4(convert_uint4(shuffle(convert_uchar16_sat(f * 99), convert_uchar4(u.s0123))), ITEM * 4 + 1, out); r = any(f > 3.9f);"),
-    ("images", "constant sampler_t smooth = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_MIRRORED_REPEAT | CLK_FILTER_LINEAR;\n\
-        kernel void sample(global float4 *out, global const uint *in, read_only image2d_t image) {\n\
-        const sampler_t edge = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST; float2 at = (float2)(REAL(0), REAL(1));\n\
-        out[ITEM * 4] = read_imagef(image, smooth, at); out[ITEM * 4 + 1] = read_imagef(image, edge, at * 5);\n\
-        out[ITEM * 4 + 2] = read_imagef(image, convert_int2(at)); out[ITEM * 4 + 3] = get_image_height(image); }", "r = 1;"),
+        atomic_xchg(&OUT(4), a); r = atomic_xchg(&OUT(4), b); OUT(5) = atomic_cmpxchg(&OUT(6), 0u, 3u) + atomic_max((global int *)&OUT(6), -1);"),
+    ("wide-vectors", "", "uint16 u = vload16(ITEM, in); uint8 g = select(u.even, u.odd * u.lo + a, u.hi);\n\
+        vstore8(g, ITEM * 2 + 1, out); vstore4(convert_uint4(shuffle(convert_uchar16_sat(u >> 23), convert_uchar4(u.s0123))), ITEM * 4 + 1, out); r = 1 + any(u > 9);"),
     ("vectors-cl3", "", "uint t[32]; vstore16(vload16(ITEM, in), 0, t); vstore8(vload8(1, t), 2, t); vstore3(vload3(1, t), 8, t); vstore2(vload2(0, t), 14, t);\n\
         uint8 v = vload8(2, t); v[IN(0) % 8] = 5; r = (v[IN(1) % 8] ^ t[24 + IN(2) % 3] ^ t[29]) % 1000;"),
 ];
@@ -98,7 +85,7 @@ fn fixture(name: &str, samples: &[Sample]) -> Fixture {
         }
         let text = format!(
             "#include \"grid.h\"\n{ahead}\nkernel void k(global uint *out, global const uint *in) {{\n\
-             float a = REAL(0), b = REAL(1), c = REAL(2), r = 0;\n{body}\nOUT(0) = as_uint(r);\n}}\n"
+             uint a = IN(0), b = IN(1), c = IN(2), r = 0;\n{body}\nOUT(0) = r;\n}}\n"
         );
         fixture.write(format!("kernels/{name}.cl"), text);
     }
@@ -116,7 +103,7 @@ fn warnings(build: &Output) -> String {
 
 #[test]
 fn what_is_in_doubt_is_left_out_with_its_reason() {
-    let fixture = fixture("portable-doubts", &IN_DOUBT);
+    let fixture = fixture("portable-doubts", IN_DOUBT);
     fixture.kernel("undefined-function.cl", "int f(int);", "f(1)");
     fixture.kernel("undefined-constant.cl", "extern constant int n;", "n");
     fixture.kernel(
@@ -154,29 +141,18 @@ fn what_is_in_doubt_is_left_out_with_its_reason() {
     "#]].assert_eq(&warnings(&fixture.build(&[])));
     let app = fixture.executable();
     let samples =
-        ["defaulted-macro.cl", "negated-product.cl", "kernel-call.cl", "overload-of-a-builtin.cl"];
+        ["defaulted-macro.cl", "float-sum.cl", "kernel-call.cl", "overload-of-a-builtin.cl"];
     assert_eq!(app.on(Pocl7, "digest").args(samples).ok().times(5, " Source").count("il"), 0);
     app.on(Pocl7, "run undefined-function.cl").fails();
 }
 
 #[test]
-fn what_can_be_mended_stays_portable() {
-    let fixture = fixture("portable-mended", &MENDED);
+fn what_only_moves_floats_or_computes_with_integers_stays_portable() {
+    let fixture = fixture("portable-mended", PORTABLE);
     let build = fixture.build(&[]);
     for driver in SPIRV_DRIVERS {
-        assert_eq!(portable_programs(&fixture, driver).len(), MENDED.len(), "{}", build.text);
+        assert_eq!(portable_programs(&fixture, driver).len(), PORTABLE.len(), "{}", build.text);
     }
-}
-
-#[test]
-fn what_pocl_miscompiles_from_source_is_right_from_spirv() {
-    let body = "uint d = IN(0) % 3; OUT(1) = get_group_id(d); OUT(2) = get_num_groups(d); \
-        OUT(3) = get_global_size(d); OUT(4) = get_global_offset(d);";
-    let fixture = fixture("portable-dimensions", &[("dimension", "", body)]);
-    fixture.build(&[]);
-    assert_eq!(portable_programs(&fixture, Intel).len(), 1);
-    let [intel, pocl] = [Intel, Pocl7].map(|it| fixture.executable().on(it, "digest").ok().stdout);
-    assert_eq!(pocl, intel);
 }
 
 #[test]

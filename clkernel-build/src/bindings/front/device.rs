@@ -1,5 +1,6 @@
 //! The macros that are up to the device, and the kinds of device that a program is read for.
 
+use clkernel_core::device_macros::{Decider, decider};
 use std::collections::BTreeMap;
 
 /// A device macro's value; `None` where it is not defined.
@@ -11,26 +12,7 @@ pub type Answers = BTreeMap<String, Value>;
 /// The values that devices may give a macro, from the poorest device to the richest.
 /// Empty for a name that no device defines.
 pub fn values(name: &str) -> &'static [Value] {
-    const STARTS: [&str; 10] = [
-        "__",
-        "cl_",
-        "cles_",
-        "CL_VERSION_",
-        "CL_DEVICE_",
-        "FP_FAST_FMA",
-        "POCL_",
-        "LLVM_",
-        "CLANG_",
-        "NV_CL_",
-    ];
-    // Code that is shared with CUDA, HIP, Metal or the host asks these.
-    const NEVER: [&str; 4] = ["__CUDA", "__HIP", "__METAL", "__cplusplus"];
-    // An extension's name has a vendor in it, and the host's `cl_float4` has not.
-    let is_host_type = name.strip_prefix("cl_").is_some_and(|rest| !rest.contains('_'));
-    if !STARTS.iter().any(|start| name.starts_with(start))
-        || NEVER.iter().any(|start| name.starts_with(start))
-        || is_host_type
-    {
+    if matches!(decider(name), None | Some(Decider::Standard(_) | Decider::Ambiguous)) {
         return &[];
     }
     match name {
@@ -50,8 +32,7 @@ pub fn values(name: &str) -> &'static [Value] {
 
 /// Whether a source that defines this name means a macro of its own, such as `__TYPES_H__`.
 pub fn may_be_a_guard(name: &str) -> bool {
-    const STANDARD: [&str; 4] = ["__opencl_c_", "__OPENCL_VERSION", "__IMAGE_SUPPORT", "__ENDIAN_"];
-    name.starts_with("__") && !STANDARD.iter().any(|start| name.starts_with(start))
+    name.starts_with("__") && decider(name) == Some(Decider::Compiler)
 }
 
 /// A kind of device: the poorest or the richest, but for some macros.

@@ -1,30 +1,13 @@
 //! The macros in force while a program is read for one kind of device.
 
 use super::device::{self, Answers, Device};
+use clkernel_core::device_macros::{Decider, decider};
 use clkernel_core::lex::{Macro, spellings};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-/// The macros of every OpenCL compiler that can bear on a declaration.
-const PREDEFINED: [(&str, &str); 23] = [
-    ("CL_VERSION_1_0", "100"),
-    ("CL_VERSION_1_1", "110"),
-    ("CL_VERSION_1_2", "120"),
-    ("CHAR_BIT", "8"),
-    ("CHAR_MAX", "127"),
-    ("CHAR_MIN", "(-128)"),
-    ("SCHAR_MAX", "127"),
-    ("SCHAR_MIN", "(-128)"),
-    ("UCHAR_MAX", "255"),
-    ("SHRT_MAX", "32767"),
-    ("SHRT_MIN", "(-32768)"),
-    ("USHRT_MAX", "65535"),
-    ("INT_MAX", "2147483647"),
-    ("INT_MIN", "(-2147483647-1)"),
-    ("UINT_MAX", "0xffffffff"),
-    ("LONG_MAX", "0x7fffffffffffffffL"),
-    ("LONG_MIN", "(-0x7fffffffffffffffL-1)"),
-    ("ULONG_MAX", "0xffffffffffffffffUL"),
+/// What the front end reads in the place of some keywords and operators.
+const PREDEFINED: [(&str, &str); 5] = [
     ("__has_include", ""),
     ("kernel_exec(size, kind)", "__kernel"),
     ("__kernel_exec(size, kind)", "__kernel"),
@@ -100,9 +83,15 @@ impl<'a> Macros<'a> {
         }
     }
 
-    /// A macro that the source or the settings define.
+    /// A macro that the source, the settings or the standard define.
     pub fn get(&self, name: &str) -> Option<Arc<Macro>> {
-        self.defined.get(name)?.clone()
+        match self.defined.get(name) {
+            Some(own) => own.clone(),
+            None => match decider(name)? {
+                Decider::Standard(meaning) => Some(Macro::object(name, meaning)),
+                _ => None,
+            },
+        }
     }
 
     /// A macro as a condition sees it, which may be the device's.

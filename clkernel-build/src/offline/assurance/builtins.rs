@@ -1,6 +1,8 @@
 //! What is known about OpenCL C's built-in functions. A name that ends in `*` stands for all that
 //! start so.
 
+use clkernel_core::device_macros::is_listed;
+
 /// OpenCL fixes their results to the bit, so every library gives the same.
 const EXACT: &str = "abs abs_diff add_sat all any barrier bitselect ceil clamp clz copysign fabs \
     floor fmax fmin get_global_id get_global_offset get_global_size get_group_id get_local_id \
@@ -11,15 +13,15 @@ const EXACT: &str = "abs abs_diff add_sat all any barrier bitselect ceil clamp c
 const ATOMIC_OPERATIONS: &str = "add and cmpxchg dec inc max min or sub xchg xor";
 /// With the exact ones, these give the same from SPIR-V as from source. The differential search
 /// in the tests calls each.
-const SURVIVE_SPIRV: &str = "acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi \
+const INTEGER_PRODUCTS: &str = "mad24 mad_hi mad_sat mul24";
+const MATHEMATICS: &str = "acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi \
     cbrt cos cosh cospi cross degrees distance dot erf erfc exp exp10 exp2 expm1 fast_distance \
     fast_length fast_normalize fdim fma fmod fract frexp hypot ilogb ldexp length lgamma log log10 \
     log1p log2 logb mad maxmag minmag mix modf nextafter normalize pow pown powr radians remainder \
     rootn round rsqrt sign sin sincos sinh sinpi smoothstep sqrt step tan tanh tanpi tgamma \
     isequal isgreater isgreaterequal isless islessequal islessgreater isnormal isnotequal \
-    isordered isunordered signbit mad24 mad_hi mad_sat mul24 get_image_height get_image_width \
-    read_imagef llvm.fmuladd.* __translate_sampler_initializer";
-/// These come as `native_` and `half_` too, and survive as well.
+    isordered isunordered signbit";
+/// These come as `native_` and `half_` too.
 const APPROXIMATED: &str = "cos divide exp exp10 exp2 log log10 log2 powr recip rsqrt sin sqrt tan";
 const OTHERS: &str = "amd_* arm_* async_work_group_* atomic_fetch_* atomic_compare_exchange_* \
     atomic_exchange* atomic_flag_* atomic_init atomic_load* atomic_store* atomic_work_item_fence \
@@ -38,53 +40,49 @@ const C_LIBRARY: &str = "atof atoi atol atoll bcmp bcopy bzero cabs calloc exit 
     strstr strtod strtof strtol strtoul toascii wcslen";
 const TYPES: &str = "char double float half int long short uchar uint ulong ushort";
 
-fn is_in(list: &str, name: &str) -> bool {
-    let matches =
-        |item: &str| item.strip_suffix('*').map_or(item == name, |it| name.starts_with(it));
-    list.split(' ').any(matches)
-}
-
 fn is_in_after(prefixes: &[&str], list: &str, name: &str) -> bool {
-    prefixes.iter().filter_map(|prefix| name.strip_prefix(prefix)).any(|rest| is_in(list, rest))
+    prefixes.iter().filter_map(|prefix| name.strip_prefix(prefix)).any(|rest| is_listed(list, rest))
 }
 
 /// Whether it names a scalar or a vector type.
 pub fn is_type(name: &str) -> bool {
-    is_in(TYPES, name.trim_end_matches(|c: char| c.is_ascii_digit()))
+    is_listed(TYPES, name.trim_end_matches(|c: char| c.is_ascii_digit()))
 }
 
 fn is_conversion(name: &str) -> bool {
     let is_right = |rest: &str| {
         let mut parts = rest.split('_');
-        parts.next().is_some_and(is_type) && parts.all(|part| is_in("sat rte rtn rtp rtz", part))
+        parts.next().is_some_and(is_type)
+            && parts.all(|part| is_listed("sat rte rtn rtp rtz", part))
     };
     name.strip_prefix("convert_").is_some_and(is_right)
 }
 
 /// Whether every library gives the same result.
 pub fn is_exact(name: &str) -> bool {
-    is_in(EXACT, name)
+    is_listed(EXACT, name)
         || is_in_after(&["atomic_", "atom_"], ATOMIC_OPERATIONS, name)
         || is_conversion(name) && !name.contains("_rt") && !name.contains("_half")
 }
 
-/// Whether a driver gives the same result from SPIR-V as from source.
+/// Whether a driver gives the same result from SPIR-V as from source, for integers.
 pub fn survives_spirv(name: &str) -> bool {
-    is_exact(name)
-        || is_conversion(name)
-        || is_in(SURVIVE_SPIRV, name)
-        || is_in_after(&["native_", "half_"], APPROXIMATED, name)
+    is_exact(name) || is_conversion(name) || is_listed(INTEGER_PRODUCTS, name)
 }
 
 /// Whether it names a function of the C library, such as `sqrtf` or `strlen`.
 pub fn is_c_library(name: &str) -> bool {
     let is_mathematics = |stem: &str| {
-        [C_LIBRARY, SURVIVE_SPIRV, EXACT, "nan remquo"].iter().any(|list| is_in(list, stem))
+        [C_LIBRARY, MATHEMATICS, EXACT, "nan remquo"].iter().any(|list| is_listed(list, stem))
     };
-    is_in(C_LIBRARY, name) || name.strip_suffix(['f', 'l']).is_some_and(is_mathematics)
+    is_listed(C_LIBRARY, name) || name.strip_suffix(['f', 'l']).is_some_and(is_mathematics)
 }
 
 /// Whether a driver may have a function or a macro of this name.
 pub fn is_builtin(name: &str) -> bool {
-    survives_spirv(name) || is_in(OTHERS, name) || name.strip_prefix("as_").is_some_and(is_type)
+    survives_spirv(name)
+        || is_listed(MATHEMATICS, name)
+        || is_listed(OTHERS, name)
+        || is_in_after(&["native_", "half_"], APPROXIMATED, name)
+        || name.strip_prefix("as_").is_some_and(is_type)
 }

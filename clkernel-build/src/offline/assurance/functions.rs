@@ -63,22 +63,3 @@ fn recursive<'a>(module: &Module<'a>) -> Option<&'a str> {
     }
     None
 }
-
-/// clang 15 rounds `-(a * b) + c` twice, and clang 19 once. `module` has nothing fused.
-pub fn check_products(module: &Module<'_>) -> Result<(), Doubt> {
-    for function in &module.functions {
-        let (mut products, mut negated) = (HashSet::new(), HashSet::new());
-        for instruction in &function.body {
-            let uses = |set: &HashSet<&str>| instruction.values().iter().any(|it| set.contains(it));
-            match instruction.opcode {
-                "fmul" => products.extend(instruction.result),
-                "fneg" if uses(&products) => negated.extend(instruction.result),
-                "fadd" | "fsub" if uses(&negated) => {
-                    return Err(Doubt::NegatedProduct(function.name.to_owned()));
-                }
-                _ => {}
-            }
-        }
-    }
-    Ok(())
-}

@@ -3,7 +3,6 @@
 pub mod builtins;
 mod format_1;
 mod functions;
-mod names;
 mod preprocess;
 mod source;
 mod steps;

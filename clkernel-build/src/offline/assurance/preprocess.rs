@@ -1,5 +1,6 @@
 //! Following a program's macros and conditions, as a compiler that defines no macro would.
 
+use clkernel_core::device_macros::{Decider, decider};
 use clkernel_core::lex::{
     Budget, Dialect, Directive, Environment, Error, Lines, Macro, Pragma, Token, evaluate,
     substitute,
@@ -123,6 +124,9 @@ impl Preprocessed {
 impl Environment for Preprocessed {
     fn definition(&mut self, name: &str) -> Option<Arc<Macro>> {
         if !self.macros.contains_key(name) {
+            if let Some(Decider::Standard(meaning)) = decider(name) {
+                return Some(Macro::object(name, meaning));
+            }
             self.asked.insert(name.to_owned());
         }
         self.macros.get(name)?.clone()

@@ -1,8 +1,9 @@
 //! What a program's text and options leave to the driver. No tool is needed to tell.
 
-use super::names;
+use super::builtins;
 use super::preprocess::Preprocessed;
 use crate::offline::doubt::Doubt;
+use clkernel_core::device_macros::{Decider, decider, is_listed};
 use clkernel_core::include::Unit;
 use clkernel_core::lex::{Token, spellings, unquote};
 use std::collections::BTreeSet;
@@ -50,9 +51,8 @@ impl Source {
 
         let asked = program.asked.iter().map(String::as_str);
         let is_own = |name: &str| program.defined.contains(name) || is_path_word(name);
-        let asked = asked.filter(|name| names::may_be_predefined(name, is_own(name)));
-        let used =
-            words.iter().copied().filter(|name| names::is_device_value(name) && !is_assembly(name));
+        let asked = asked.filter(|name| may_be_predefined(name, is_own(name)));
+        let used = words.iter().copied().filter(|name| is_device_value(name) && !is_assembly(name));
         let macros: BTreeSet<String> = asked.chain(used).map(String::from).collect();
         let needs_a_device = options
             .iter()
@@ -65,7 +65,7 @@ impl Source {
         let operators = program.tokens.windows(3).filter(|tokens| tokens[0].is("_Pragma"));
         let operators = operators.filter_map(|tokens| unquote(&tokens[2].text));
         let mut pragmas = program.pragmas.iter().cloned().chain(operators);
-        let reserved = words.iter().find(|name| names::is_reserved(name));
+        let reserved = words.iter().find(|name| is_reserved(name));
         let other_doubt = (program.error.clone().map(Doubt::Macros))
             .or(attribute)
             .or_else(|| pragmas.find(|text| !is_safe_pragma(text)).map(Doubt::Pragma))
@@ -91,6 +91,37 @@ impl Source {
     pub fn doubt(&self) -> Option<Doubt> {
         self.needs_a_device().or_else(|| self.other_doubt.clone())
     }
+}
+
+/// Whether a driver may define a name that a condition asks about, while the program has not.
+/// `is_own` says whether the program goes on to define it, or spells a header's path with it.
+fn may_be_predefined(name: &str, is_own: bool) -> bool {
+    decider(name).is_some()
+        || builtins::is_builtin(name)
+        || builtins::is_type(name)
+        || is_listed("__LINE__ __INCLUDE_LEVEL__", name)
+        || !is_own && name.starts_with(char::is_lowercase) && !is_listed("true false defined", name)
+}
+
+/// Whether a name in the program's code may be a macro whose value is up to the device.
+fn is_device_value(name: &str) -> bool {
+    match decider(name) {
+        None | Some(Decider::Standard(_)) => false,
+        Some(Decider::Extension(extension)) => extension == name,
+        Some(Decider::Version | Decider::Feature) => true,
+        Some(_) if name.starts_with("__") => {
+            name.ends_with("__") || name.contains(char::is_uppercase)
+        }
+        Some(_) => is_listed("POCL_* LLVM_* CLANG_* linux unix", name),
+    }
+}
+
+/// Whether C keeps a name for the compiler, and compilers differ in it.
+fn is_reserved(name: &str) -> bool {
+    let is_kept = |rest: &str| {
+        rest.starts_with(|c: char| c == '_' || c.is_uppercase()) || rest.starts_with("cl_")
+    };
+    name.strip_prefix('_').is_some_and(is_kept) && decider(name).is_some()
 }
 
 /// The tokens that are not the names of attributes, and the first attribute that is in doubt.
@@ -185,7 +216,7 @@ mod tests {
             none
             none
             the source uses the device's own macros: __x86_64__
-            the source uses the device's own macros: INT_MAX, max
+            the source uses the device's own macros: max
             the source uses the device's own macros: FP_FAST_FMAF, __clang_major__
             the source uses the device's own macros: linux
             the source uses the device's own macros: __has_builtin, x

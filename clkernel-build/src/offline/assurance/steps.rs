@@ -5,7 +5,7 @@ use super::source::Source;
 use crate::offline::backend::{Input, Output};
 use crate::offline::clang::{diagnose, front_end, with_full_header};
 use crate::offline::doubt::Doubt;
-use crate::offline::ir::{self, MAY_FUSE, Module};
+use crate::offline::ir::{self, Module};
 use crate::offline::workbench::Stop;
 use clkernel_core::model::signature::Signature;
 use clkernel_core::model::target::Family;
@@ -30,16 +30,6 @@ pub fn with_clang(
         source.doubt().map_or(Ok(()), Err)?;
         let module = Module::parse(&text);
         functions::check(&module)?;
-        if module.declared.iter().any(|name| name.starts_with(MAY_FUSE)) {
-            // What this clang has fused already hides the shape of the expression.
-            let mut unfused = clang();
-            unfused.arg("-ffp-contract=off");
-            functions::check_products(&Module::parse(
-                &front_end(input.bench, unfused, input.unit)?.0,
-            ))?;
-        } else {
-            functions::check_products(&module)?;
-        }
         make(&module, &source, kernels)
     })
 }

@@ -20,12 +20,12 @@ use std::path::PathBuf;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Target {
-    /// SPIR-V 1.0, for devices that take it. It needs clang and `llvm-spirv`. A program whose
-    /// results depend on rounding is offered only to PoCL and Intel on x86 processors with FMA.
+    /// SPIR-V 1.0, for devices that take it. It needs clang and `llvm-spirv`, and a program with no
+    /// floating-point arithmetic.
     SpirV,
     /// PTX, for NVIDIA cards from compute capability 5.2 on. It needs clang and libclc.
     Ptx,
-    /// [`Target::Ptx`], and where `ptxas` is installed, machine code for one architecture
+    /// [`Target::Ptx`], and where NVIDIA's driver or `ptxas` is installed, machine code for one architecture
     /// such as `sm_90`.
     Nvidia(String),
     /// A code object for one AMD architecture such as `gfx1030`. It needs clang, `lld` and ROCm's

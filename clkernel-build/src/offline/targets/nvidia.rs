@@ -1,4 +1,4 @@
-//! PTX from clang and libclc, and machine code from `ptxas`.
+//! PTX from clang and libclc, and machine code from NVIDIA's assembler.
 
 use crate::offline::assurance::{self, builtins};
 use crate::offline::backend::{Backend, Input, Output};
@@ -7,10 +7,14 @@ use crate::offline::doubt::Doubt;
 use crate::offline::ir::Module;
 use crate::offline::tools::{Finder, Needs};
 use crate::offline::workbench::{Stop, ToolError};
+use clkernel_core::digest::Digest;
+use clkernel_core::drivers::nvidia::{self, assembler};
 use clkernel_core::model::signature::Signature;
 use clkernel_core::model::target::{Family, Format};
+use clkernel_core::workers;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 const NEEDS: Needs = clang::needs(
     "clang and libclc (CLKERNEL_LIBCLC names its folder)",
@@ -18,9 +22,10 @@ const NEEDS: Needs = clang::needs(
     "clang libclc",
 );
 const NEEDS_PTXAS: Needs = Needs::Tool {
-    tool: "ptxas",
-    origin: "NVIDIA's CUDA toolkit, and with conda-forge's cuda-nvcc-tools",
+    tool: "NVIDIA's assembler",
+    origin: "NVIDIA's driver, and as ptxas with the CUDA toolkit or conda-forge's cuda-nvcc-tools",
 };
+const SAMPLE_TIMEOUT: Duration = Duration::from_secs(60);
 const OLDEST_CAPABILITY: u32 = 52;
 const LIBCLC: &str = "nvptx64--nvidiacl.bc";
 /// The work-item functions as NVIDIA's driver means them.
@@ -33,8 +38,9 @@ pub struct Ptx {
 
 pub struct Cubin {
     ptx: Ptx,
-    ptxas: PathBuf,
-    architecture: String,
+    capability: u32,
+    /// What the assembler makes of an empty kernel, which names its release.
+    sample: Digest,
 }
 
 impl Ptx {
@@ -110,29 +116,37 @@ impl Backend for Ptx {
 impl Cubin {
     pub fn find(finder: &mut Finder<'_>, architecture: &str) -> Result<Self, Needs> {
         let ptx = Ptx::find(finder)?;
-        let toolkits = finder.variable("CUDA_PATH").into_iter().chain(["/usr/local/cuda".into()]);
-        let mut names = ["ptxas".into()].into_iter().chain(toolkits.map(|it| it.join("bin/ptxas")));
-        let ptxas = names.find_map(|name: PathBuf| finder.executable(name)).ok_or(NEEDS_PTXAS)?;
-        Ok(Self { ptx, ptxas, architecture: architecture.to_owned() })
+        let capability = nvidia::capability(architecture).unwrap_or_default();
+        // The worker finds the assembler. This has the script rerun when that may change.
+        finder.variable("CUDA_PATH");
+        finder.variable("LD_LIBRARY_PATH");
+        assembler::ptxas_places().find_map(|name| finder.executable(name));
+        // An assembler that does not know the architecture says so for each program.
+        let sample = workers::assemble(assembler::EMPTY_KERNEL, capability, SAMPLE_TIMEOUT);
+        let sample = sample.unwrap_or(Some(Vec::new())).ok_or(NEEDS_PTXAS)?;
+        Ok(Self { ptx, capability, sample: Digest::of_bytes(&[&sample]) })
     }
 }
 
 impl Backend for Cubin {
     fn family(&self) -> Family {
-        Family::Machine { format: Format::Cubin, architecture: self.architecture.clone() }
+        Family::Machine { format: Format::Cubin, architecture: format!("sm_{}", self.capability) }
     }
 
     fn files(&self) -> Vec<&Path> {
-        [self.ptx.files(), vec![&self.ptxas]].concat()
+        self.ptx.files()
+    }
+
+    fn release(&self) -> String {
+        self.sample.to_string()
     }
 
     fn compile(&self, input: Input<'_>) -> Result<Output, Stop> {
         self.ptx.compile_to(input, |ptx| {
-            input.bench.write("module.ptx", ptx)?;
-            let mut ptxas = Command::new(&self.ptxas);
-            ptxas.arg(format!("-arch={}", self.architecture));
-            input.bench.step(ptxas.args(["module.ptx", "-o", "module.cubin"]))?;
-            Ok((self.family(), input.bench.read("module.cubin")?))
+            let cubin = workers::assemble(ptx.as_bytes(), self.capability, input.bench.timeout);
+            let cubin =
+                cubin.map_err(ToolError::from)?.ok_or(ToolError::NoOutput("machine code"))?;
+            Ok((self.family(), cubin))
         })
     }
 }

@@ -6,7 +6,6 @@ use super::driver::{Configuration, Driver, Variables};
 use crate::cl::Device;
 use crate::model::identity::Identity;
 use crate::model::target::Format;
-use crate::os::cpu;
 
 const CL_DEVICE_ID_INTEL: u32 = 0x4251;
 /// The settings of `cl.cfg` that are on as it is shipped. All others are absent, off or empty.
@@ -72,10 +71,6 @@ impl Driver for Intel {
     /// Tiger Lake and Alder Lake-P have the same name.
     fn architecture(&self, device: Device) -> Option<String> {
         Some(format!("{:#06x}", device.number(CL_DEVICE_ID_INTEL).ok()?))
-    }
-
-    fn fuses(&self, device: &Identity) -> bool {
-        cpu::has_fma(&device.host)
     }
 
     fn takes_machine_code(&self, device: &Identity, format: Format, architecture: &str) -> bool {

@@ -2,18 +2,21 @@
 //! It also takes machine code, though no document promises that, so the PTX stays behind it.
 
 #[allow(unsafe_code)]
-mod linker;
+pub mod assembler;
+mod sharing;
 
 use super::driver::{
     Architectures, Driver, Export, Exported, NotShared, Problem, Sharing, Variables,
 };
 use crate::cl::Device;
-use crate::model::entry::{Code, CodeKind};
-use crate::model::identity::Identity;
+use crate::model::entry::{Code, CodeKind, Label};
 use crate::model::target::Format;
-use linker::{LinkError, Linker};
+use assembler::NotAssembled;
 use std::sync::Arc;
 
+/// The note that lists the extensions of the card that made an entry. Entries without it hold
+/// machine code from the driver's linker.
+const EXTENSIONS: &str = "extensions";
 const COMPUTE_CAPABILITY_MAJOR: u32 = 0x4000;
 const COMPUTE_CAPABILITY_MINOR: u32 = 0x4001;
 /// The compute capabilities that the driver is asked about. Older cards have no OpenCL driver
@@ -23,11 +26,9 @@ const CAPABILITIES: std::ops::Range<u32> = 50..200;
 #[derive(Debug, thiserror::Error)]
 enum NoMachineCode {
     #[error("no machine code, so the driver assembles PTX at each cold start: {0}")]
-    Own(LinkError),
-    #[error("left out for sm_{0}: {1}")]
-    Other(u32, LinkError),
-    #[error("left out for other architectures, because `{0}` steers the assembler")]
-    Steered(String),
+    Own(NotAssembled),
+    #[error("left out for {}: {}", .0.join(", "), .1)]
+    Others(Vec<String>, NotAssembled),
 }
 
 pub(super) struct Nvidia;
@@ -59,30 +60,30 @@ impl Driver for Nvidia {
     }
 
     fn share(&self, sharing: &Sharing<'_>) -> Option<Result<Vec<usize>, NotShared>> {
-        Some(shared_codes(sharing))
+        Some(sharing::shared_codes(sharing))
     }
 
     fn makes_other_architectures(&self) -> bool {
         true
     }
 
-    fn architecture_queries(&self) -> &'static [&'static str] {
-        &["nvvm_reflect", "__has_builtin"]
+    fn is_about_the_architecture(&self, question: &str) -> bool {
+        sharing::is_about_the_compiler(question)
+    }
+
+    fn is_slower_than_source(&self, label: &Label, codes: &[CodeKind]) -> bool {
+        label.note(EXTENSIONS).is_none() && codes.iter().any(|code| code.format == Format::Cubin)
     }
 
     fn finish(&self, export: Export<'_>) -> Result<Exported, Problem> {
         let mut exported = Exported::default();
-        match (steers_the_assembler(export.options), capability(&export.identity.architecture)) {
-            (None, Some(own)) => {
-                if let Err(error) = assemble(&export, own, &mut exported) {
-                    exported.remarks.push(Arc::new(NoMachineCode::Own(error)));
-                }
-            }
-            (Some(option), _) if *export.architectures != Architectures::Own => {
-                exported.remarks.push(Arc::new(NoMachineCode::Steered(option.to_owned())));
-            }
-            _ => {}
+        if let Some(own) = capability(&export.identity.architecture)
+            && let Err(error) = assemble(&export, own, &mut exported)
+        {
+            exported.remarks.push(Arc::new(NoMachineCode::Own(error)));
         }
+        let extensions = crate::query::extensions(export.device).unwrap_or_default();
+        exported.notes.push((EXTENSIONS.to_owned(), extensions.join(" ")));
         exported.codes.push(Code::new(Format::Ptx, export.binary));
         Ok(exported)
     }
@@ -97,35 +98,34 @@ pub fn capability(architecture: &str) -> Option<u32> {
         .filter(|number| architecture == format!("sm_{number}"))
 }
 
-/// An option without which machine code would not be what a source build makes.
-fn steers_the_assembler(options: &str) -> Option<&str> {
-    options
-        .split(' ')
-        .find(|option| option.starts_with("-cl-nv-") || ["-cl-opt-disable", "-g"].contains(option))
-}
-
 /// Adds machine code for the card's own compute capability, and for the others that are wanted.
-fn assemble(export: &Export<'_>, own: u32, exported: &mut Exported) -> Result<(), LinkError> {
-    let linker = Linker::on_card(own)?;
-    exported.codes.push(Code::new(Format::Cubin, linker.link(&export.binary, None)?));
+fn assemble(export: &Export<'_>, own: u32, exported: &mut Exported) -> Result<(), NotAssembled> {
+    let cubin = assembler::assemble(&export.binary, own, export.options)?;
+    exported.codes.push(Code::new(Format::Cubin, cubin));
     let others: Vec<u32> = match export.architectures {
         Architectures::Own => Vec::new(),
-        Architectures::All => CAPABILITIES.filter(|&capability| linker.knows(capability)).collect(),
+        Architectures::All => CAPABILITIES.filter(|&it| assembler::check(it).is_ok()).collect(),
         Architectures::Named { names } => {
             names.iter().filter_map(|name| capability(name)).collect()
         }
     };
+    let mut left_out: Vec<(Vec<String>, NotAssembled)> = Vec::new();
     for other in others.into_iter().filter(|&other| other != own) {
-        // The linker takes PTX for an earlier card as it is, but not PTX for a later one.
-        match linker.link(&retargeted(&export.binary, own, other.min(own)), Some(other)) {
+        // The assembler takes PTX for an earlier card as it is, but not PTX for a later one.
+        let (ptx, name) = (retargeted(&export.binary, own, other.min(own)), format!("sm_{other}"));
+        match assembler::assemble(&ptx, other, export.options) {
             Ok(cubin) => {
-                let kind =
-                    CodeKind { format: Format::Cubin, architecture: Some(format!("sm_{other}")) };
+                let kind = CodeKind { format: Format::Cubin, architecture: Some(name) };
                 exported.codes.push(Code { kind, bytes: cubin.into() });
             }
-            Err(error) => exported.remarks.push(Arc::new(NoMachineCode::Other(other, error))),
+            Err(why) => match left_out.iter_mut().find(|(_, known)| *known == why) {
+                Some((names, _)) => names.push(name),
+                None => left_out.push((vec![name], why)),
+            },
         }
     }
+    let remark = |(names, why)| Arc::new(NoMachineCode::Others(names, why)) as Problem;
+    exported.remarks.extend(left_out.into_iter().map(remark));
     Ok(())
 }
 
@@ -133,29 +133,4 @@ fn assemble(export: &Export<'_>, own: u32, exported: &mut Exported) -> Result<()
 fn retargeted(ptx: &[u8], from: u32, to: u32) -> Vec<u8> {
     let line = |capability| format!("\n.target sm_{capability}");
     String::from_utf8_lossy(ptx).replacen(&line(from), &line(to), 1).into_bytes()
-}
-
-fn shared_codes(sharing: &Sharing<'_>) -> Result<Vec<usize>, NotShared> {
-    let Sharing { made_on, here, codes, asks_the_device } = *sharing;
-    let version = |device: &Identity| {
-        device.driver_version.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>()
-    };
-    let fits = |code: &CodeKind| {
-        *code.architecture.as_ref().unwrap_or(&made_on.architecture) == here.architecture
-    };
-    let fitting: Vec<usize> = (0..codes.len()).filter(|&index| fits(&codes[index])).collect();
-    if here.architecture.is_empty() || fitting.is_empty() {
-        let others = codes.iter().filter_map(|code| code.architecture.as_deref());
-        let theirs =
-            [&*made_on.architecture].into_iter().chain(others).collect::<Vec<_>>().join(" ");
-        Err(NotShared::Architecture { theirs, ours: here.architecture.clone() })
-    } else if version(made_on).zip(version(here)).is_none_or(|(theirs, ours)| theirs > ours) {
-        Err(NotShared::EarlierDriver(here.driver_version.clone()))
-    } else if made_on.address_bits != here.address_bits
-        || asks_the_device && made_on.features != here.features
-    {
-        Err(NotShared::Features)
-    } else {
-        Ok(fitting)
-    }
 }

@@ -9,11 +9,14 @@
 
 use crate::wire::{Malformed, Reader, Wire, put_blob};
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 const MAGIC: [u8; 8] = *b"poclbin\0";
 const HAS_VARIABLE_SIZE: u64 = 2;
 /// The path of the bitcode, from the program's folder.
 pub const BITCODE: &str = "/program.bc";
+/// A file of ours, which lists the kernels that need code for their shape, one on each line.
+const SENSITIVE: &str = "/sensitive-kernels";
 /// The longest name of the program's folder.
 pub const FOLDER_NAME_LEN: usize = 40;
 /// The kernel that initialises program-scope variables.
@@ -163,6 +166,33 @@ impl<'a> Binary<'a> {
             .iter()
             .map(|it| &it.description)
             .eq(other.kernels.iter().map(|it| &it.description))
+    }
+
+    /// The bitcode, unless it was taken out.
+    pub fn bitcode(&self) -> Option<&[u8]> {
+        self.root.iter().flatten().find(|file| file.path == BITCODE).map(|file| &*file.bytes)
+    }
+
+    /// Notes which kernels need code for their shape.
+    pub fn set_sensitive_kernels(&mut self, names: &[&str]) {
+        self.root.iter_mut().for_each(|files| files.retain(|file| file.path != SENSITIVE));
+        let bytes = (names.join("\n") + "\n").into_bytes().into();
+        if let Some(files) = self.root.first_mut() {
+            files.push(File { path: SENSITIVE, bytes });
+        }
+    }
+
+    /// The kernels that need code for their shape. With no note, all do if any has a barrier.
+    pub fn sensitive_kernels(&self) -> BTreeSet<String> {
+        if let Some(note) = self.root.iter().flatten().find(|file| file.path == SENSITIVE) {
+            return String::from_utf8_lossy(&note.bytes)
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect();
+        }
+        let has_barrier =
+            self.bitcode().is_some_and(|it| it.windows(7).any(|word| word == b"barrier"));
+        self.kernels.iter().filter(|_| has_barrier).map(|it| it.name.to_owned()).collect()
     }
 
     /// Takes the bitcode out. Another file takes its place, since PoCL 3.1 asserts that there is one.

@@ -3,11 +3,15 @@
 //!
 //! Without the bitcode in it, PoCL cannot compile. It then takes the binary's code for the
 //! launch's shape if there is any, and its generic code otherwise. So entries keep the whole
-//! binary, and a load leaves the bitcode out.
+//! binary, and a load leaves the bitcode out. The whole one is loaded too when a kernel needs it.
 
 pub mod binary;
+#[allow(unsafe_code)]
+mod exports;
 mod folder;
 mod scrub;
+mod sensitive;
+mod watch;
 
 use super::driver::{
     Driver, Export, ExportPass, Exported, Launches, Prepared, Problem, Purpose, Variables,
@@ -18,7 +22,6 @@ use crate::model::entry::Code;
 use crate::model::identity::Identity;
 use crate::model::signature::Signature;
 use crate::model::target::Format;
-use crate::os::cpu;
 use binary::Binary;
 use folder::Unpacked;
 use std::collections::BTreeSet;
@@ -28,7 +31,7 @@ use std::sync::Arc;
 const SHAPE_VARIABLE: &str = "POCL_BINARY_SPECIALIZE_WG";
 /// The releases whose binaries have been taken apart and run. The format's own number does not
 /// tell: PoCL 8 shares one with 7.2, and looks for other files.
-const KNOWN_RELEASES: [&str; 3] = ["3.1", "6.0", "7.1"];
+const KNOWN_RELEASES: [&str; 4] = ["3.1", "5.0", "6.0", "7.1"];
 const CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: u32 = 0x1067;
 
 #[derive(Debug, thiserror::Error)]
@@ -45,6 +48,10 @@ enum PoclError {
         "PoCL gives all devices the first one's arguments, `local` arrays and required sizes, and these differ"
     )]
     KernelsDiffer,
+    #[error(
+        "PoCL gives all devices the first one's arguments and `local` arrays, and this release does not show whether they differ"
+    )]
+    KernelsMayDiffer,
 }
 
 pub(super) struct Pocl;
@@ -104,10 +111,6 @@ impl Driver for Pocl {
         Some("PoCL keeps its own cache, and an export can cost twenty source builds")
     }
 
-    fn fuses(&self, device: &Identity) -> bool {
-        cpu::has_fma(&device.host)
-    }
-
     fn options_read_at_load(&self) -> &'static [&'static str] {
         &["-cl-denorms-are-zero"]
     }
@@ -152,6 +155,12 @@ impl Driver for Pocl {
         if let Some(name) = binary.without_generic_code() {
             return Err(Arc::new(PoclError::CodeMissing(name)));
         }
+        // A program made from SPIR-V has no source.
+        if let Some(source) = export.program.source() {
+            let names =
+                sensitive::kernels(&source, binary.kernels.iter().map(|kernel| kernel.name));
+            binary.set_sensitive_kernels(&names);
+        }
         scrub::make_reproducible(&mut binary, &folder::cache_folder());
         Ok(Exported {
             codes: vec![Code::new(Format::Native, binary.to_bytes())],
@@ -163,10 +172,10 @@ impl Driver for Pocl {
 
     fn check_joinable(&self, first: &Code<'_>, second: &Code<'_>) -> Result<(), Problem> {
         match (Binary::parse(&first.bytes), Binary::parse(&second.bytes)) {
-            (Ok(first), Ok(second)) if !first.describes_kernels_as(&second) => {
-                Err(Arc::new(PoclError::KernelsDiffer))
-            }
-            _ => Ok(()),
+            (Ok(first), Ok(second)) if first.describes_kernels_as(&second) => Ok(()),
+            (Ok(_), Ok(_)) => Err(Arc::new(PoclError::KernelsDiffer)),
+            _ if first.bytes == second.bytes => Ok(()),
+            _ => Err(Arc::new(PoclError::KernelsMayDiffer)),
         }
     }
 
@@ -181,10 +190,9 @@ impl Driver for Pocl {
         if code.kind.format != Format::Native {
             return Ok(Prepared::untouched(bytes));
         }
-        let asked = if purpose == Purpose::FastStart {
-            Launches::Compile
-        } else {
-            Launches::CompileAsAsked
+        let asked = match purpose {
+            Purpose::FastStart | Purpose::NeverCompile => Launches::Compile,
+            Purpose::Specialized | Purpose::Recording => Launches::CompileAsAsked,
         };
         let Some(mut binary) = parse(bytes, identity).filter(|_| purpose != Purpose::Recording)
         else {
@@ -193,26 +201,31 @@ impl Driver for Pocl {
             }
             return Ok(Prepared { launches: Some(asked), ..Prepared::untouched(bytes) });
         };
-        // Program-scope variables exist once for each program, so such a program must serve as
-        // the raw one too. Exporting it without bitcode trips an assertion, where those are on.
-        let must_export = binary.has_variables() && identity.platform_version.contains("Asserts");
-        let strips = purpose == Purpose::FastStart
-            && !must_export
-            && binary.without_generic_code().is_none();
-        if strips {
+        let sensitive = binary.sensitive_kernels();
+        // Program-scope variables exist once for each program, so one program must serve throughout.
+        let launches = match (purpose, binary.has_variables(), sensitive.is_empty()) {
+            _ if binary.without_generic_code().is_some() => asked,
+            (Purpose::NeverCompile, ..) | (Purpose::FastStart, true, true) => {
+                Launches::NeverCompile
+            }
+            (Purpose::FastStart, false, true) => Launches::CompileLater,
+            (Purpose::FastStart, false, false) => Launches::CompileSomeUntyped,
+            _ => asked,
+        };
+        if launches != asked {
             binary.remove_bitcode();
         }
         if let Ok(multiple) = device.number(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) {
             binary.fill_in_preferred_multiple(multiple as u32);
         }
-        let is_for_kernels_only = strips && !binary.has_variables();
+        let asserts = identity.platform_version.contains("Asserts");
         let (bytes, unpacked) =
-            Unpacked::write(binary).map_err(|error| Arc::new(error) as Problem)?;
+            Unpacked::write(binary, bytes, asserts).map_err(|error| Arc::new(error) as Problem)?;
         Ok(Prepared {
             bytes: bytes.into(),
-            launches: Some(if strips { Launches::NeverCompile } else { asked }),
-            files: Some(Box::new(unpacked)),
-            is_for_kernels_only,
+            launches: Some(launches),
+            files: Some(Arc::new(unpacked)),
+            sensitive,
         })
     }
 }

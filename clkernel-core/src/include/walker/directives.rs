@@ -1,7 +1,7 @@
 //! Following one file's directives and conditionals.
 
 use super::{Mode, Open, Step, Strategy, Walker};
-use crate::include::builtin::{is_standard_macro, looks_predefined};
+use crate::device_macros::{Decider, decider};
 use crate::include::file::words;
 use crate::include::limits::MAX_NESTING;
 use crate::include::macros::{Branches, Macros, State};
@@ -181,7 +181,11 @@ impl Walker<'_, '_> {
     fn assume_guard(&mut self, scan: &Scan, opening: usize) {
         let Some(guard) = scan.guard_at(opening) else { return };
         let is_the_files = opening == 0 && scan.guard.is_some();
-        let is_the_devices = is_standard_macro(guard) || !is_the_files && looks_predefined(guard);
+        let is_the_devices = match decider(guard) {
+            None | Some(Decider::Ambiguous) => false,
+            Some(Decider::Compiler) => !is_the_files,
+            Some(_) => true,
+        };
         if !is_the_devices
             && self.strategy != Strategy::DoubtingGuards
             && self.macros.starts_undefined(guard)
