@@ -2,10 +2,10 @@
 
 mod checking;
 mod code_bases;
-mod generic_code;
 mod growth;
 mod intel_gpu;
 mod launches;
+mod running;
 mod start_up;
 
 use std::process::ExitCode;
@@ -29,8 +29,7 @@ fn main() -> ExitCode {
     let all: Vec<(&str, fn())> = vec![
         ("embedded", start_up::embedded),
         ("cache", start_up::cache),
-        ("generic", generic_code::steady_state),
-        ("spirv", start_up::spirv),
+        ("running", running::against_source),
         ("intel-gpu", intel_gpu::load),
         ("export", start_up::export),
         ("launches", launches::launches),

@@ -4,7 +4,7 @@ use crate::goal;
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Executable, scratch, suites};
 
-const MAIN: [Driver; 3] = [Pocl3, Pocl7, Intel];
+const MAIN: [Driver; 4] = [Pocl3, Pocl5, Pocl7, Intel];
 
 /// Each way's median in milliseconds. A way is `name` or `name:Origin`, which is then asserted.
 fn compare<const N: usize>(
@@ -61,7 +61,7 @@ pub fn embedded() {
             let more = format!("--runs=21 --slow-runs=3 --best={} {launch}", best.display());
             let [ours, by_hand, cold] =
                 compare(&app, driver, ["clkernel:Embedded", "best", "source"], &more);
-            faster("cold source", cold, ours, 50.0);
+            faster("cold source", cold, ours, if driver == Pocl5 { 200.0 } else { 50.0 });
             within("the best binary, loaded by hand", by_hand, ours, 1.1, 1.0);
         }
         // Intel has no cache of its own, so its warm build is as slow as its cold one.
@@ -102,13 +102,6 @@ pub fn cache() {
     // Intel has no cache of its own: `embedded` shows that its warm build is as slow as its cold.
     within("source, at the second", cold, second, 1.1, 2.0);
     within("an embedded hit, at the second, among 5,000 entries", hit, second, 1.3, 0.0);
-}
-
-pub fn spirv() {
-    let app = suites::mix("bench-spirv", ".target(Target::SpirV)").ship(&[]);
-    for driver in [Pocl7, Intel] {
-        compare(&app, driver, ["clkernel:Portable", "source"], "--runs=3");
-    }
 }
 
 /// What writing the cache costs and saves on each driver: the reason for each one's default.

@@ -1,4 +1,4 @@
-//! No launch on PoCL compiles. A layer cannot see that, but PoCL's cache folder shows it.
+//! Which launches on PoCL compile. A layer cannot see that, but PoCL's cache folder shows it.
 
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{
@@ -7,7 +7,7 @@ use clkernel_tests::{
 use expect_test::expect;
 use std::fs;
 
-const RELEASES: [Driver; 3] = [Pocl3, Pocl6, Pocl7];
+const RELEASES: [Driver; 4] = [Pocl3, Pocl5, Pocl6, Pocl7];
 
 /// A run's output, and how many objects of machine code it leaves in an empty cache of PoCL's.
 fn objects(run: Run) -> (Output, usize) {
@@ -31,8 +31,8 @@ fn any_launch_gives_the_sources_results_with_no_compile(driver: Driver) {
     let fixture = Fixture::new(&format!("pocl-any-{driver:?}").to_lowercase(), "");
     copy_tree(&workspace().join("tests/launches"), &fixture.root.join("kernels"));
     let app = fixture.ship(&[driver]);
-    let (unpacked, (ours, after)) =
-        (objects(app.on(driver, "load")).1, objects(app.on(driver, "digest --shapes")));
+    let generic = |arguments| objects(app.on(driver, arguments).env("CLKERNEL_SPECIALIZE", "0"));
+    let (unpacked, (ours, after)) = (generic("load").1, generic("digest --shapes"));
     ours.times(45, "Embedded").times(9, "item ").gave(0, 1);
     assert_eq!(after, unpacked);
     // A source build would compile 45 times, and the results do not depend on that.
@@ -53,6 +53,11 @@ fn any_launch_gives_the_sources_results_with_no_compile(driver: Driver) {
 #[test]
 fn any_launch_on_3_1() {
     any_launch_gives_the_sources_results_with_no_compile(Pocl3);
+}
+
+#[test]
+fn any_launch_on_5_0() {
+    any_launch_gives_the_sources_results_with_no_compile(Pocl5);
 }
 
 #[test]
@@ -170,12 +175,15 @@ fn the_raw_program_can_be_exported_and_shares_the_programs_variables() {
     fixture.kernel("a.cl", "", "42").kernel("counter.cl", counter, "++n");
     let app = fixture.ship(&RELEASES);
     for driver in RELEASES {
-        assert_eq!(app.on(driver, "raw a.cl").ok().stdout, "raw = 42\nexported = 42\nown = 42\n");
+        assert_eq!(
+            app.on(driver, "raw a.cl").ok().stdout,
+            "raw = 42\nexported = 42\nown = 42\nits program's export = 42\n"
+        );
     }
     for driver in [Pocl6, Pocl7] {
         assert_eq!(
             app.on(driver, "raw counter.cl").ok().stdout,
-            "raw = 42\nexported = 42\nown = 43\n"
+            "raw = 42\nexported = 42\nown = 43\nits program's export = 42\n"
         );
         assert_eq!(
             objects(app.on(driver, "run counter.cl")).1,
@@ -198,5 +206,132 @@ fn our_loads_and_source_builds_leave_each_other_alone() {
         let before = objects_in(cache.path());
         run("run --local=8").ok().has("= 42 Embedded");
         assert_eq!(objects_in(cache.path()), before, "their bitcode made our launch compile");
+    }
+}
+
+/// The shapes that PoCL has compiled in this cache folder, as `KERNEL/SHAPE`.
+fn specialised_in(cache: &std::path::Path) -> Vec<String> {
+    let name = |file: &std::path::PathBuf| {
+        let parts: Vec<_> = file.iter().rev().map(|part| part.to_str().unwrap()).collect();
+        (parts[0].ends_with(".so") && parts[1].contains("goffs0"))
+            .then(|| format!("{}/{}", parts[2], parts[1]))
+    };
+    files_in(cache).iter().filter_map(name).collect()
+}
+
+const GROUPED: &str = "void wait(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+    kernel void grouped(global uint *out) { local uint n; n = 42; wait(); out[0] = n; }";
+
+#[test]
+fn only_untyped_kernels_that_work_as_a_group_compile_and_the_log_says_so() {
+    let fixture =
+        Fixture::new("pocl-untyped", r#".program("named.cl", |p| p.work_group_size([4, 1, 1]))"#);
+    fixture
+        .kernel("a.cl", GROUPED, "42")
+        .kernel("named.cl", GROUPED, "42")
+        .kernel("flat.cl", "", "42");
+    let drivers = [Pocl3, Pocl5, Pocl7];
+    let app = fixture.ship(&drivers);
+    for driver in drivers {
+        let compiled = |arguments: &str, force: &str| {
+            let cache = scratch();
+            let run = app.on(driver, arguments).env("POCL_CACHE_DIR", cache.path());
+            (
+                run.env("CLKERNEL_FORCE", force).env("CLKERNEL_LOG", "1").output(),
+                specialised_in(cache.path()),
+            )
+        };
+        let (output, shapes) = compiled("run a.cl --kernel=grouped --local=4", "binary");
+        output.has("= 42 Embedded").has("the driver compiles for a new size");
+        assert_eq!(shapes, ["grouped/4-1-1-goffs0-smallgrid"]);
+        let (output, shapes) = compiled("run a.cl --local=4", "embedded");
+        assert!(output.has("= 42 Embedded").code == Some(0) && shapes.is_empty());
+        let (output, _) = compiled("run a.cl --kernel=grouped", "embedded");
+        output.has("would compile `grouped`").has("kind=NoBinary");
+        let (output, _) = compiled("raw a.cl", "embedded");
+        assert_ne!(output.has("would compile `grouped`").code, Some(0));
+        compiled("raw flat.cl", "embedded").0.has("raw = 42").has("compile nothing");
+
+        let named = "run named.cl --kernel=grouped --local=4";
+        compiled(named, "embedded").0.has("= 42 Embedded");
+        // Two programs are unpacked, each with two shapes of two kernels.
+        assert_eq!(compiled(named, "binary").1.len(), 8);
+        let opened = app.on(driver, named).env("LD_DEBUG", "files").ok();
+        opened.has("/grouped/4-1-1-goffs0-smallgrid/grouped.so").lacks("tempfile");
+    }
+}
+
+const TYPED: &str = r#"
+mod a { clkernel_runtime::bindings!("a.cl"); }
+fn main() -> probe::Result {
+    let context = probe::context()?;
+    let (kernels, queue) = (a::load(&context)?, probe::queue(&context, context.default_device())?);
+    for word in std::env::args().skip(1) {
+        let Some((count, size)) = word.split_once('x') else {
+            std::fs::remove_dir_all(std::env::var("POCL_CACHE_DIR")?)?;
+            continue;
+        };
+        let (mut out, size) = (probe::buffer(&context, &[0u32])?, size.parse::<usize>()?);
+        for _ in 0..count.parse()? {
+            unsafe { kernels.grouped(&queue, clkernel_runtime::Grid::new(size).local(size), &mut out) }?;
+        }
+        assert_eq!(probe::read(&queue, &out, 1)?, [42]);
+    }
+    Ok(())
+}"#;
+
+#[test]
+fn a_typed_kernel_compiles_only_once_it_keeps_running_and_survives_the_caches_deletion() {
+    let fixture = Fixture::new("pocl-typed", ".bindings()");
+    fixture.kernel("a.cl", GROUPED, "42").write("src/main.rs", TYPED);
+    let drivers = [Pocl3, Pocl5, Pocl7];
+    let app = fixture.ship(&drivers);
+    for driver in drivers {
+        let compiled = |launches: &str, force: &str| {
+            let cache = scratch();
+            app.on(driver, launches)
+                .env("POCL_CACHE_DIR", cache.path())
+                .env("CLKERNEL_FORCE", force)
+                .ok();
+            specialised_in(cache.path())
+        };
+        assert_eq!(compiled("1x4 1x8 delete 1x16", "binary"), [""; 0]);
+        assert_eq!(compiled("1x4 100x8", "binary"), ["grouped/8-1-1-goffs0-smallgrid"]);
+        assert_eq!(compiled("100x8 delete 1x16", "binary"), ["grouped/16-1-1-goffs0-smallgrid"]);
+        assert_eq!(compiled("100x8 delete 1x16", "embedded"), [""; 0]);
+    }
+}
+
+#[test]
+fn an_untyped_kernel_survives_the_caches_deletion() {
+    let fixture = Fixture::new("pocl-lost", "");
+    fixture.kernel("a.cl", "", "42");
+    let app = fixture.ship(&[Pocl3, Pocl7]);
+    for driver in [Pocl3, Pocl7] {
+        let cache = scratch();
+        let run = app.on(driver, &format!("lost --folder={}", cache.path().display()));
+        run.env("POCL_CACHE_DIR", cache.path()).ok().times(2, "a.cl = 42");
+    }
+}
+
+#[test]
+fn our_folders_in_pocls_cache_are_bounded_in_size_and_age() {
+    let fixture = Fixture::new("pocl-bounded", "");
+    fixture.kernel("a.cl", "", "42");
+    let (app, cache) = (fixture.ship(&[Pocl3]), scratch());
+    let folders = [
+        ("clk-200000-a", 1, true),
+        ("clk-200000-b", 2, false),
+        ("clk-c", 400, false),
+        ("AB", 400, true),
+    ];
+    for (name, hours, _) in folders {
+        fs::create_dir(cache.path().join(name)).unwrap();
+        let time = std::time::SystemTime::now() - std::time::Duration::from_secs(hours * 3600);
+        fs::File::open(cache.path().join(name)).unwrap().set_modified(time).unwrap();
+    }
+    app.on(Pocl3, "run").env("POCL_CACHE_DIR", cache.path()).ok().has("= 42 Embedded");
+    for (name, _, is_kept) in folders {
+        assert_eq!(cache.path().join(name).exists(), is_kept, "{name}");
     }
 }

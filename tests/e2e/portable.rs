@@ -44,7 +44,10 @@ fn spirv_gives_a_source_builds_results() {
         warning: portable-spirv@0.1.0: device_macros.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16
     "#]]);
     for driver in [Intel, Pocl7] {
-        assert_eq!(left_to_source(&fixture.executable(), driver), ["device_macros.cl"]);
+        let expected = ["device_macros", "doubles", "exact_floats", "fused", "images", "math"];
+        let mut left = left_to_source(&fixture.executable(), driver);
+        left.dedup();
+        assert_eq!(left, expected.map(|name| format!("{name}.cl")));
     }
 }
 
@@ -126,6 +129,16 @@ fn nvidia_code_is_made_only_where_it_is_assured() {
     assert!(String::from_utf8_lossy(&ptx[4].1).contains(".reqntid 8, 2, 1"));
     assert!(String::from_utf8_lossy(&ptx[5].1).contains("%envreg3"), "the global offset is read");
     fixture.executable().on(Oclgrind, "load offsets.cl").ok().has("Source").gave(1, 0);
+}
+
+#[test]
+fn the_drivers_own_assembler_needs_no_gpu_and_no_ptxas() {
+    let fixture = Fixture::new("portable-assembler", r#".target(Target::Nvidia("sm_80".into()))"#);
+    fixture.kernel("a.cl", "#ifndef M_PI_F\n#define M_PI_F 3\n#endif", "42");
+    let library = Driver::prefix("nvidia").join("usr/lib/x86_64-linux-gnu/nvidia/current");
+    fixture.cargo("build", &[]).env("LD_LIBRARY_PATH", library).ok().lacks("warning");
+    let cubins = embedded(&fixture, Format::Cubin);
+    assert!(matches!(&cubins[..], [(_, cubin)] if section(cubin, ".text.k\0").is_some()));
 }
 
 #[test]
@@ -262,7 +275,7 @@ fn two_intel_gpus_of_one_name_share_no_binary() {
 }
 
 #[test]
-fn intels_gpu_driver_takes_spirv_that_does_not_depend_on_rounding() {
+fn intels_gpu_driver_takes_spirv_with_no_floating_point() {
     let fixture = Fixture::new("portable-intel-spirv", ".target(Target::SpirV)");
     fixture.kernel("a.cl", "", "42").kernel("b.cl", "", "as_float(out[1]) / 3");
     // This GPU has no `double`, so its source builds read the constant as a `float`.

@@ -1,7 +1,7 @@
 //! Other projects' kernels, unchanged and downloaded at test time. `scripts/test slow` runs them.
 
 use clkernel_tests::Driver::*;
-use clkernel_tests::{Fixture, suites};
+use clkernel_tests::suites;
 
 #[test]
 #[ignore = "downloads darktable and compiles for minutes"]
@@ -29,12 +29,8 @@ fn hashcat() {
 #[test]
 #[ignore = "downloads and builds ec-gpu-gen"]
 fn ec_gpu_field() {
-    let fixture = Fixture::new("real-field", "");
-    let more = "[build-dependencies]\nec-gpu = \"0.2\"\nec-gpu-gen = \"0.7\"\n";
-    fixture.edit("Cargo.toml", "[build-dependencies]\n", more);
-    fixture
-        .write("build.rs", include_str!("real_code/field_build.rs"))
-        .write("src/main.rs", include_str!("real_code/field_main.rs"));
+    let fixture = suites::ec_gpu_field("real-field", "");
+    fixture.write("src/main.rs", include_str!("real_code/field_main.rs"));
     let app = fixture.ship(&[Pocl3, Intel]);
     for driver in [Pocl3, Intel] {
         app.on(driver, "").ok().has("agrees: Embedded").gave(0, 1);

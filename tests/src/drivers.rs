@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 pub enum Driver {
     /// The distribution's PoCL: 3.1 on Debian 12.
     Pocl3,
+    /// PoCL 5.0, which Ubuntu 24.04 ships.
+    Pocl5,
     /// PoCL 6.0, for a real driver update.
     Pocl6,
     /// PoCL 7.1
@@ -43,6 +45,7 @@ impl Driver {
         let conda = |name, file| Self::prefix(name).join("etc/OpenCL/vendors").join(file);
         let file = match self {
             Self::Pocl3 => "/etc/OpenCL/vendors/pocl.icd".into(),
+            Self::Pocl5 => conda("pocl5", "pocl.icd"),
             Self::Pocl6 => conda("pocl6", "pocl.icd"),
             Self::Pocl7 => conda("pocl7", "pocl.icd"),
             Self::Intel => conda("intel", "intel-ocl-cpu.icd"),

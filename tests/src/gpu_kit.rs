@@ -34,6 +34,19 @@ pub fn build(kit: &Path) {
     ship("conformance-ptx", suites::conformance("gpu-conformance-ptx", ".target(Target::Ptx)"));
     ship("conformance-cubin", suites::conformance("gpu-conformance-cubin", cubin));
 
+    let running = suites::running("gpu-running", &prebuilt);
+    copy_tree(&running.root.join("kernels"), &kit.join("kernels"));
+    ship("running", running);
+    let darktable = suites::darktable("gpu-darktable");
+    darktable.edit(
+        "build.rs",
+        "::new()",
+        &format!("::new(){}", prebuilt.replace("prebuilt\"", "darktable-prebuilt\"")),
+    );
+    ship("darktable", darktable);
+    ship("field", suites::ec_gpu_field("gpu-field", &prebuilt));
+    ship("vanity", suites::nano_vanity("gpu-vanity", &prebuilt));
+
     // An instruction that came with sm_75.
     let newer = Fixture::new("gpu-newer", &prebuilt);
     let tanh = r#"float f(float x) { asm("tanh.approx.f32 %0, %0;" : "+f"(x)); return x; }"#;

@@ -1,6 +1,6 @@
 //! Sets of kernels that both tests and benchmarks build.
 
-use crate::{Fixture, copy_tree, workspace};
+use crate::{Fixture, cargo, copy_tree, scratch, workspace};
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -57,6 +57,54 @@ fn debian(package: &str, folder: &str) -> PathBuf {
 pub fn darktable(name: &str) -> Fixture {
     let fixture = Fixture::new(name, r#".option("-w -DUNKNOWN=1")"#).release();
     copy_tree(&debian("darktable", "usr/share/darktable/kernels"), &fixture.root.join("kernels"));
+    fixture
+}
+
+/// The programs of [`running`]: ours, and those of darktable's that have simple picture filters.
+pub const RUNNING: &str = "steady.cl basecurve.cl bloom.cl dwt.cl guided_filter.cl highpass.cl negadoctor.cl sharpen.cl soften.cl";
+
+/// The crate that times running kernels.
+pub fn running(name: &str, calls: &str) -> Fixture {
+    let (mut fixture, own) = (darktable(name), workspace().join("benches/running"));
+    fixture.set_release(false);
+    let files: String =
+        RUNNING.split(' ').map(|name| format!(r#".file("kernels/{name}")"#)).collect();
+    fixture.calls(&format!(r#".option("-w -DUNKNOWN=1").bindings(){files}{calls}"#));
+    fixture.write("kernels/steady.cl", fs::read(own.join("steady.cl")).unwrap());
+    fixture.write("src/main.rs", fs::read(own.join("main.rs")).unwrap());
+    fixture
+}
+
+/// The sources of a published crate, which `cargo info` downloads and unpacks.
+pub fn published(name: &str, version: &str) -> PathBuf {
+    cargo(&[]).in_folder(scratch().path()).args(["info", &format!("{name}@{version}")]).ok();
+    let home = std::env::var_os("CARGO_HOME").map(Into::into);
+    let home = home.unwrap_or_else(|| std::env::home_dir().unwrap().join(".cargo"));
+    let registries = fs::read_dir(home.join("registry/src")).unwrap().flatten();
+    registries.map(|it| it.path().join(format!("{name}-{version}"))).find(|it| it.exists()).unwrap()
+}
+
+/// The call that makes one program of nano-vanity's files.
+pub const VANITY: &str = r#".joined("vanity.cl", ["blake2b", "curve25519-constants", "curve25519-constants2", "curve25519", "entry"]
+    .map(|name| format!("kernels/{name}.cl")))"#;
+
+/// nano-vanity's kernel, unchanged.
+pub fn nano_vanity(name: &str, calls: &str) -> Fixture {
+    let fixture = Fixture::new(name, &format!("{VANITY}{calls}"));
+    copy_tree(
+        &published("nano-vanity", "0.4.14").join("src/opencl"),
+        &fixture.root.join("kernels"),
+    );
+    fixture
+}
+
+/// What ec-gpu-gen writes for a prime field.
+pub fn ec_gpu_field(name: &str, calls: &str) -> Fixture {
+    let fixture = Fixture::new(name, "");
+    let more = "[build-dependencies]\nec-gpu = \"0.2\"\nec-gpu-gen = \"0.7\"\n";
+    fixture.edit("Cargo.toml", "[build-dependencies]\n", more);
+    let script = include_str!("../e2e/real_code/field_build.rs");
+    fixture.write("build.rs", script.replace(".compile()", &format!("{calls}.compile()")));
     fixture
 }
 

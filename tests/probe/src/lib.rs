@@ -11,14 +11,14 @@
 //! | `all`, `threads`, `rounds` | the same as `run`, through `load_all`, from threads, or repeatedly |
 //! | `crowd` | `COUNT right`, after `--threads` threads have each loaded and launched `--count` times |
 //! | `queries`, `raw` | the driver's answers about it; what an export of its raw program writes |
-//! | `steady` | how long its kernels run with generic and with specialised code; see `steady.rs` |
+//! | `lost` | `NAME = VALUE` before and after `--folder` is deleted, from launches of two shapes |
 //! | `plain` | `plain = VALUE`, from `clBuildProgram` on `--file=PATH` with each `--option=` |
 //! | `time`, `compare` | timings; see `timing.rs` |
 
 mod digest;
 mod memory;
 mod queries;
-mod steady;
+pub mod running;
 mod timing;
 
 pub use digest::image;
@@ -53,6 +53,13 @@ fn flag(name: &str) -> Option<String> {
 
 fn number(name: &str) -> Option<usize> {
     flag(name).map(|value| value.parse().unwrap())
+}
+
+/// The middle one.
+pub fn median(samples: impl IntoIterator<Item = f64>) -> f64 {
+    let mut samples = Vec::from_iter(samples);
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
 }
 
 /// Runs the command line.
@@ -104,7 +111,7 @@ fn in_context(command: &str, programs: &[Program], context: &Context) -> Result 
         "crowd" => crowd(&programs[0], context),
         "queries" => each(&|loaded| queries::print(&loaded, context)),
         "raw" => each(&|loaded| queries::export(&loaded, context)),
-        "steady" => programs.iter().try_for_each(|program| steady::print(program, context)),
+        "lost" => each(&|loaded| queries::after_deletion(&loaded, context)),
         "digest" => each(&|loaded| digest::print(&loaded, context)),
         "signatures" => each(&|loaded| {
             loaded
@@ -269,9 +276,18 @@ pub fn read<T: Copy + Default>(
 }
 
 fn value(kernel: &Kernel, context: &Context, device: cl_device_id) -> Result<u32> {
+    value_on(kernel, context, device, number("global").or(number("local")).unwrap_or(1))
+}
+
+fn value_on(
+    kernel: &Kernel,
+    context: &Context,
+    device: cl_device_id,
+    global: usize,
+) -> Result<u32> {
     let (queue, out) = (queue(context, device)?, buffer(context, &[0u32; 16])?);
     let mut launch = ExecuteKernel::new(kernel);
-    launch.set_global_work_size(number("global").or(number("local")).unwrap_or(1));
+    launch.set_global_work_size(global);
     number("local").map(|size| launch.set_local_work_size(size));
     // SAFETY: these kernels take one buffer, and write at its start.
     unsafe { launch.set_arg(&out).enqueue_nd_range(&queue) }?;

@@ -1,6 +1,6 @@
 //! What other binding crates do with a loaded program's raw handles.
 
-use crate::{Result, value};
+use crate::{Result, flag, value, value_on};
 use clkernel_runtime::Loaded;
 use clkernel_runtime::opencl3::context::Context;
 use clkernel_runtime::opencl3::kernel::Kernel;
@@ -58,6 +58,22 @@ pub fn export(loaded: &Loaded, context: &Context) -> Result {
     let copy =
         Program::create_and_build_from_binary(context, &[&binaries.to_vec_vec_uchar()[0]], "")?;
     println!("exported = {}", value(&Kernel::create(&copy, "k")?, context, device)?);
-    println!("own = {}", value(&loaded.kernel("k")?, context, device)?);
+    let own = loaded.kernel("k")?;
+    println!("own = {}", value(&own, context, device)?);
+    let binaries = program::get_program_info(own.program()?, program::CL_PROGRAM_BINARIES)
+        .map_err(|code| code.to_string())?;
+    let copy =
+        Program::create_and_build_from_binary(context, &[&binaries.to_vec_vec_uchar()[0]], "")?;
+    println!("its program's export = {}", value(&Kernel::create(&copy, "k")?, context, device)?);
+    Ok(())
+}
+
+/// Launches `k`, deletes a folder, and a moment later launches it in another shape.
+pub fn after_deletion(loaded: &Loaded, context: &Context) -> Result {
+    let (device, kernel) = (context.default_device(), loaded.kernel("k")?);
+    println!("{} = {}", loaded.name(), value_on(&kernel, context, device, 1024)?);
+    std::fs::remove_dir_all(flag("folder").ok_or("--folder is missing")?)?;
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    println!("{} = {}", loaded.name(), value_on(&kernel, context, device, 1000)?);
     Ok(())
 }

@@ -69,11 +69,16 @@ pub fn time(programs: &[Program], context: &Context) -> Result {
     Ok(())
 }
 
-/// Loads each program in turn, and prints each one's milliseconds.
+/// Loads each program in turn, with `--kernels` creates those too, and prints each one's milliseconds.
 fn time_loads(programs: &[Program], context: &Context) -> Result {
     for program in programs {
         let started = Instant::now();
         let loaded = program.load(context)?;
+        if flag("kernels").is_some() {
+            let kernels = opencl3::kernel::create_kernels_in_program(loaded.as_raw())
+                .map_err(|code| code.to_string())?;
+            kernels.into_iter().map(Kernel::new).for_each(drop);
+        }
         let millis = started.elapsed().as_secs_f64() * 1e3;
         println!(
             "{millis} {:?} {}",
