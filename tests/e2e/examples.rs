@@ -16,7 +16,7 @@ fn copy() {
         .on(Pocl3, "")
         .ok()
         .reads(expect![[r#"
-            copied 1024 floats; loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+            copied 1024 floats; loaded embedded binary in [time]; no first launch compiles, and a typed kernel that keeps running is then specialised
         "#]])
         .gave(0, 1);
 }
@@ -58,8 +58,8 @@ fn pipeline_goes_from_a_png_to_a_png() {
     encoder.write_header().unwrap().write_image_data(&[0, 0, 200]).unwrap();
     let two = app.on(Pocl3, "in.png out.png blur invert").in_folder(folder.path()).ok();
     expect![[r#"
-        blur.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
-        invert.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        blur.cl: loaded embedded binary in [time]; no first launch compiles, and a typed kernel that keeps running is then specialised
+        invert.cl: loaded embedded binary in [time]; no first launch compiles, and a typed kernel that keeps running is then specialised
         wrote out.png
     "#]]
     .assert_eq(&with_progress_sorted(two.gave(0, 2), 2));
@@ -74,10 +74,10 @@ fn pipeline_goes_from_a_png_to_a_png() {
 
     let sketch = app.on(Pocl3, "").env("TMPDIR", folder.path()).ok();
     expect![[r#"
-        blur.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
-        edges.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
-        grey.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
-        invert.cl: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        blur.cl: loaded embedded binary in [time]; no first launch compiles, and a typed kernel that keeps running is then specialised
+        edges.cl: loaded embedded binary in [time]; no first launch compiles, and a typed kernel that keeps running is then specialised
+        grey.cl: loaded embedded binary in [time]; no first launch compiles, and a typed kernel that keeps running is then specialised
+        invert.cl: loaded embedded binary in [time]; no first launch compiles, and a typed kernel that keeps running is then specialised
         wrote [tmp]/pipeline.png
     "#]]
     .assert_eq(&with_progress_sorted(&sketch, 4));

@@ -21,7 +21,7 @@ fn consume(folder: &Path, source: &str, install: &[&str]) {
     fs::write(app.join("Cargo.toml"), manifest).unwrap();
     let cargo = || cargo(&[Pocl3]).env("CARGO_TARGET_DIR", folder.join("target")).in_folder(&app);
     cargo().arg("run").ok().reads(expect![[r#"
-        copied 1024 floats; loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        copied 1024 floats; loaded embedded binary in [time]; no first launch compiles, and a typed kernel that keeps running is then specialised
              Running `[tmp]/target/debug/outside`
     "#]]);
     cargo().args(["install", "--debug", "--root"]).arg(folder).args(install).ok();

@@ -156,7 +156,7 @@ fn the_log_says_what_launches_do_and_an_unknown_release_gets_its_binary_untouche
         later().env("POCL_KERNEL_CACHE", "0"),
     ];
     expect![[r#"
-        a.cl = 42 Embedded: loaded embedded binary in [time]; launches use its specialised or generic code, and compile nothing
+        a.cl = 42 Embedded: loaded embedded binary in [time]; no first launch compiles, and a typed kernel that keeps running is then specialised
         a.cl = 42 Embedded: loaded embedded binary in [time]; the driver specialises each launch shape at its first launch, as asked
         a.cl = 42 Embedded: loaded embedded binary in [time]; this driver specialises each launch shape at its first launch
         a.cl = 42 Source: built from source in [time] (the driver refused the embedded binary: with POCL_KERNEL_CACHE off, this PoCL deletes a binary's files while other loads use them; the cache is off)

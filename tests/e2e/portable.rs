@@ -41,6 +41,9 @@ fn spirv_gives_a_source_builds_results() {
     // The host's flags must not reach a compile for a device.
     let build = fixture.cargo("build", &[]).env("CFLAGS", "-march=native").ok();
     build.reads(expect![[r#"
+        warning: portable-spirv@0.1.0: images.cl on SPIR-V 1.0: left out, because `__translate_sampler_initializer` is not known to give a source build's results
+        warning: portable-spirv@0.1.0: offsets.cl on SPIR-V 1.0: left out, because it calls `get_global_id` with a dimension that is not plainly 0, 1 or 2
+        warning: portable-spirv@0.1.0: doubles.cl, exact_floats.cl, fused.cl, math.cl on SPIR-V 1.0: left out, because it computes with floating point, which a driver may round differently from SPIR-V
         warning: portable-spirv@0.1.0: device_macros.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16
     "#]]);
     for driver in [Intel, Pocl7] {
@@ -178,7 +181,7 @@ fn clang_finds_a_typo_and_a_missing_tool_says_how_to_install_it() {
         .times(1, "undeclared identifier 'widht'")
         .has("--> kernels/a.cl:2:");
     fixture.kernel("a.cl", "", "42").build(&[]).reads(expect![[r#"
-        warning: portable-tools@0.1.0: no machine code for Target::Nvidia("sm_90"): ptxas is not installed; it comes with NVIDIA's CUDA toolkit, and with conda-forge's cuda-nvcc-tools
+        warning: portable-tools@0.1.0: no machine code for Target::Nvidia("sm_90"): NVIDIA's assembler is not installed; it comes with NVIDIA's driver, and as ptxas with the CUDA toolkit or conda-forge's cuda-nvcc-tools
     "#]]);
     let without_clang =
         || -> Run { fixture.cargo("build", &[]).env("CLKERNEL_CLANG", "/nonexistent/clang") };
