@@ -147,6 +147,7 @@ impl Batch<'_> {
             self.driver_cache.is_some() && drivers::of(&task.device.identity).exports_its_cache();
         stored.label.covers(wanted)
             && stored.label.recorded >= wanted.recorded
+            && (wanted.notes.chosen.is_none() || wanted.notes.chosen == stored.label.notes.chosen)
             && has_architectures
             && !has_new_launches
             && !drivers::is_superseded(&stored.label, &stored.codes)

@@ -53,8 +53,9 @@ impl Environment {
         // The running program reads CLKERNEL_LOG too. If cargo watched it, setting it for one
         // `cargo run` would rebuild the crate.
         let logs = [cargo.read("CLKERNEL_BUILD_LOG", env::switch)?, env::switch("CLKERNEL_LOG")?];
-        let store = cargo.read("CLKERNEL_STORE_DIR", env::path).map(|dir| package.root.join(dir));
         let workspace = Workspace::of(package, script);
+        let store = cargo.read("CLKERNEL_STORE_DIR", env::path);
+        let store = store.and_then(|dir| from_workspace(dir, &workspace, package).ok());
         let prebuilt_dir = cargo.read("CLKERNEL_PREBUILT_DIR", env::path);
         Ok(Self {
             selection: Selection::new(cargo.env("CLKERNEL_DEVICES").as_deref()),

@@ -28,7 +28,7 @@ pub enum ErrorKind {
 
 /// Why the build cannot go on. It prints as rustc's errors do, with files and lines.
 ///
-/// Its text has every error of the build. The accessors describe the first.
+/// Its text has the first errors, and names a file with the rest. The accessors describe the first.
 ///
 /// ```no_run
 /// use clkernel_build::{Build, ErrorKind};

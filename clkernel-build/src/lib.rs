@@ -67,8 +67,6 @@ mod verdict;
 
 mod report;
 
-mod leftovers;
-
 mod pipeline;
 
 mod compile;

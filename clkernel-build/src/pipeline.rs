@@ -12,13 +12,13 @@ use crate::error::{Error, ErrorKind};
 use crate::jobs::{Attempt, Jobs, Subject, Tasks};
 use crate::offline::{self, Toolchain};
 use crate::plan::{Goal, Plan};
-use crate::prebuilt::{Complaint, Folder, PrebuiltEntries, prune};
+use crate::prebuilt::{Complaint, Folder, PrebuiltEntries, Pruner};
+use crate::process;
 use crate::report::{Report, editor, log};
 use crate::sources::discover;
 use crate::sources::disk::Disk;
 use crate::sources::pack::{self, Bundle};
 use crate::verdict::{Evidence, Finding, judge};
-use crate::{leftovers, process};
 use clkernel_core::diagnostic::{Diagnostic, Severity};
 use clkernel_core::digest::Digest;
 use clkernel_core::format;
@@ -44,12 +44,11 @@ pub fn run(build: &Build, script: &Path, cargo: &mut Cargo) -> Result<(), Error>
         .and_then(|environment| {
             Pipeline::new(build, &package, &environment, cargo).run(&mut diagnostics)
         });
-    if let Err(error) = &result {
-        leftovers::abandon();
-        if diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
-            let whole = || Diagnostic::error(error.text.trim_start_matches("error: ").to_owned());
-            diagnostics.push(error.diagnostic.as_deref().cloned().unwrap_or_else(whole));
-        }
+    if let Err(error) = &result
+        && diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error)
+    {
+        let whole = || Diagnostic::error(error.text.trim_start_matches("error: ").to_owned());
+        diagnostics.push(error.diagnostic.as_deref().cloned().unwrap_or_else(whole));
     }
     editor::leave(&package, diagnostics);
     result
@@ -63,6 +62,9 @@ struct Pipeline<'a> {
     strictness: Strictness,
     disk: Disk,
     findings: Vec<Finding>,
+    pruner: Pruner,
+    /// How many calls of `compile` came before this one.
+    call: usize,
     /// How to get clang, if a check looked for it in vain.
     missing_clang: Option<String>,
 }
@@ -84,25 +86,39 @@ impl<'a> Pipeline<'a> {
         cargo: &'a mut Cargo,
     ) -> Self {
         let strictness = environment.strictness.unwrap_or(build.strictness);
-        let (disk, findings) = (Disk::new(package), Vec::new());
-        Self { build, package, environment, cargo, strictness, disk, findings, missing_clang: None }
+        static CALLS: AtomicUsize = AtomicUsize::new(0);
+        let (disk, findings, pruner) = (Disk::new(package), Vec::new(), Pruner::default());
+        let call = CALLS.fetch_add(1, Ordering::Relaxed);
+        Self {
+            build,
+            package,
+            environment,
+            cargo,
+            strictness,
+            disk,
+            findings,
+            pruner,
+            call,
+            missing_clang: None,
+        }
     }
 
     /// `diagnostics` gets those that an editor is to show.
     fn run(mut self, diagnostics: &mut Vec<Diagnostic>) -> Result<(), Error> {
-        static CALLS: AtomicUsize = AtomicUsize::new(0);
         // File times are coarser than the clock.
         let started = SystemTime::now() - Duration::from_secs(2);
         let report = self.stages();
         let store = &self.environment.store;
         let _ = store.trim(STORE_LIMIT, Some(started));
-        let links = format!("clkernel-watch-{}", CALLS.fetch_add(1, Ordering::Relaxed));
-        self.disk.watch.finish(
-            self.package,
-            &store.dir,
-            &self.package.out_dir.join(links),
-            self.cargo,
-        );
+        if report.as_ref().is_ok_and(|report| report.error.is_none()) {
+            self.pruner.delete().iter().for_each(|note| self.cargo.warn(note.to_string()));
+        }
+        if self.environment.workspace != Workspace::Downloaded {
+            for file in self.package.rust_files() {
+                self.cargo.watch(&file);
+            }
+        }
+        self.disk.watch.finish(self.package, &store.dir, self.call, self.cargo);
         let report = report?;
         if self.environment.workspace != Workspace::Downloaded {
             *diagnostics = report.diagnostics;
@@ -118,7 +134,7 @@ impl<'a> Pipeline<'a> {
         let subjects: Vec<Subject<'_>> = (programs.iter().zip(&bundle.programs))
             .map(|(program, packed)| Subject { program, packed, plan: &plans[&packed.name] })
             .collect();
-        let prebuilt = self.read_prebuilt(&programs);
+        let prebuilt = self.read_prebuilt(&programs, &plans);
         let attempts = self.compile(&subjects, &prebuilt, devices)?;
         if self.environment.logs {
             log::lines(&subjects, &attempts, &prebuilt)
@@ -170,7 +186,11 @@ impl<'a> Pipeline<'a> {
         Ok(Sources { bundle, plans, bindings, devices })
     }
 
-    fn read_prebuilt(&mut self, programs: &[Program<'_>]) -> PrebuiltEntries {
+    fn read_prebuilt(
+        &mut self,
+        programs: &[Program<'_>],
+        plans: &HashMap<String, Plan>,
+    ) -> PrebuiltEntries {
         let Environment { workspace, prebuilt_dir, pruning, .. } = self.environment;
         // Whoever sets the variable says that the folder is theirs.
         let shared = prebuilt_dir.iter().map(|dir| Folder {
@@ -185,16 +205,9 @@ impl<'a> Pipeline<'a> {
         });
         let folders: Vec<Arc<Folder>> = shared.chain(own).map(Arc::new).collect();
         folders.iter().for_each(|folder| self.disk.watch.add(&folder.path));
-        let mut prebuilt = PrebuiltEntries::read(&folders, programs, &self.package.identity());
-
-        let leftovers =
-            prebuilt.left_out.extract_if(.., |file| file.absent_program.is_some()).collect();
-        let programs = programs.iter().map(|program| program.manifest.name.clone()).collect();
-        let (strictness, pruning) = (self.strictness, *pruning);
-        leftovers::defer(leftovers::Call { folders, programs, leftovers, strictness, pruning });
-        prune(&mut prebuilt.left_out, pruning)
-            .iter()
-            .for_each(|note| self.cargo.warn(note.to_string()));
+        let (package, is_gone) = (self.package.identity(), |name: &str| self.disk.is_gone(name));
+        let mut prebuilt = PrebuiltEntries::read(&folders, programs, plans, &package, &is_gone);
+        self.pruner = Pruner::take(&mut prebuilt.left_out, *pruning);
         // A folder that is replaced may keep an old time, but cargo sees that these have gone.
         for file in prebuilt.left_out.iter().filter(|it| !it.is_harmless && it.path.is_file()) {
             self.cargo.watch(&file.path);
@@ -298,7 +311,13 @@ impl<'a> Pipeline<'a> {
             .values()
             .for_each(|entry| evidence[entry.program].has_prebuilt_entry = true);
         self.findings.extend(judge(&evidence, self.missing_clang.take()));
-        Report::new(&self.findings, self.strictness, &|diagnostic| self.disk.locate(diagnostic))
+        let file = self.package.out_dir.join(format!("clkernel-report-{}.txt", self.call));
+        Report::new(
+            &self.findings,
+            self.strictness,
+            &|diagnostic| self.disk.locate(diagnostic),
+            &file,
+        )
     }
 }
 

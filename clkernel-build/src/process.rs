@@ -1,4 +1,4 @@
-//! Code that runs before and after the build script's `main`.
+//! Code that runs before the build script's `main`.
 
 /// A worker is the build script's own executable, started again. This takes it over before
 /// `main`, so that the user's code does not run a second time.
@@ -18,13 +18,4 @@ static CONSTRUCTOR: extern "C" fn() = enter;
 /// through the user's `main` instead.
 pub fn serve_if_worker() {
     std::hint::black_box(&CONSTRUCTOR)();
-}
-
-/// Has `last` run once `main` has returned.
-pub fn after_main(last: extern "C" fn()) {
-    // SAFETY: this is the C library's declaration, and it takes any such function.
-    unsafe extern "C" {
-        safe fn atexit(function: extern "C" fn()) -> std::ffi::c_int;
-    }
-    atexit(last);
 }

@@ -1,7 +1,7 @@
 //! One set of defines to compile a program for.
 
 use clkernel_core::model::device_info::DeviceInfo;
-use clkernel_core::model::settings::{DefineValue, Setting};
+use clkernel_core::model::settings::{DefineValue, Setting, defines};
 use std::fmt;
 use std::sync::Arc;
 
@@ -58,6 +58,11 @@ impl VariantSettings {
     /// Whether a device gives some of its defines.
     pub(crate) fn is_tuned(&self) -> bool {
         !self.tunings.is_empty()
+    }
+
+    /// The defines that each of its functions gives for a device.
+    pub(crate) fn chosen_for(&self, device: &DeviceInfo) -> Vec<Vec<(String, String)>> {
+        self.tunings.iter().map(|tuning| defines(&(tuning.0)(device))).collect()
     }
 
     /// Its settings on one device, in the order that a load has them.

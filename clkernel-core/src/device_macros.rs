@@ -99,6 +99,15 @@ pub fn decider(name: &str) -> Option<Decider<'_>> {
     }
 }
 
+/// Whether a driver's header defines this constant, and so replaces a `-D` of its name.
+pub fn is_in_the_header(name: &str) -> bool {
+    match decider(name) {
+        Some(Decider::Standard(_)) => !name.starts_with("CL_VERSION_"),
+        Some(Decider::Extension(extension)) => extension != name,
+        _ => is_listed("NULL CLK_*", name),
+    }
+}
+
 /// Whether the name is spelled as only compilers and drivers spell theirs.
 pub fn looks_predefined(name: &str) -> bool {
     decider(name).is_some_and(|decider| decider != Decider::Ambiguous)

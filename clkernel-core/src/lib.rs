@@ -24,6 +24,8 @@ pub mod diagnostic;
 
 pub mod device_macros;
 
+pub mod builtins;
+
 pub mod lex;
 
 pub mod model;

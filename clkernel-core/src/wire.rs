@@ -119,6 +119,24 @@ impl Wire for [u32; 3] {
     }
 }
 
+impl Wire for usize {
+    fn put(&self, out: &mut Vec<u8>) {
+        (*self as u64).put(out);
+    }
+    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
+        reader.read::<u64>()?.try_into().map_err(|_| Malformed)
+    }
+}
+
+impl Wire for [usize; 3] {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.iter().for_each(|n| n.put(out));
+    }
+    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
+        Ok([reader.read()?, reader.read()?, reader.read()?])
+    }
+}
+
 macro_rules! integers {
     ($($int:ty),*) => {$(
         impl Wire for $int {

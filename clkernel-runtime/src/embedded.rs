@@ -9,6 +9,10 @@ use clkernel_core::program::Records;
 /// last list, which the compiler stores once.
 pub type Groups = &'static [&'static [&'static [u8]]];
 
+/// A record that is aligned for a driver which reads it as words.
+#[repr(C, align(8))]
+pub struct Words<const N: usize>(pub [u8; N]);
+
 /// One use of a macro.
 pub trait Site {
     /// The records that it needs.

@@ -29,9 +29,3 @@ impl Handles {
         }
     }
 }
-
-/// A record that was embedded as words, so that the SPIR-V in it is aligned.
-pub const fn words_as_bytes(words: &'static [u32]) -> &'static [u8] {
-    // SAFETY: the same memory, for the same lifetime; `u32` has no padding, `u8` no alignment.
-    unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words)) }
-}

@@ -68,8 +68,7 @@ pub use reason::{Reason, ReasonKind};
 /// What the macros and the generated code use. Not part of the interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::embedded::{Groups, Site, fetch};
-    pub use crate::handles::words_as_bytes;
+    pub use crate::embedded::{Groups, Site, Words, fetch};
+
     pub use crate::program::{catalog, named};
-    pub use include_bytes_plus::include_bytes as include_words;
 }

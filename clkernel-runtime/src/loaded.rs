@@ -7,6 +7,7 @@ use crate::load::{self, Built, Moment, Start, record};
 use crate::origin::{Origin, OriginKind};
 use crate::request::Request;
 use clkernel_core::compile::{self, Executable, Refusal};
+use clkernel_core::device_macros::is_in_the_header;
 use clkernel_core::drivers::Launches;
 use clkernel_core::model::signature::Signature;
 use once_cell::sync::OnceCell;
@@ -103,9 +104,7 @@ impl Loaded {
     /// that was not named or recorded, since it would run slower otherwise.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
         self.check_strictly(name)?;
-        self.create(name, |stage| {
-            stage.for_untyped(stage.built.executable.sensitive.contains(name))
-        })
+        self.create(name, |stage| stage.for_untyped(stage.built.executable.is_sensitive(name)))
     }
 
     /// Under `CLKERNEL_FORCE=embedded`, refuses a kernel whose untyped launches would compile.
@@ -159,7 +158,7 @@ impl Loaded {
             Err(refusal) => refusal,
         };
         if let Ok(known) = built.executable.program.kernel_names()
-            && !known.iter().any(|known| known == name)
+            && !known.iter().any(|known| known == built.executable.name_of(name))
         {
             return Err(Error::new(
                 self.name(),
@@ -181,11 +180,18 @@ impl Loaded {
     }
 
     /// The name and value of each define that this device's code has, from build.rs and from the
-    /// load; `None` for a device that it was not loaded on.
+    /// load; `None` for a device that it was not loaded on. As with `-D`, the source may replace a
+    /// value. A constant that the driver's header replaces, such as `M_PI`, is left out.
     pub fn defines(&self, device: cl_device_id) -> Option<BTreeMap<String, String>> {
         let mut groups = self.stage().built.destination.groups.iter();
         let group = groups.find(|group| group.devices.iter().any(|own| own.raw() == device))?;
-        Some(group.recipe.flags.defines().map(|(name, value)| (name, value.to_owned())).collect())
+        let given = group.recipe.flags.defines().filter(|(name, _)| !is_in_the_header(name));
+        let in_force = |(name, value): (String, &str)| {
+            let bare = name.split('(').next();
+            let redefined = group.notes().redefined.iter().find(|(own, _)| Some(&**own) == bare);
+            (name.clone(), redefined.map_or(value, |(_, value)| value).to_owned())
+        };
+        Some(given.map(in_force).collect())
     }
 
     /// Every kernel's signature. Unlike `clGetKernelArgInfo`, this works after a binary load too.
@@ -203,7 +209,13 @@ impl Loaded {
 
     /// The signature of the kernel of this name.
     pub fn signature(&self, kernel: &str) -> Option<&Signature> {
+        let kernel = self.stage().built.executable.name_of(kernel);
         self.signatures().iter().find(|signature| signature.name == kernel)
+    }
+
+    /// The signatures on every device.
+    pub(crate) fn all_signatures(&self) -> impl Iterator<Item = &Signature> {
+        self.signatures().iter().chain(&self.stage().built.other_kernels)
     }
 
     /// The `cl_program`, for other binding crates. It is valid while this value or a clone is

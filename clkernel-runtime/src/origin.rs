@@ -19,6 +19,7 @@ pub struct Origin {
     launches: Option<Launches>,
     causes: Vec<Reason>,
     reasons: Vec<String>,
+    warnings: Vec<String>,
     elapsed: Duration,
 }
 
@@ -42,12 +43,13 @@ impl Origin {
         code: Option<(OriginKind, Format)>,
         launches: Option<Launches>,
         causes: Vec<Reason>,
+        warnings: Vec<String>,
         elapsed: Duration,
     ) -> Self {
         let (kind, format) =
             code.map_or((OriginKind::Source, None), |(kind, format)| (kind, Some(format)));
         let reasons = causes.iter().map(ToString::to_string).collect();
-        Self { kind, format, launches, causes, reasons, elapsed }
+        Self { kind, format, launches, causes, reasons, warnings, elapsed }
     }
 
     /// Which candidate was used.
@@ -63,6 +65,11 @@ impl Origin {
     /// The same as [`Origin::reasons`], as values.
     pub fn causes(&self) -> &[Reason] {
         &self.causes
+    }
+
+    /// The first warnings that the compiler gave about this code, now or when it made the binary.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// How long the load took, for all of its devices together.

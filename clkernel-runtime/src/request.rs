@@ -4,8 +4,9 @@ use crate::embedded::{Groups, Table};
 use crate::error::Cause;
 use clkernel_core::cl::Device;
 use clkernel_core::model::device_info::DeviceInfo;
-use clkernel_core::model::settings::Setting;
-use clkernel_core::program::{Generated, Program, Records};
+use clkernel_core::model::identity::Identity;
+use clkernel_core::model::settings::{Setting, defines};
+use clkernel_core::program::{Generated, Program, Recipe, Records};
 use clkernel_core::query;
 use clkernel_core::storage::cache::CacheConfig;
 use std::sync::Arc;
@@ -53,13 +54,22 @@ impl Request {
         }
     }
 
-    /// The run's settings for this device.
-    pub fn settings_for(&self, device: Device) -> Vec<Setting> {
+    /// What compiling for this device means, with the run's settings.
+    pub fn recipe(
+        &self,
+        program: &Program<'_>,
+        device: Device,
+        identity: &Identity,
+    ) -> Result<Recipe, Cause> {
         let info = (!self.device_settings.is_empty()).then(|| query::info(device));
-        let own = info
-            .iter()
-            .flat_map(|info| self.device_settings.iter().flat_map(move |choose| choose(info)));
-        own.chain(self.settings.iter().cloned()).collect()
+        let chosen =
+            info.iter().flat_map(|info| self.device_settings.iter().map(move |it| it(info)));
+        let chosen: Vec<Vec<Setting>> = chosen.collect();
+        let mut recipe =
+            program.recipe_for(&[chosen.concat(), self.settings.clone()].concat(), identity)?;
+        recipe.label.notes.chosen =
+            info.map(|info| (info, chosen.iter().map(|it| defines(it)).collect()));
+        Ok(recipe)
     }
 
     pub fn fetch(&self) -> Result<Fetched, Cause> {

@@ -47,7 +47,8 @@ fn spirv_gives_a_source_builds_results() {
         warning: portable-spirv@0.1.0: device_macros.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16
     "#]]);
     for driver in [Intel, Pocl7] {
-        let expected = ["device_macros", "doubles", "exact_floats", "fused", "images", "math"];
+        let expected =
+            ["device_macros", "doubles", "exact_floats", "fused", "images", "math", "offsets"];
         let mut left = left_to_source(&fixture.executable(), driver);
         left.dedup();
         assert_eq!(left, expected.map(|name| format!("{name}.cl")));

@@ -176,9 +176,10 @@ fn what_only_looks_like_a_guard_gives_the_right_value_or_an_error() {
         ("by-define", &*by_define, "TILE", 8),
         ("in-header", &in_header, "TILE", 8),
         ("by-compiler", &by_compiler, "TILE", 32),
+        ("by-standard", &tuned("MAXFLOAT"), "TILE", 32),
     ];
     let fixture = crate_of("text-guards", "", &samples);
-    fixture.kernel("by-device.cl", &tuned("MAXFLOAT"), "TILE");
+    fixture.kernel("by-device.cl", &tuned("_OPENCL_BASE_H_"), "TILE");
     fixture.write("kernels/defaults.h", first).write("kernels/tuned.h", "#define TILE 32");
     fixture.build(&[]);
     assert_like_plain(&fixture, Oclgrind, "", &samples);

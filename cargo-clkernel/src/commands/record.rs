@@ -58,6 +58,7 @@ pub fn run(
             (Some(program), Some(device)) => {
                 let mut recipe = program.recipe_for(&label.variant, identity)?;
                 recipe.label.recorded = true;
+                recipe.label.notes.chosen = label.notes.chosen.clone();
                 tasks.push(Task { program, recipe, device });
             }
             // Only the run had this source, so it made the whole entry.

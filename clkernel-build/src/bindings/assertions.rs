@@ -2,18 +2,24 @@
 //!
 //! It follows the program, and adds no code to it. A second prototype proves a kernel's
 //! parameters. An array type whose length is -1 unless a claim holds proves everything else.
+//!
+//! Stored entries are keyed by this text, so it must stay the same for a program that it served.
 
 use super::model::{
-    Access, Body, Data, Declared, Interface, Kernel, Parameter, Shared, Space, Takes, reached,
+    Access, Body, Data, Declared, Interface, Kernel, Parameter, Qualified, Shared, Space, Takes,
+    reached,
 };
 use clkernel_core::lex::spellings;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// The words that need an extension, which the source may have turned off again.
 const EXTENSIONS: [(&str, &str); 3] =
     [("half", "cl_khr_fp16"), ("double", "cl_khr_fp64"), ("image3d_t", "cl_khr_3d_image_writes")];
 
-/// `macros` are those that the program may leave defined.
+/// An unnamed type whose proof is longer than this is proven only once.
+const MAX_REPEATED_LINES: usize = 32;
+
+/// `macros` are those of the program's that must go.
 pub fn text(interface: &Interface, macros: &HashSet<String>) -> String {
     let mut groups: BTreeMap<Option<&str>, Vec<&Kernel>> = BTreeMap::new();
     for kernel in interface.kernels.iter().filter(|kernel| kernel.parameters.is_ok()) {
@@ -61,6 +67,8 @@ struct Writer {
     lines: Vec<String>,
     names: HashSet<String>,
     proven: HashSet<Shared>,
+    /// The typedef that stands for each large unnamed type, which several fields may have.
+    aliases: HashMap<*const Declared, String>,
 }
 
 impl Writer {
@@ -83,6 +91,7 @@ impl Writer {
 
     fn declared(&mut self, declared: &Shared, spelling: &str) {
         if self.proven.insert(declared.clone()) {
+            self.aliases.clear();
             let align = declared.align;
             self.claim(
                 format!("{spelling} aligned to {align}"),
@@ -110,7 +119,9 @@ impl Writer {
             // A typedef that aligns a type beyond its size makes it unfit for an array.
             if !size.is_multiple_of(declared.align) {
                 (element, first) = (self.name(&format!("holder of {title}")), "[0].held");
-                self.lines.push(format!("typedef struct {{ {spelling} held; }} {element};"));
+                let held = spell_without(declared, |qualified| qualified.space.is_some());
+                let held = held.unwrap_or(spelling);
+                self.lines.push(format!("typedef struct {{ {held} held; }} {element};"));
             }
             let array = format!("({element}[]){{ {first}.{initialisers} }}");
             let phrase = format!("{title} with {} fields", declared.fields().len());
@@ -143,14 +154,20 @@ impl Writer {
                 );
                 (place, data) = (place + "[0]", element);
             }
-            match data.declared().filter(|inner| inner.spelling.is_none()) {
-                Some(unnamed) => {
+            let unnamed = data.declared().filter(|inner| inner.spelling.is_none());
+            let known = unnamed.and_then(|it| self.aliases.get(&(&raw const **it)));
+            match (unnamed, known.cloned()) {
+                (Some(unnamed), None) => {
                     let alias = self.name(&format!("type of {title}"));
                     self.lines.push(format!("typedef __typeof__({place}) {alias};"));
+                    let before = self.lines.len();
                     self.contents(unnamed, &alias, &title);
+                    if self.lines.len() - before > MAX_REPEATED_LINES {
+                        self.aliases.insert(&raw const **unnamed, alias);
+                    }
                 }
-                None => {
-                    let kind = spell(data);
+                (_, known) => {
+                    let kind = known.unwrap_or_else(|| spell(data));
                     let condition =
                         format!("__builtin_types_compatible_p(__typeof__({place}), {kind})");
                     self.claim(format!("{title} as {kind}"), condition);
@@ -189,6 +206,11 @@ fn spell(data: &Data) -> String {
     }
 }
 
+/// Another spelling of the type, if the usual one brings qualifiers that are `unwanted`.
+fn spell_without(declared: &Declared, unwanted: impl Fn(&Qualified) -> bool) -> Option<&str> {
+    declared.qualified.as_ref().filter(|it| unwanted(it)).map(|it| &*it.bare)
+}
+
 fn prototype(kernel: &Kernel) -> String {
     let parameters: Vec<String> = kernel.known_parameters().iter().map(parameter).collect();
     let list = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
@@ -196,6 +218,18 @@ fn prototype(kernel: &Kernel) -> String {
 }
 
 fn parameter(parameter: &Parameter) -> String {
+    let unwanted = |it: &Qualified| match parameter.takes {
+        Takes::Pointer { space, is_const, is_volatile, .. } => {
+            it.is_const && !is_const
+                || it.is_volatile && !is_volatile
+                || it.space.is_some_and(|it| it != space)
+        }
+        _ => it.space.is_some(),
+    };
+    let spell = |data: &Data| {
+        let bare = data.declared().and_then(|declared| spell_without(declared, unwanted));
+        bare.map_or_else(|| spell(data), str::to_owned)
+    };
     match &parameter.takes {
         Takes::Value(data) => spell(data),
         Takes::Pointer { space, is_const, is_volatile, to } => {

@@ -120,6 +120,8 @@ impl Hash for Doc {
 pub struct Declared {
     /// How C names it, as `Body` or `struct body`. `None` if it has no name.
     pub spelling: Option<String>,
+    /// `None` if it has no tag. Every use of it then has the qualifiers of `spelling`.
+    pub qualified: Option<Qualified>,
     /// Its typedef names, then its tag.
     pub names: Vec<String>,
     pub doc: Doc,
@@ -127,6 +129,15 @@ pub struct Declared {
     /// The alignment of the type that `spelling` names.
     pub align: u64,
     pub body: Body,
+}
+
+/// The qualifiers that come with a type's spelling, and how to spell it without them.
+#[derive(Debug, Hash)]
+pub struct Qualified {
+    pub is_const: bool,
+    pub is_volatile: bool,
+    pub space: Option<Space>,
+    pub bare: String,
 }
 
 #[derive(Debug, Hash)]

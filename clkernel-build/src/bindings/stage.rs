@@ -165,4 +165,8 @@ impl Files for Disk {
     fn open(&mut self, name: &str) -> Option<Arc<File>> {
         Disk::open(self, name).ok().map(|source| source.file)
     }
+
+    fn identity(&mut self, name: &str) -> String {
+        Disk::identity(self, name)
+    }
 }

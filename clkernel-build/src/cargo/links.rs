@@ -15,11 +15,7 @@ const TICK: Duration = Duration::from_millis(5);
 const MAX_TICKS: usize = 400;
 
 /// Leaves one link to each path in `folder`. `started` is when cargo started the script.
-pub fn link_all(
-    paths: &BTreeSet<&Path>,
-    folder: &Path,
-    started: Option<SystemTime>,
-) -> io::Result<()> {
+pub fn link_all(paths: &BTreeSet<&Path>, folder: &Path, started: SystemTime) -> io::Result<()> {
     let name = |path: &Path| Digest::of_bytes(&[path.as_os_str().as_encoded_bytes()]).to_string();
     let links: BTreeMap<PathBuf, &Path> =
         paths.iter().map(|&path| (folder.join(name(path)), path)).collect();
@@ -34,7 +30,7 @@ pub fn link_all(
     for (link, path) in links.iter().filter(|(link, _)| !link.is_symlink()) {
         os::symlink(path, link)?;
         for _ in 0..MAX_TICKS {
-            if Some(link.symlink_metadata()?.modified()?) > started || is_ahead(started) {
+            if link.symlink_metadata()?.modified()? > started || is_ahead(started) {
                 break;
             }
             std::thread::sleep(TICK);
@@ -45,6 +41,6 @@ pub fn link_all(
 }
 
 /// Whether no short wait gets past this time, as after the clock was set back.
-fn is_ahead(time: Option<SystemTime>) -> bool {
-    time > Some(SystemTime::now() + Duration::from_secs(2))
+fn is_ahead(time: SystemTime) -> bool {
+    time > SystemTime::now() + Duration::from_secs(2)
 }

@@ -5,6 +5,7 @@ use clkernel_core::model::sources;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
+use walkdir::{DirEntry, WalkDir};
 
 /// The crate that is being built.
 pub struct Package {
@@ -12,7 +13,6 @@ pub struct Package {
     pub root: PathBuf,
     pub out_dir: PathBuf,
     pub is_cross: bool,
-    pub is_little_endian: bool,
     pub jobs: usize,
 }
 
@@ -36,7 +36,6 @@ impl Package {
             root: folder("CARGO_MANIFEST_DIR")?,
             out_dir: folder("OUT_DIR")?,
             is_cross: env::text("HOST") != env::text("TARGET"),
-            is_little_endian: env::text("CARGO_CFG_TARGET_ENDIAN").as_deref() != Some("big"),
             jobs: env::text("NUM_JOBS")
                 .and_then(|jobs| jobs.parse().ok())
                 .unwrap_or_else(processors),
@@ -52,9 +51,35 @@ impl Package {
         sources::Package { name: self.name.clone(), version }
     }
 
-    /// When cargo started the script, by the clock of the file system.
+    /// The time of a file that cargo keeps about the script's run, in either of its layouts.
+    fn time_of(&self, name: &str) -> Option<SystemTime> {
+        let places =
+            [self.out_dir.with_file_name(name), self.out_dir.with_file_name("run").join(name)];
+        places.iter().find_map(|path| fs::metadata(path).ok()?.modified().ok())
+    }
+
+    /// When cargo started the script, by the clock of the file system. `None` if it was not cargo.
     pub fn started(&self) -> Option<SystemTime> {
-        fs::metadata(self.out_dir.with_file_name("invoked.timestamp")).ok()?.modified().ok()
+        self.time_of("invoked.timestamp")
+    }
+
+    /// The files whose change makes rustc compile the crate. cargo cannot see a kernel that is
+    /// replaced by an older one, so the script runs then too. What it writes itself is left out.
+    pub fn rust_files(&self) -> impl Iterator<Item = PathBuf> {
+        let (started, last_end) = (self.started(), self.time_of("root-output"));
+        let last_start = self.time_of("output").or_else(|| self.time_of("stdout"));
+        let is_given = move |file: &DirEntry| {
+            let time = file.metadata().ok().and_then(|it| it.modified().ok());
+            file.file_type().is_file()
+                && time <= started
+                && !(last_start < time && time <= last_end)
+        };
+        let is_read = |file: &DirEntry| {
+            file.path().extension().is_some_and(|it| it == "rs") || file.file_name() == "Cargo.toml"
+        };
+        let walks = [WalkDir::new(self.root.join("src")), WalkDir::new(&self.root).max_depth(1)];
+        let files = walks.into_iter().flat_map(|walk| walk.follow_links(true)).flatten();
+        files.filter(is_read).filter(is_given).map(DirEntry::into_path)
     }
 
     /// The folder that all profiles and targets share: cargo's `target`, if it can be told.

@@ -41,8 +41,8 @@ impl Watch {
         self.optional.insert(path.into());
     }
 
-    /// Hands the paths to cargo. `links` is a folder of ours, and `store` changes in every run.
-    pub fn finish(self, package: &Package, store: &Path, links: &Path, cargo: &mut Cargo) {
+    /// Hands the paths to cargo. `store` changes in every run, and `call` counts those of `compile`.
+    pub fn finish(self, package: &Package, store: &Path, call: usize, cargo: &mut Cargo) {
         // What the script itself writes is always newer than its start.
         let is_given = |path: &&PathBuf| !path.starts_with(&package.out_dir);
         let mut around = Surroundings::new(package, store);
@@ -68,8 +68,10 @@ impl Watch {
             }
             covered = Some(path.as_path());
         }
-        if link_all(&linked, links, package.started()).is_ok() {
-            cargo.watch(links);
+        // Beside `OUT_DIR`, which others copy, and only where the folder around that is cargo's.
+        let links = package.out_dir.with_file_name(format!("clkernel-watch-{call}"));
+        if package.started().is_some_and(|started| link_all(&linked, &links, started).is_ok()) {
+            cargo.watch(&links);
             return;
         }
         for path in linked.into_iter().filter(|path| self.inputs.contains(*path)) {

@@ -81,7 +81,7 @@ fn update(
 ) -> Result<(), NotEmbedded> {
     let mut generated = GENERATED.lock().unwrap_or_else(PoisonError::into_inner);
     let generated = generated.get_or_insert_with(|| Generated {
-        folder: Folder::new(&package.out_dir, package.is_little_endian),
+        folder: Folder::new(&package.out_dir),
         index: Index::default(),
         programs: BTreeMap::new(),
         of_run_time_source: BTreeSet::new(),

@@ -13,19 +13,16 @@ use walkdir::WalkDir;
 
 /// Below `OUT_DIR`.
 pub const NAME: &str = "clkernel-embedded";
-/// `include_bytes_plus` makes a token of every word, which is slow past this many bytes.
-const MAX_WORDS_LEN: usize = 64 << 10;
 
 pub struct Folder {
     pub path: PathBuf,
-    is_little_endian: bool,
     /// The files that this process has written or found up to date.
     current: HashSet<PathBuf>,
 }
 
 impl Folder {
-    pub fn new(out_dir: &Path, is_little_endian: bool) -> Self {
-        Self { path: out_dir.join(NAME), is_little_endian, current: HashSet::new() }
+    pub fn new(out_dir: &Path) -> Self {
+        Self { path: out_dir.join(NAME), current: HashSet::new() }
     }
 
     pub fn write(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
@@ -53,15 +50,10 @@ impl Folder {
         self.write(&name, bytes)?;
         let is_spirv = entry
             .is_some_and(|entry| matches!(entry.label.target, Target::Portable(Family::SpirV)));
-        let takes_words = is_spirv && self.is_little_endian && bytes.len() <= MAX_WORDS_LEN;
-        // That macro takes a whole path and reads no escapes. Without it, the runtime copies.
-        let is_plain =
-            |path: &str| path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+".contains(c));
-        Ok(match self.path.join(&name).to_str().filter(|path| takes_words && is_plain(path)) {
-            Some(path) => {
-                format!("private::words_as_bytes(&private::include_words!(\"{path}\" as u32le)),\n")
-            }
-            None => format!("core::include_bytes!(\"{name}\"),\n"),
+        // Drivers read SPIR-V as words.
+        Ok(match is_spirv {
+            true => format!("&private::Words(*core::include_bytes!(\"{name}\")).0,\n"),
+            false => format!("core::include_bytes!(\"{name}\"),\n"),
         })
     }
 

@@ -194,6 +194,10 @@ impl<'a> Tasks<'a> {
             recipe.map_err(|cause| BadTask { program: program.manifest.name.clone(), cause })?;
         // A build with no device cannot work these defines out, so the entry must speak for itself.
         recipe.label.recorded = variant.is_tuned();
+        if let (Compiler::Driver(device), true) = (compiler, variant.is_tuned()) {
+            recipe.label.notes.chosen =
+                Some((device.info.clone(), variant.chosen_for(&device.info)));
+        }
         // Builds with other features share the stored entry.
         recipe.label.package.iter_mut().for_each(|package| package.version = None);
         Ok(Some(Task { program: index.0, variant: index.1, compiler, recipe }))

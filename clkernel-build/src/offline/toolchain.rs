@@ -49,7 +49,8 @@ impl Toolchain {
         let Output { warnings, kernels, code } = self.backend.compile(input)?;
         let entry = code.map(|(family, bytes)| {
             let codes = vec![Code::new(family.format(), bytes)];
-            let label = Label { target: Target::Portable(family), ..recipe.label.clone() };
+            let mut label = Label { target: Target::Portable(family), ..recipe.label.clone() };
+            unit.annotate(&mut label.notes, &warnings);
             Blob(seal_entry(&Entry { label, kernels, codes }))
         });
         Ok(Outcome::Compiled { entry, diagnostics: warnings, remarks: Vec::new() })

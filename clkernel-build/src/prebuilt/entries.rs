@@ -7,6 +7,7 @@
 use super::fit::Fitter;
 use super::left_out::{Change, Folder, LeftOut, Reason};
 use super::scan::scan;
+use crate::plan::Plan;
 use clkernel_core::digest::Digest;
 use clkernel_core::drivers;
 use clkernel_core::format::{self, Flaw};
@@ -35,8 +36,15 @@ pub struct PrebuiltEntries {
 }
 
 impl PrebuiltEntries {
-    pub fn read(folders: &[Arc<Folder>], programs: &[Program<'_>], package: &Package) -> Self {
-        let (mut entries, mut fitter) = (Self::default(), Fitter::new(programs));
+    /// `is_gone` tells a file that this call would have made a program of, if it still existed.
+    pub fn read(
+        folders: &[Arc<Folder>],
+        programs: &[Program<'_>],
+        plans: &HashMap<String, Plan>,
+        package: &Package,
+        is_gone: &dyn Fn(&str) -> bool,
+    ) -> Self {
+        let (mut entries, mut fitter) = (Self::default(), Fitter::new(programs, plans));
         let (mut misfits, mut seen) = (Vec::new(), HashSet::new());
         for folder in folders {
             for (path, bytes) in scan(&folder.path) {
@@ -53,7 +61,6 @@ impl PrebuiltEntries {
                         path,
                         reason,
                         is_harmless: false,
-                        absent_program: None,
                     }),
                 }
             }
@@ -63,15 +70,11 @@ impl PrebuiltEntries {
             let config =
                 fitter.index_of(&misfit.label.program).map(|index| &programs[index].config);
             let wants_binaries = config.is_some_and(|it| !it.source_only || it.has_device_variants);
-            let absent_program = config.is_none().then(|| misfit.label.program.clone());
-            if let Some((reason, is_harmless)) = misfit.explain(package, &served, wants_binaries) {
-                entries.left_out.push(LeftOut {
-                    folder,
-                    path,
-                    reason,
-                    is_harmless,
-                    absent_program,
-                });
+
+            if let Some((reason, is_harmless)) =
+                misfit.explain(package, &served, wants_binaries, is_gone)
+            {
+                entries.left_out.push(LeftOut { folder, path, reason, is_harmless });
             }
         }
         entries
@@ -157,22 +160,26 @@ impl Misfit {
         ours: &Package,
         served: &Served,
         wants_binaries: bool,
+        is_gone: &dyn Fn(&str) -> bool,
     ) -> Option<(Reason, bool)> {
         let Self { label, change } = self;
         let title = format!("{} for {}", title(&label.program, &label.variant), label.target);
         let package = label.package.clone()?;
-        let is_gone = matches!(change, Change::Gone);
+        let (is_absent, is_gone) =
+            (matches!(change, Change::Gone), label.notes.file.as_deref().is_some_and(is_gone));
         let is_served = served.has_device_of(&label);
         let is_this_build = package.version.is_none() || package.version == ours.version;
         Some(match change {
-            _ if package.name != ours.name && is_gone => return None,
+            _ if package.name != ours.name && is_absent => return None,
+            // Another call may have it, and nothing runs after the last.
+            _ if is_absent && !is_gone => (Reason::OtherCall(title), true),
             // This crate may have been renamed.
             _ if package.name != ours.name => {
                 (Reason::OtherCrate { title, package, change }, is_served || !wants_binaries)
             }
             Change::Revision(_) | Change::Portable(_) => (Reason::Stale { title, change }, false),
             _ if !is_this_build => {
-                (Reason::OtherBuild { title, package, change }, is_served || is_gone)
+                (Reason::OtherBuild { title, package, change }, is_served || is_absent)
             }
             // A define may depend on the profile, the target or a variable.
             Change::Flags if served.has_variant_of(&label) => {

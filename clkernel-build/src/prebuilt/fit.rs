@@ -2,6 +2,7 @@
 
 use super::left_out::Change;
 use crate::offline;
+use crate::plan::Plan;
 use clkernel_core::digest::Digest;
 use clkernel_core::model::entry::{Entry, Label};
 use clkernel_core::model::settings::Setting;
@@ -12,13 +13,14 @@ use std::collections::HashMap;
 pub struct Fitter<'a> {
     /// Sorted by name.
     programs: &'a [Program<'a>],
+    plans: &'a HashMap<String, Plan>,
     /// For a program and a target, the variant that gives each input.
     variants: HashMap<(usize, Target), HashMap<Digest, &'a [Setting]>>,
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(programs: &'a [Program<'a>]) -> Self {
-        Self { programs, variants: HashMap::new() }
+    pub fn new(programs: &'a [Program<'a>], plans: &'a HashMap<String, Plan>) -> Self {
+        Self { programs, plans, variants: HashMap::new() }
     }
 
     pub fn index_of(&self, name: &str) -> Option<usize> {
@@ -37,6 +39,9 @@ impl<'a> Fitter<'a> {
             (label.recorded && program.gives(&label.variant, label)).then_some(&label.variant[..]);
         let variant = recorded.or_else(|| self.variant_of(index, label)).ok_or(Change::Flags)?;
         program.check_revision(variant, label).map_err(Change::Revision)?;
+        if is_chosen_otherwise(label, program, &self.plans[&label.program]) {
+            return Err(Change::Chosen);
+        }
         if label.revision == 1
             && matches!(label.target, Target::Portable(_))
             && let Ok(recipe) = program.recipe(variant, label.target.clone())
@@ -62,4 +67,19 @@ impl<'a> Fitter<'a> {
         });
         by_input.get(&label.input).copied()
     }
+}
+
+/// Whether a function of build.rs now gives the entry's device other values than it was made with.
+fn is_chosen_otherwise(label: &Label, program: &Program<'_>, plan: &Plan) -> bool {
+    let Some((device, then)) = &label.notes.chosen else { return false };
+    let suited = plan
+        .variants
+        .iter()
+        .filter(|it| program.config.missing_extension(&it.settings, device).is_none());
+    let now: Vec<_> = suited.flat_map(|variant| variant.chosen_for(device)).collect();
+    // A run may have had a function of its own, which gives other names.
+    let is_ours = |(name, _): &(String, String)| now.iter().flatten().any(|(own, _)| own == name);
+    let is_same =
+        |a: &[_], b: &[_]| a.len() == b.len() && a.iter().all(|define| b.contains(define));
+    then.iter().any(|then| then.iter().any(is_ours) && !now.iter().any(|now| is_same(now, then)))
 }

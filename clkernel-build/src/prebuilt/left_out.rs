@@ -29,6 +29,8 @@ pub enum Change {
     Source,
     #[error("its defines or options have changed")]
     Flags,
+    #[error("its `defines_for` function now gives that device other defines")]
+    Chosen,
     #[error(transparent)]
     Revision(Outdated),
     #[error("its portable code is no longer trusted, because {0}")]
@@ -49,6 +51,8 @@ pub enum Reason {
     Damaged(Flaw),
     #[error("stale: {title}: {change}")]
     Stale { title: String, change: Change },
+    #[error("{0} is of no program of this call of `compile`")]
+    OtherCall(String),
     /// It is this crate's, of another version or with other features or settings.
     #[error("{title} is from another build of this crate{}: {change}", version_of(.package))]
     OtherBuild { title: String, package: Package, change: Change },
@@ -68,6 +72,7 @@ impl Reason {
             | Self::Stale { change: Change::Revision(Outdated::Later), .. }
             | Self::Unreadable(_)
             | Self::LfsPointer
+            | Self::OtherCall(_)
             | Self::Archive
             | Self::LaterFormat(_)
             | Self::OtherCrate { .. } => None,
@@ -107,8 +112,6 @@ pub struct LeftOut {
     pub reason: Reason,
     /// Whether it belongs in the log alone, because it costs this build no binary.
     pub is_harmless: bool,
-    /// Its program, if this call of `compile` lacks that. Another call may have it.
-    pub absent_program: Option<String>,
 }
 
 impl fmt::Display for LeftOut {

@@ -7,5 +7,5 @@ mod prune;
 mod scan;
 
 pub use entries::{Fitting, PrebuiltEntries};
-pub use left_out::{Complaint, Folder, LeftOut};
-pub use prune::prune;
+pub use left_out::{Complaint, Folder};
+pub use prune::Pruner;

@@ -13,29 +13,41 @@ pub enum Note {
     OfOtherBuilds(usize),
 }
 
-/// Deletes the files that `pruning` covers, and takes them off the list.
-pub fn prune(files: &mut Vec<LeftOut>, pruning: Pruning) -> Vec<Note> {
-    let (mut notes, mut outside, mut of_others) = (Vec::new(), 0, 0);
-    files.retain(|file| {
-        match file.reason.pruned_by().filter(|_| pruning != Pruning::Off) {
-            None => {}
-            Some(_) if !is_users_own(file) => outside += 1,
-            Some(needed) if needed > pruning => of_others += 1,
-            Some(_) => match fs::remove_file(&file.path) {
-                Ok(()) => {
-                    notes.push(Note::Deleted(file.clone()));
-                    return false;
-                }
-                // Another crate's script shares the folder, and was quicker.
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return false,
-                Err(error) => notes.push(Note::Failed(file.clone(), error)),
-            },
-        }
-        true
-    });
-    notes.extend((outside > 0).then_some(Note::OutsideWorkspace(outside)));
-    notes.extend((of_others > 0).then_some(Note::OfOtherBuilds(of_others)));
-    notes
+/// The files that are to be deleted if the build succeeds.
+#[derive(Default)]
+pub struct Pruner {
+    files: Vec<LeftOut>,
+    notes: Vec<Note>,
+}
+
+impl Pruner {
+    /// Takes the files that `pruning` covers off the list.
+    pub fn take(files: &mut Vec<LeftOut>, pruning: Pruning) -> Self {
+        let (mut outside, mut of_others) = (0, 0);
+        let is_covered = |file: &mut LeftOut| {
+            match file.reason.pruned_by().filter(|_| pruning != Pruning::Off) {
+                None => {}
+                Some(_) if !is_users_own(file) => outside += 1,
+                Some(needed) if needed > pruning => of_others += 1,
+                Some(_) => return true,
+            }
+            false
+        };
+        let files = files.extract_if(.., is_covered).collect();
+        let outside = (outside > 0).then_some(Note::OutsideWorkspace(outside));
+        let of_others = (of_others > 0).then_some(Note::OfOtherBuilds(of_others));
+        Self { files, notes: outside.into_iter().chain(of_others).collect() }
+    }
+
+    pub fn delete(self) -> Vec<Note> {
+        let delete = |file: LeftOut| match fs::remove_file(&file.path) {
+            Ok(()) => Some(Note::Deleted(file)),
+            // Another crate's script shares the folder, and was quicker.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) => Some(Note::Failed(file, error)),
+        };
+        self.files.into_iter().filter_map(delete).chain(self.notes).collect()
+    }
 }
 
 fn is_users_own(file: &LeftOut) -> bool {

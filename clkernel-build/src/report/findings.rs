@@ -1,17 +1,19 @@
 //! The one place where findings become text. Each fault is shown once.
 
+use super::screen::Screen;
 use crate::builder::Strictness;
 use crate::error::{Error, ErrorKind};
 use crate::verdict::{FaultKey, Finding, Message, Rejection};
 use crate::wording::some_of;
 use clkernel_core::diagnostic::{Diagnostic, Severity};
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
-/// Of one finding.
-const MAX_MESSAGES: usize = 20;
 const MAX_TITLES: usize = 5;
 const WITHOUT_DRIVER: &str =
     "\n  = help: if this machine's driver is at fault, CLKERNEL_DEVICES=none builds without it";
+
+const WITH_DEFINES: &str = "\n  = help: if a program needs defines, give them with `.define` or `.variant`, or make it `.source_only()`";
 
 #[derive(Default)]
 pub struct Report {
@@ -25,31 +27,35 @@ pub struct Report {
 }
 
 impl Report {
-    /// `locate` gives a diagnostic the file names that the person who builds knows.
+    /// `locate` gives a diagnostic the file names that the person who builds knows. `file` gets
+    /// the messages if they do not fit on a screen.
     pub fn new(
         findings: &[Finding],
         strictness: Strictness,
         locate: &dyn Fn(&Diagnostic) -> Diagnostic,
+        file: &Path,
     ) -> Self {
-        let (mut report, mut shown) = (Self::default(), HashSet::new());
+        let (mut report, mut shown, mut screen) =
+            (Self::default(), HashSet::new(), Screen::default());
         // Errors come first, so that a fault which is both is shown as an error.
         let (errors, warnings): (Vec<_>, Vec<_>) =
             findings.iter().partition(|finding| finding.stops(strictness).is_some());
         for finding in errors.iter().chain(&warnings) {
             let stops = finding.stops(strictness);
             let news = messages(finding).into_iter();
-            let news =
-                news.filter(|it| shown.insert(FaultKey::of(&it.diagnostic))).take(MAX_MESSAGES);
+            let news = news.filter(|it| shown.insert(FaultKey::of(&it.diagnostic)));
             let news: Vec<Message> = news
                 .map(|it| Message { diagnostic: locate(&it.diagnostic), ..it.clone() })
                 .collect();
-            let blocks = news.iter().map(block);
+            let mut blocks: Vec<String> =
+                news.iter().filter_map(|it| screen.message(block(it))).collect();
+            let level = if stops.is_some() { "error: " } else { "" };
+            blocks.extend(
+                summary(finding).and_then(|it| screen.summary(finding, format!("{level}{it}"))),
+            );
             match stops {
-                Some(kind) => {
-                    let summary = summary(finding).map(|summary| format!("error: {summary}"));
-                    report.add_error(kind, finding, &news, blocks.chain(summary).collect());
-                }
-                None => report.warnings.extend(blocks.chain(summary(finding))),
+                Some(kind) => report.add_error(kind, finding, &news, blocks),
+                None => report.warnings.extend(blocks),
             }
             if let Some(program) = finding.refuses(strictness) {
                 let first =
@@ -66,10 +72,17 @@ impl Report {
                 },
             ));
         }
-        if let Some(error) =
-            report.error.as_mut().filter(|_| errors.into_iter().any(may_be_the_drivers))
-        {
-            error.text += WITHOUT_DRIVER;
+        let rest = screen.finish(file);
+        match &mut report.error {
+            None => report.warnings.extend(rest),
+            Some(error) => {
+                if errors.iter().any(|it| messages(it).into_iter().any(misses_a_define)) {
+                    error.text += WITH_DEFINES;
+                } else if errors.into_iter().any(may_be_the_drivers) {
+                    error.text += WITHOUT_DRIVER;
+                }
+                error.text.extend(rest.map(|rest| format!("\n  = {rest}")));
+            }
         }
         report
     }
@@ -83,7 +96,7 @@ impl Report {
     ) {
         let text = blocks.join("\n\n");
         if let Some(error) = &mut self.error {
-            error.text.extend(["\n\n", &text]);
+            error.text.extend(blocks.iter().flat_map(|block| ["\n\n", block]));
             return;
         }
         let program = match finding {
@@ -117,6 +130,12 @@ fn messages(finding: &Finding) -> Vec<&Message> {
         Finding::ClangRejects { .. } => errors.collect(),
         _ => all.collect(),
     }
+}
+
+fn misses_a_define(message: &Message) -> bool {
+    let starts = ["use of undeclared identifier '", "unknown type name '"];
+    let name = starts.iter().find_map(|start| message.diagnostic.message.strip_prefix(start));
+    name.and_then(|it| it.split('\'').next()).is_some_and(|it| !it.contains(char::is_lowercase))
 }
 
 fn may_be_the_drivers(finding: &Finding) -> bool {

@@ -35,8 +35,7 @@ pub fn lines(
         let entries = count(prebuilt.of_run_time_source.len(), "entry", "entries");
         lines.push(format!("source made at run time: {entries}"));
     }
-    let harmless =
-        prebuilt.left_out.iter().filter(|it| it.is_harmless && it.absent_program.is_none());
+    let harmless = prebuilt.left_out.iter().filter(|it| it.is_harmless);
     lines.extend(harmless.map(ToString::to_string));
     lines.into_iter().map(|line| format!("clkernel: {line}")).collect()
 }

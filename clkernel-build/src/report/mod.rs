@@ -3,5 +3,6 @@
 pub mod editor;
 mod findings;
 pub mod log;
+mod screen;
 
 pub use findings::Report;

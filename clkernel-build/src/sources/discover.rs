@@ -70,6 +70,7 @@ pub fn discover(
     }
     for dir in &dirs {
         let name = disk.anchor(dir)?;
+        disk.program_folders.push(name.clone());
         if !disk.search_paths.contains(&name) {
             disk.search_paths.push(name);
         }

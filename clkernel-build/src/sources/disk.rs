@@ -72,6 +72,8 @@ pub struct Disk {
     /// Where each named folder and file is.
     paths: HashMap<String, PathBuf>,
     pub search_paths: Vec<String>,
+    /// The folders whose files are programs.
+    pub program_folders: Vec<String>,
     sources: HashMap<String, Source>,
     found: HashMap<(String, Header), Option<String>>,
     /// The first name of each file that has been asked about, by a hash of its handle.
@@ -90,6 +92,7 @@ impl Disk {
             ],
             paths: HashMap::new(),
             search_paths: Vec::new(),
+            program_folders: Vec::new(),
             sources: HashMap::new(),
             found: HashMap::new(),
             first_names: HashMap::new(),
@@ -182,6 +185,16 @@ impl Disk {
 
     pub fn path(&self, name: &str) -> Option<&Path> {
         self.paths.get(name).map(PathBuf::as_path)
+    }
+
+    /// Whether a name is below a folder of programs, and no file has it any more.
+    pub fn is_gone(&self, name: &str) -> bool {
+        self.program_folders.iter().any(|folder| {
+            let (rest, folder) = (Path::new(name).strip_prefix(folder), self.path(folder));
+            let rest = rest.ok().filter(|_| !name.starts_with('<'));
+            rest.zip(folder)
+                .is_some_and(|(rest, folder)| matches!(folder.join(rest).try_exists(), Ok(false)))
+        })
     }
 
     /// A name as the person who builds would look the file up.

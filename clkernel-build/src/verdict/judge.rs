@@ -94,8 +94,7 @@ impl Judge {
 
     fn variant(&mut self, vote: &Vote<'_>, program: &Evidence<'_>, program_compiles: bool) {
         let mut warnings = vote.messages(&vote.accepted);
-        // clang warns of things that a driver may not, and may be asked unbidden.
-        warnings.retain(|it| it.diagnostic.severity == Severity::Warning && !vote.is_clangs);
+        warnings.retain(|it| it.diagnostic.severity == Severity::Warning);
         self.findings.extend((!warnings.is_empty()).then_some(Finding::Warnings(warnings)));
         let Some(first) = vote.rejected.first() else { return };
         let (rejection, accepted) = (vote.rejection(), vote.accepted.len());

@@ -25,7 +25,7 @@ fn attempts(code: &str) -> Vec<Attempt> {
             program: "a.cl".to_owned(),
             variant: Vec::new(),
             recorded: false,
-            notes: Vec::new(),
+            notes: Default::default(),
             work_group_sizes: Vec::new(),
         },
         compiler: format!("compiler {index}"),

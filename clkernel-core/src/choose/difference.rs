@@ -65,6 +65,15 @@ impl Difference {
                 let [theirs, ours] = [made_for, here].map(|it| it.environment.join(" "));
                 (theirs != ours).then_some(Self::Settings { theirs, ours })
             })
+            .or_else(|| {
+                let named = |it: String| if it.is_empty() { "unknown".to_owned() } else { it };
+                let (theirs, ours) = differing(|it| &it.architecture)?;
+                Some(Self::Detail {
+                    what: "architecture",
+                    theirs: named(theirs),
+                    ours: named(ours),
+                })
+            })
             .or_else(|| (made_for != here).then_some(Self::Features))
     }
 

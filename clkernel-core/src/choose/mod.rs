@@ -81,7 +81,9 @@ fn exact(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
     let (mut fitting, mut misses) = (Vec::new(), Vec::new());
     for (index, Summary { label, .. }) in entries.iter().enumerate() {
         let Target::Device(made_on) = &label.target else { continue };
-        if made_on == request.device && made_on.is_complete() && has_the_input(request, label) {
+        let is_here = made_on == request.device
+            || label.revision == 1 && *made_on == request.device.as_in_format_1();
+        if is_here && made_on.is_complete() && has_the_input(request, label) {
             fitting.push(index);
         } else {
             misses.push((label, made_on));

@@ -1,6 +1,7 @@
 //! Loading checked code.
 
 use crate::cl::{self, Context, Device, Kernel, Program};
+use crate::drivers::pocl::RENAMED;
 use crate::drivers::{self, LaunchFiles, Launches, Prepared, Problem, Purpose};
 use crate::model::entry::Code;
 use crate::model::identity::Identity;
@@ -42,32 +43,50 @@ impl Refusal {
 
 /// A program that is ready to give kernels.
 pub struct Executable {
+    /// These go first, so that nothing puts back what a driver deletes with the program.
+    files: Vec<(Device, Arc<dyn LaunchFiles>)>,
     /// The program.
     pub program: Program,
     /// What launches will do on each device where the driver could compile for them.
     pub launches: Vec<(Device, Launches)>,
     /// The kernels that run much slower unless the driver compiles for their launch's shape.
     pub sensitive: BTreeSet<String>,
-    files: Vec<(Device, Arc<dyn LaunchFiles>)>,
     handed_out: OnceCell<()>,
+    /// The kernels that the driver calls otherwise than the source does.
+    renamed: OnceCell<Vec<String>>,
 }
 
 impl From<Program> for Executable {
     fn from(program: Program) -> Self {
-        let (launches, sensitive, files, handed_out) = Default::default();
-        Self { program, launches, sensitive, files, handed_out }
+        let (launches, sensitive, files, handed_out, renamed) = Default::default();
+        Self { program, launches, sensitive, files, handed_out, renamed }
     }
 }
 
 impl Executable {
+    /// The driver's name for a kernel.
+    pub fn name_of<'a>(&'a self, kernel: &'a str) -> &'a str {
+        let renamed = self.renamed.get_or_init(|| {
+            let names = self.program.kernel_names().unwrap_or_default();
+            names.into_iter().filter(|name| name.starts_with(RENAMED)).collect()
+        });
+        renamed.iter().find(|name| name[RENAMED.len()..] == *kernel).map_or(kernel, |name| name)
+    }
+
+    /// Whether a kernel runs much slower unless the driver compiles for its launch's shape.
+    pub fn is_sensitive(&self, kernel: &str) -> bool {
+        self.sensitive.contains(self.name_of(kernel))
+    }
+
     /// A new kernel, whose code is seen to be there.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Refusal> {
-        let kernel = self.program.kernel(name)?;
+        let kernel = self.program.kernel(self.name_of(name))?;
         self.restore(name).map(|()| kernel)
     }
 
     /// Makes sure that the files which a kernel's launches read are there.
     pub fn restore(&self, kernel: &str) -> Result<(), Refusal> {
+        let kernel = self.name_of(kernel);
         self.files.iter().try_for_each(|(_, files)| files.restore(kernel)).map_err(Refusal::Driver)
     }
 
@@ -89,6 +108,7 @@ impl Executable {
 
     /// Whether the kernel is sensitive, and the binary has no code for any size of it.
     pub fn lacks_specialized_code(&self, kernel: &str) -> bool {
+        let kernel = self.name_of(kernel);
         self.sensitive.contains(kernel)
             && !self.files.iter().all(|(_, files)| files.has_specialized_code(kernel))
     }
@@ -134,6 +154,7 @@ pub fn from_code(
             .filter_map(|(code, it)| Some((code.device, it.files?)))
             .collect(),
         handed_out: OnceCell::new(),
+        renamed: OnceCell::new(),
     })
 }
 

@@ -70,7 +70,7 @@ impl Exporter<'_> {
             architectures,
         };
         let exported = drivers::of(self.identity).finish(export).map_err(ExportError::Driver)?;
-        exported.notes.into_iter().for_each(|(name, value)| label.set_note(&name, value));
+        label.notes.extensions = exported.extensions;
         Ok(Made {
             entry: Entry { label, kernels, codes: exported.codes },
             remarks: exported.remarks,

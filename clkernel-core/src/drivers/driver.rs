@@ -89,8 +89,8 @@ pub struct Exported {
     pub codes: Vec<Code<'static>>,
     /// The forms that could not be made.
     pub remarks: Vec<Problem>,
-    /// For the entry's label.
-    pub notes: Vec<(String, String)>,
+    /// The device's extensions, if other devices may take the code.
+    pub extensions: Option<Vec<String>>,
     /// Whether the program no longer runs as it should.
     pub spoiled_the_program: bool,
 }
@@ -224,6 +224,11 @@ pub trait Driver: Sync {
     /// Why the run-time cache is not written unless forced.
     fn why_not_to_cache(&self) -> Option<&'static str> {
         None
+    }
+
+    /// Whether its header has a macro for each built-in function.
+    fn renames_builtins(&self) -> bool {
+        false
     }
 
     /// Whether two threads may build at once.

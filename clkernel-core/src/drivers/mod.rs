@@ -1,6 +1,7 @@
 //! What is special about each driver. The measurements are in `docs/drivers.md`.
 
 mod amd;
+mod apple;
 mod driver;
 pub mod intel;
 pub mod nvidia;
@@ -17,11 +18,12 @@ use std::path::Path;
 use std::process::Command;
 
 /// The drivers that we know something about.
-pub static KNOWN: [&dyn Driver; 6] = [
+pub static KNOWN: [&dyn Driver; 7] = [
     &pocl::Pocl,
     &nvidia::Nvidia,
     &intel::Intel,
     &amd::Amd,
+    &apple::Apple,
     &rusticl::Rusticl,
     &oclgrind::Oclgrind,
 ];

@@ -132,7 +132,7 @@ impl TryFrom<Label> for entry::Label {
             variant: each(label.variant),
             recorded: label.recorded,
             work_group_sizes: label.work_group_sizes,
-            notes: Vec::new(),
+            notes: Default::default(),
         })
     }
 }

@@ -76,7 +76,7 @@ fn pad(bytes: &mut Vec<u8>) {
 fn read_head<'a>(first: &Record<'a>) -> Result<(entry::Label, Vec<Slot>, Reader<'a>), Flaw> {
     let mut body = Reader::new(first.unchecked_body()?);
     let Head { label, slots } = body.read()?;
-    let notes = if first.version() == 2 { Vec::new() } else { body.read()? };
+    let notes = if first.version() == 2 { Default::default() } else { body.read()? };
     Ok((entry::Label { notes, ..label.try_into()? }, slots, body))
 }
 
@@ -178,7 +178,7 @@ impl TryFrom<Label> for entry::Label {
             variant: each(label.variant),
             recorded: label.recorded,
             work_group_sizes: label.work_group_sizes,
-            notes: Vec::new(),
+            notes: Default::default(),
         })
     }
 }

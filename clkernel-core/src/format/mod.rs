@@ -8,6 +8,7 @@ mod entry_v2;
 pub mod envelope;
 mod frozen;
 mod layout;
+mod notes;
 #[cfg(feature = "workers")]
 pub mod scan;
 pub mod sources;

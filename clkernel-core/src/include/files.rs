@@ -32,6 +32,11 @@ pub trait Files {
     /// The search paths, for messages.
     fn search_paths(&self) -> Vec<String>;
 
+    /// Whether the program is one text that was made at run time.
+    fn is_text_alone(&self) -> bool {
+        false
+    }
+
     /// Further names that a computed include may take under other run-time defines.
     /// In `pattern`, [`ANY`](super::ANY) stands where such a define's value would.
     fn guesses(&mut self, _folder: &str, _pattern: Option<&Header>) -> Vec<Header> {

@@ -25,6 +25,7 @@ mod revision;
 mod saved;
 mod scan;
 mod selection;
+mod shield;
 mod tree;
 mod unit;
 mod usage;

@@ -14,6 +14,7 @@ pub enum Problem {
     /// A header, and the folders that were searched.
     Absent(Header, Vec<String>),
     NotEmbedded(Header),
+    TextAlone(Header),
     /// The operand of a computed include.
     Unnamed(String),
     UnnamedQuestion,
@@ -47,6 +48,10 @@ impl fmt::Display for Problem {
                 f,
                 "header {header} not found among the embedded files; \
                  name it with `.computed_header(..)` in build.rs, or give these defines as a variant"
+            ),
+            Self::TextAlone(header) => write!(
+                f,
+                "source made at run time can include no header; put the text of {header} into it"
             ),
             Self::Unnamed(operand) => write!(
                 f,

@@ -6,7 +6,9 @@ use super::numbering::{Candidates, Mark, Numbering};
 use super::problem::Problem;
 use super::question;
 use super::scan::{Directive, Kind};
+use super::shield;
 use super::tree::{Part, Walk};
+use super::usage::ASSERTIONS;
 use crate::lex::quote;
 use std::collections::{BTreeMap, HashMap};
 
@@ -36,7 +38,14 @@ pub fn render(walk: &Walk) -> Rendered {
             #undef __INCLUDE_LEVEL__\n#pragma clang diagnostic pop";
         writer.ours(undefine, 0, 1);
     }
+    let shielded = shield::shielded_words(walk);
+    if !shielded.is_empty() {
+        writer.ours(&shield::save(&shielded), 0, 1);
+    }
     for (index, instance) in walk.instances.iter().enumerate() {
+        if instance.name == ASSERTIONS {
+            writer.ours(&shield::restore(&shielded), index, 1);
+        }
         if instance.parent.is_none() {
             writer.instance(index);
         }

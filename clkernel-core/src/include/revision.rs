@@ -5,13 +5,14 @@
 
 use super::file::{File, words};
 use super::scan::{Directive, Kind, Scan};
+use super::shield::shielded_words;
 use super::tree::Walk;
 use crate::device_macros::looks_predefined;
 use crate::lex::Dialect;
 use std::collections::HashSet;
 
 /// Raised whenever the same files come to mean something else to a driver. Entries carry it.
-pub const REVISION: u32 = 2;
+pub const REVISION: u32 = 3;
 
 /// A test of a walk, and what to say of the entries that it holds for.
 type Change = (fn(&Walk) -> bool, &'static str);
@@ -27,9 +28,22 @@ const SINCE_1: [Change; 8] = [
     (misnamed_a_header, "a computed include overlooked a macro"),
 ];
 
+const SINCE_2: [Change; 1] =
+    [(rewrote_assertions, "a macro could rewrite the checks of its types")];
+
 pub fn changed_since(walk: &Walk, revision: u32) -> Option<&'static str> {
-    let changes = if revision <= 1 { &SINCE_1[..] } else { &[] };
-    changes.iter().find(|(applies, _)| applies(walk)).map(|(_, reason)| *reason)
+    let changes =
+        SINCE_1.iter().filter(|_| revision <= 1).chain(SINCE_2.iter().filter(|_| revision <= 2));
+    changes.into_iter().find(|(applies, _)| applies(walk)).map(|(_, reason)| *reason)
+}
+
+/// Revision 2 removed only the macros that the assertions themselves name.
+fn rewrote_assertions(walk: &Walk) -> bool {
+    let mut exposed = shielded_words(walk);
+    for directive in &walk.scan(walk.instances.len() - 1).directives {
+        directive.kind.writes().map(|removed| exposed.remove(removed));
+    }
+    scans(walk).flat_map(Scan::definitions).any(|it| exposed.contains(&*it.name))
 }
 
 fn scans(walk: &Walk) -> impl Iterator<Item = &Scan> {

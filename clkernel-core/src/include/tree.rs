@@ -57,6 +57,8 @@ pub(super) struct Notes {
     pub guards: BTreeSet<String>,
     /// The files that said `#pragma once`.
     pub once: BTreeSet<String>,
+    /// Each define that the source gives another value: that value, and whether every device does.
+    pub redefined: BTreeMap<String, (String, bool)>,
     /// Whether a file was left out because it had been pasted too often.
     pub was_thinned: bool,
     /// Whether the name of a header came from macros.

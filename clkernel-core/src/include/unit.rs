@@ -5,8 +5,9 @@ use super::render::{Span, render};
 use super::revision;
 use super::scan::Kind;
 use super::tree::Walk;
-use crate::diagnostic::Location;
+use crate::diagnostic::{Diagnostic, Location, Severity};
 use crate::lex::quote;
+use crate::model::entry::Notes;
 
 /// A program as a driver gets it: one text that needs no file.
 pub struct Unit {
@@ -29,6 +30,20 @@ impl Unit {
     /// if anything.
     pub fn changed_since(&self, revision: u32) -> Option<&'static str> {
         revision::changed_since(&self.walk, revision)
+    }
+
+    /// Notes what a compile that gave these messages has made of the text.
+    pub fn annotate(&self, notes: &mut Notes, messages: &[Diagnostic]) {
+        const MAX_WARNINGS: usize = 20;
+        let warnings = messages.iter().filter(|it| it.severity == Severity::Warning);
+        notes.warnings = warnings.take(MAX_WARNINGS).map(ToString::to_string).collect();
+        let was_seen = |name| {
+            messages.iter().any(|it| it.message.starts_with(&format!("'{name}' macro redefined")))
+        };
+        let redefined = self.walk.notes.redefined.iter();
+        let redefined = redefined.filter(|(name, (_, is_certain))| *is_certain || was_seen(*name));
+        notes.redefined =
+            redefined.map(|(name, (value, _))| (name.clone(), value.clone())).collect();
     }
 
     /// The walk that it was made from.

@@ -37,6 +37,18 @@ pub fn evaluate(
     value.map(Number::is_true).ok_or(Error::DivisionByZero)
 }
 
+/// Decides a condition that has only numbers and operators left.
+pub fn evaluate_replaced(tokens: &[Token]) -> Result<bool, Error> {
+    struct Empty;
+    impl Environment for Empty {
+        fn definition(&mut self, _: &str) -> Option<Arc<Macro>> {
+            None
+        }
+    }
+    let value = Parser { tokens, rules: Rules::Exact(&mut Empty), nesting: 0 }.whole()?;
+    value.map(Number::is_true).ok_or(Error::DivisionByZero)
+}
+
 /// Decides a condition whose macros are replaced already, if every compiler must agree on it.
 ///
 /// `is_zero` tells the names that are surely no macro. Any other name and any character constant

@@ -26,11 +26,11 @@ mod number;
 mod substitute;
 mod tokens;
 
-pub use condition::{Environment, estimate, evaluate};
+pub use condition::{Environment, estimate, evaluate, evaluate_replaced};
 pub use dialect::Dialect;
 pub use directive::{Directive, Pragma, header_name};
 pub use error::Error;
 pub use lines::{Comment, Line, Lines, stays_on_its_line};
 pub use macros::Macro;
-pub use substitute::{Budget, Lookup, substitute, substitute_in_condition};
+pub use substitute::{Budget, Lookup, parenthesized, substitute, substitute_in_condition};
 pub use tokens::{Token, quote, spell, spellings, split_word, tokenize, unquote};

@@ -272,7 +272,7 @@ fn follows_defined(before: &[Token]) -> bool {
 }
 
 /// Takes `( .. )` from the start of `tokens`, and returns what is inside.
-pub(super) fn parenthesized<'a>(tokens: &mut &'a [Token]) -> Option<&'a [Token]> {
+pub fn parenthesized<'a>(tokens: &mut &'a [Token]) -> Option<&'a [Token]> {
     tokens.first().filter(|first| first.is("("))?;
     let mut depth = 0;
     let closing = tokens.iter().position(|token| {

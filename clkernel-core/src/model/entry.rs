@@ -1,6 +1,7 @@
 //! An entry: the code of one program, with one set of flags, for one target.
 
-use super::settings::{Setting, assertions, title};
+use super::device_info::DeviceInfo;
+use super::settings::{Defines, Setting, assertions, title};
 use super::signature::Signature;
 use super::sources::Package;
 use super::target::{Format, Target};
@@ -28,22 +29,26 @@ pub struct Label {
     pub recorded: bool,
     /// The local sizes that it has specialised code for, sorted.
     pub work_group_sizes: Vec<[u32; 3]>,
-    /// What else is known of its code, by name. It is no part of the key.
-    pub notes: Vec<(String, String)>,
+    /// What else is known of its code.
+    pub notes: Notes,
+}
+
+/// What an entry says besides its key. The oldest entries say none of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Notes {
+    /// The extensions of the device that made it, if other devices may take its code.
+    pub extensions: Option<Vec<String>>,
+    /// The name of its program's first file.
+    pub file: Option<String>,
+    /// The compiler's first warnings.
+    pub warnings: Vec<String>,
+    /// The defines that the source has given another value, with that value.
+    pub redefined: Defines,
+    /// A device, and the defines that each `defines_for` function gave for it.
+    pub chosen: Option<(DeviceInfo, Vec<Defines>)>,
 }
 
 impl Label {
-    /// The note of this name.
-    pub fn note(&self, name: &str) -> Option<&str> {
-        self.notes.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
-    }
-
-    /// Adds a note, in place of any of that name.
-    pub fn set_note(&mut self, name: &str, value: String) {
-        self.notes.retain(|(own, _)| own != name);
-        self.notes.push((name.to_owned(), value));
-    }
-
     /// `blur.cl [R=2] on NVIDIA H100 (NVIDIA 580.159)`
     pub fn title(&self) -> String {
         format!("{} on {}", title(&self.program, &self.variant), self.target)
@@ -55,10 +60,9 @@ impl Label {
     }
 
     /// Whether this entry, which was found under one of `wanted`'s keys, leaves nothing to gain
-    /// from compiling `wanted`. Their inputs differ if format 1 counted a repeated option.
+    /// from compiling `wanted`.
     pub fn covers(&self, wanted: &Self) -> bool {
-        self.target == wanted.target
-            && wanted.assertions().is_none_or(|id| self.assertions() == Some(id))
+        wanted.assertions().is_none_or(|id| self.assertions() == Some(id))
             && wanted.work_group_sizes.iter().all(|size| self.work_group_sizes.contains(size))
     }
 }

@@ -2,6 +2,8 @@
 
 use super::settings::{Config, Scope, Setting};
 use super::target::Target;
+use crate::builtins::is_builtin;
+use crate::device_macros::is_in_the_header;
 use crate::digest::Id;
 use std::collections::BTreeMap;
 
@@ -129,14 +131,26 @@ impl Flags {
         &self.options
     }
 
-    /// The options, separated by spaces.
+    /// The options for a driver, separated by spaces. Only its header knows whether it gives way to
+    /// a define of one of its constants, so those come as `-D` too.
     pub fn options(&self) -> String {
-        self.options.join(" ")
+        let is_plain =
+            |value: &str| value.bytes().all(|b| b.is_ascii_graphic() && !b"\"'\\".contains(&b));
+        let defines =
+            self.defines().filter(|(name, value)| is_in_the_header(name) && is_plain(value));
+        let defines = defines.map(|(name, value)| format!("-D{name}={value}"));
+        self.options.iter().cloned().chain(defines).collect::<Vec<_>>().join(" ")
     }
 
-    /// The defines, as text to put ahead of the source.
+    /// The defines, as text to put ahead of the source. That comes after the driver's header,
+    /// which would have replaced a `-D`.
     pub fn preamble(&self) -> String {
-        self.defines().map(|(name, value)| format!("#define {name} {value}\n")).collect()
+        let line = |(name, (parameters, value)): (&String, &(String, String))| {
+            let define = format!("#define {name}{parameters} {value}\n");
+            let gives_way = is_in_the_header(name) || is_builtin(name);
+            if gives_way { format!("#ifndef {name}\n{define}#endif\n") } else { define }
+        };
+        self.defines.iter().map(line).collect()
     }
 
     /// The names of the defined macros.

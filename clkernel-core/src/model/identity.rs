@@ -76,6 +76,13 @@ impl Identity {
         self.host != cpu::UNKNOWN
     }
 
+    /// What format 1 says of this device. It has no architecture for a CPU, which the host's
+    /// instruction set tells as well.
+    pub fn as_in_format_1(&self) -> Self {
+        let architecture = if self.is_cpu() { String::new() } else { self.architecture.clone() };
+        Self { architecture, ..self.clone() }
+    }
+
     /// Whether `part` is in the platform's name, vendor or short name, in any case.
     pub fn platform_matches(&self, part: &str) -> bool {
         [&self.platform, &self.vendor, self.driver_name()].iter().any(|text| contains(text, part))

@@ -153,6 +153,18 @@ pub fn assertions(settings: &[Setting]) -> Option<Id> {
     })
 }
 
+/// The name and value of each define.
+pub type Defines = Vec<(String, String)>;
+
+/// The defines among these settings.
+pub fn defines(settings: &[Setting]) -> Defines {
+    let define = |setting: &Setting| match setting {
+        Setting::Define { name, value } => Some((name.clone(), value.clone())),
+        _ => None,
+    };
+    settings.iter().filter_map(define).collect()
+}
+
 /// Settings as a short phrase for messages: `T=float TILE=8`.
 pub fn describe(settings: &[Setting]) -> String {
     let words = settings.iter().filter_map(|setting| match setting {

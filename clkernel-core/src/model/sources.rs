@@ -73,7 +73,7 @@ pub struct Headers {
     /// The includes that found a file, sorted.
     pub links: Vec<Link>,
     /// Each folder and header that found none, sorted. What is in neither list was not looked up.
-    /// `None` if nothing else exists, or the record is too old to say.
+    /// `None` for source made at run time, beside which nothing exists.
     pub absent: Option<Vec<(String, Header)>>,
     /// Files with two names.
     pub aliases: Vec<Alias>,

@@ -51,6 +51,19 @@ pub fn driver_update_traces() -> Vec<PathBuf> {
     Vec::from_iter((IS_APPLE && version.exists()).then(|| version.to_owned()))
 }
 
+/// Whether code in this folder may be run.
+pub fn allows_running(folder: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    if let Ok(path) = CString::new(folder.as_os_str().as_bytes()) {
+        // SAFETY: the path is terminated, and zeros are a `statvfs` for the call to fill.
+        return unsafe {
+            let mut info: libc::statvfs = std::mem::zeroed();
+            libc::statvfs(path.as_ptr(), &mut info) != 0 || info.f_flag & libc::ST_NOEXEC == 0
+        };
+    }
+    folder.is_dir()
+}
+
 /// Where this user's programs keep their caches.
 pub fn user_cache_folder() -> Option<PathBuf> {
     let absolute = |name| env::path(name).filter(|path| path.is_absolute());

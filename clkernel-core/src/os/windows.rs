@@ -108,6 +108,11 @@ fn trace_of(library: &Path, windows: &Path) -> Option<PathBuf> {
     Some(if is_vast { library } else { folder.to_owned() })
 }
 
+/// Whether code in this folder may be run.
+pub fn allows_running(_folder: &Path) -> bool {
+    true
+}
+
 /// Where this user's programs keep their caches.
 pub fn user_cache_folder() -> Option<PathBuf> {
     env::path("LOCALAPPDATA").filter(|path| path.is_absolute())

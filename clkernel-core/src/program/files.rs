@@ -62,6 +62,10 @@ impl Files for EmbeddedFiles<'_> {
         self.first_names.get(name).map_or(name, String::as_str).to_owned()
     }
 
+    fn is_text_alone(&self) -> bool {
+        self.headers.absent.is_none()
+    }
+
     fn search_paths(&self) -> Vec<String> {
         self.headers.search_paths.clone()
     }

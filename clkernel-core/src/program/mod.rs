@@ -10,6 +10,8 @@ mod records;
 pub use generated::{BadText, Generated};
 pub use records::Records;
 
+use crate::builtins::is_builtin;
+use crate::device_macros::is_in_the_header;
 use crate::diagnostic::Diagnostic;
 use crate::digest::Digest;
 use crate::drivers;
@@ -17,7 +19,7 @@ use crate::format::envelope::{Kind, Record};
 use crate::format::{self, Flaw};
 use crate::include::{self, Mode, REVISION, Unit};
 use crate::lex::Dialect;
-use crate::model::entry::Label;
+use crate::model::entry::{Label, Notes};
 use crate::model::flags::{BadSetting, Flags};
 use crate::model::identity::Identity;
 use crate::model::settings::{Config, Setting};
@@ -82,7 +84,10 @@ impl Recipe {
             program: manifest.name.clone(),
             variant: variant.to_vec(),
             recorded: false,
-            notes: Vec::new(),
+            notes: Notes {
+                file: manifest.roots.first().map(|it| it.name.clone()),
+                ..Notes::default()
+            },
             work_group_sizes: if specializes {
                 config.work_group_sizes.clone()
             } else {
@@ -102,9 +107,17 @@ impl Recipe {
     /// The labels under which this compilation's entry may be stored, the latest revision first.
     /// An earlier one fits only if [`Program::check_revision`] says so.
     pub fn stored_labels(&self) -> impl Iterator<Item = Label> {
-        let earlier = (1..REVISION).rev().filter(|_| self.flags.assertions.is_none());
-        let label = |revision| Label { revision, input: self.literal_input, ..self.label.clone() };
-        [self.label.clone()].into_iter().chain(earlier.map(label))
+        let oldest = if self.flags.assertions.is_none() { 1 } else { 2 };
+        (oldest..=REVISION).rev().map(|revision| {
+            let mut label = Label { revision, ..self.label.clone() };
+            if revision == 1 {
+                label.input = self.literal_input;
+                if let Target::Device(device) = &mut label.target {
+                    *device = device.as_in_format_1();
+                }
+            }
+            label
+        })
     }
 }
 
@@ -139,7 +152,16 @@ impl<'a> Program<'a> {
         }
         let mut flags = Flags::for_target(&self.config, variant, &label.target)
             .map_err(|_| Outdated::Broken)?;
-        flags.assertions = None;
+        let renames =
+            matches!(&label.target, Target::Device(it) if drivers::of(it).renames_builtins());
+        if flags.defined().any(|name| is_in_the_header(name) || renames && is_builtin(name)) {
+            return Err(Outdated::Misread("a define replaced a macro of the driver's header"));
+        }
+        // Assertions that this program no longer has serve no load.
+        flags.assertions = label.assertions().filter(|id| self.records.get(*id).is_some());
+        if label.revision > 1 && flags.assertions.is_none() {
+            return Ok(());
+        }
         let unit = self.unit(&flags).map_err(|_| Outdated::Broken)?;
         unit.changed_since(label.revision).map_or(Ok(()), |what| Err(Outdated::Misread(what)))
     }

@@ -42,6 +42,7 @@ impl Job<'_> {
         let mut label = self.recipe.label.clone();
         if let Some(earlier) = self.earlier.and_then(|bytes| format::peek_entry(bytes).ok()) {
             label.recorded |= earlier.label.recorded;
+            label.notes.chosen = label.notes.chosen.or(earlier.label.notes.chosen);
             label.work_group_sizes.extend(earlier.label.work_group_sizes);
             label.work_group_sizes.sort_unstable();
             label.work_group_sizes.dedup();
@@ -163,6 +164,14 @@ impl Runner {
                         .push(format!("the launch shape {} is left out: {fault}", pass.value)),
                 }
             }
+        }
+        let unannotated = format::peek_entry(&entry.0).map_err(|_| Fault::Garbled)?.label.notes;
+        let mut notes = unannotated.clone();
+        unit.annotate(&mut notes, &diagnostics);
+        if notes != unannotated {
+            let mut whole = format::open_entry(&entry.0).map_err(|_| Fault::Garbled)?;
+            whole.label.notes = notes;
+            entry = Blob(format::seal_entry(&whole));
         }
         let entry = self.prove(job, entry, &mut remarks)?;
         Ok(Outcome::Compiled { entry: Some(entry), diagnostics, remarks })

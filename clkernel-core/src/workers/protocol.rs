@@ -7,7 +7,7 @@ use crate::drivers::Architectures;
 use crate::installation::Absence;
 use crate::model::device_info::DeviceInfo;
 use crate::model::identity::Identity;
-use crate::wire::{Blob, Malformed, Reader, Wire};
+use crate::wire::Blob;
 
 /// Set in a worker's environment.
 pub const WORKER_VARIABLE: &str = "CLKERNEL_INTERNAL_WORKER";
@@ -116,40 +116,3 @@ crate::wire_struct!(Identity {
     features,
     environment,
 });
-crate::wire_struct!(DeviceInfo {
-    name,
-    vendor,
-    platform,
-    is_cpu,
-    is_gpu,
-    extensions,
-    compute_units,
-    max_work_group_size,
-    max_work_item_sizes,
-    local_memory,
-    char_vector_width,
-    short_vector_width,
-    int_vector_width,
-    long_vector_width,
-    half_vector_width,
-    float_vector_width,
-    double_vector_width,
-});
-
-impl Wire for usize {
-    fn put(&self, out: &mut Vec<u8>) {
-        (*self as u64).put(out);
-    }
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        reader.read::<u64>()?.try_into().map_err(|_| Malformed)
-    }
-}
-
-impl Wire for [usize; 3] {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.iter().for_each(|n| n.put(out));
-    }
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        Ok([reader.read()?, reader.read()?, reader.read()?])
-    }
-}

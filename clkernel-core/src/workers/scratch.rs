@@ -77,6 +77,11 @@ impl Root {
         let (first, second) =
             if is_personal || !is_plain { (neutral, &*usual) } else { (&*usual, neutral) };
         let create = |parent: &Path| tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent);
+        // PoCL runs the code that it makes there. This executable's own folder allows that.
+        let own = std::env::current_exe().unwrap_or_default();
+        let mut runnable =
+            [first, second].into_iter().chain(own.parent()).filter(|it| os::allows_running(it));
+        let (first, second) = (runnable.next().unwrap_or(first), runnable.next().unwrap_or(second));
         let folder = create(first).or_else(|error| {
             create(second).map_err(|_| Fault::NoRoom(first.to_owned(), error.into()))
         })?;

@@ -52,6 +52,13 @@ fn any_entry(rng: &mut Rng) -> Entry<'static> {
         variant,
         recorded: rng.bool(),
         work_group_sizes: vec![[rng.u32(..); 3]],
+        notes: clkernel_core::model::entry::Notes {
+            extensions: rng.bool().then(|| vec!["cl_khr_fp64".into()]),
+            file: rng.bool().then(|| "kernels/a.cl".into()),
+            warnings: vec!["warning: a".into(); rng.usize(..2)],
+            redefined: vec![("TILE".into(), "16".into()); rng.usize(..2)],
+            chosen: rng.bool().then(|| (Default::default(), vec![vec![("N".into(), "1".into())]])),
+        },
         ..label(Digest([rng.u8(..); 32]), target)
     };
     let kernel = |rng: &mut Rng| {
@@ -128,7 +135,8 @@ fn every_cut_and_every_flipped_bit_is_noticed() {
                 let flaw = open_entry(&flipped).unwrap_err();
                 match at {
                     0..8 => assert_eq!(flaw, Flaw::NotOurs),
-                    8..10 => assert!(matches!(flaw, Flaw::Version(_))),
+                    // Another version that we read fails its checks instead.
+                    8..10 => assert_ne!(flaw, Flaw::NotOurs),
                     10..16 => {
                         assert!(matches!(flaw, Flaw::Malformed | Flaw::Short | Flaw::Checksum))
                     }

@@ -37,7 +37,7 @@ fn label(input: Digest, target: Target) -> Label {
         package,
         program,
         variant: Vec::new(),
-        notes: Vec::new(),
+        notes: Default::default(),
         recorded: false,
         work_group_sizes: Vec::new(),
     }

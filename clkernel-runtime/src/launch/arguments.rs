@@ -71,7 +71,8 @@ impl<T> From<Local<T>> for Raw<'_> {
 /// What can be passed for a pointer or an image.
 ///
 /// `Memory<[T]>` is for a pointer to `T`, `Memory<c_void>` for a `void *`, and `Memory<Image>` for
-/// an image. Implement it to pass another crate's buffers with their types.
+/// an image. To pass another crate's buffers with their types, wrap them in a type of your own,
+/// and implement it for that.
 #[diagnostic::on_unimplemented(
     message = "the kernel takes memory that holds `{T}`, and `{Self}` is not that",
     label = "wrong element type",

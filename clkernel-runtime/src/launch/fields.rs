@@ -19,6 +19,12 @@ impl<T, A, const N: usize> From<T> for Padded<T, A, N> {
     }
 }
 
+impl<T, A, const N: usize> From<T> for Padded<Unaligned<T>, A, N> {
+    fn from(value: T) -> Self {
+        Self { align: [], value: Unaligned(value), padding: [0; N] }
+    }
+}
+
 impl<T, A, const N: usize> Deref for Padded<T, A, N> {
     type Target = T;
 

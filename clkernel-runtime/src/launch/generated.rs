@@ -76,31 +76,12 @@ pub unsafe fn boxed_zeroed<T>() -> Box<T> {
     }
 }
 
-/// The first `len` bytes of a union. Those that no member has set have arbitrary values.
-pub fn bytes_of<T: Copy>(value: &T, len: usize) -> Vec<u8> {
-    let len = len.min(size_of::<T>());
-    let mut bytes = Vec::<u8>::with_capacity(len);
-    // SAFETY: both hold that many bytes, and a copy may move uninitialised ones. All of them are
-    // initialised before the vector counts them.
-    unsafe {
-        bytes.as_mut_ptr().copy_from_nonoverlapping(std::ptr::from_ref(value).cast(), len);
-        freeze(bytes.as_mut_ptr());
-        bytes.set_len(len);
-    }
-    bytes
-}
-
-/// Makes an allocation's bytes initialised, with the values that the hardware has for them.
+/// The bytes of a union from the start to the end of each run.
 ///
-/// Rust has no such operation. To the compiler, an assembly block that gets the pointer is foreign
-/// code that fills the allocation, so it can assume nothing about what was there.
-fn freeze(bytes: *mut u8) {
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    // SAFETY: the block has no instruction.
-    unsafe {
-        std::arch::asm!("/* {} */", in(reg) bytes, options(nostack, preserves_flags));
-    }
-    // Not every architecture has `asm!`. With LLVM, this is the same block.
-    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-    std::hint::black_box(bytes);
+/// # Safety
+/// They must lie inside it, and be initialised.
+pub unsafe fn bytes_of<T>(value: &T, runs: &[(usize, usize)]) -> Vec<u8> {
+    let first = std::ptr::from_ref(value).cast::<u8>();
+    // SAFETY: the caller's promise.
+    runs.iter().flat_map(|&(start, end)| start..end).map(|at| unsafe { *first.add(at) }).collect()
 }

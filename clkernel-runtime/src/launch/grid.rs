@@ -17,6 +17,10 @@ impl Extent {
     pub(super) fn as_slice(&self) -> &[usize] {
         &self.sizes[..self.dimensions]
     }
+
+    pub(super) fn is_multiple_of(self, other: Self) -> bool {
+        self.sizes.iter().zip(other.sizes).all(|(size, part)| size.is_multiple_of(part))
+    }
 }
 
 impl fmt::Debug for Extent {
@@ -85,6 +89,26 @@ pub(super) enum BadGrid {
     NoMultiple { global: Extent, required: [usize; 3] },
 }
 
+/// Why a driver has refused a local size, where its limits tell. `most` is the kernel's limit.
+#[cold]
+pub(super) fn why_refused(
+    global: Extent,
+    local: Extent,
+    most: usize,
+    each: &[usize],
+) -> Option<String> {
+    let items = local.sizes.into_iter().fold(1, usize::saturating_mul);
+    if items > most {
+        Some(format!(
+            "a group has {items} work-items, and this kernel may have {most} on this device"
+        ))
+    } else if local.as_slice().iter().zip(each).any(|(size, limit)| size > limit) {
+        Some(format!("the device's largest local size is {each:?}"))
+    } else {
+        (!global.is_multiple_of(local)).then(|| "the grid is no multiple of the local size".into())
+    }
+}
+
 /// The work-items of a launch.
 ///
 /// ```
@@ -151,7 +175,8 @@ impl Grid {
                 Err(BadGrid::OtherLocalSize { local, required })
             }
             (Some(local), _) if local.sizes.contains(&0) => Err(BadGrid::EmptyGroup { local }),
-            (_, Some(required)) if (0..3).any(|at| global.sizes[at] % required[at] != 0) => {
+            // The driver would not see these dimensions.
+            (_, Some(required)) if required[global.dimensions..].iter().any(|&size| size != 1) => {
                 Err(BadGrid::NoMultiple { global, required })
             }
             (_, Some(sizes)) => Ok(Some(Extent { sizes, ..global })),

@@ -2,7 +2,7 @@
 
 use super::arguments::Raw;
 use super::error::Failure;
-use super::grid::{Extent, Grid};
+use super::grid::{BadGrid, Extent, Grid, why_refused};
 use super::setting::set_all;
 use super::warm_up::WarmUp;
 use crate::error::Error;
@@ -10,11 +10,15 @@ use crate::loaded::Loaded;
 use crate::origin::OriginKind;
 use clkernel_core::cl;
 use clkernel_core::digest::Id;
+use clkernel_core::drivers::pocl::RENAMED;
 use once_cell::sync::OnceCell;
 use opencl3::command_queue::CommandQueue;
+use opencl3::device::Device;
+use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE};
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
 use opencl3::types::cl_event;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use std::{fmt, ptr};
@@ -88,12 +92,27 @@ enum Required {
 }
 
 impl Launcher {
-    /// Refuses a program that was not compiled with these assertions.
+    /// Refuses a program that was not compiled with these assertions. Each of `kernels` is a name
+    /// and those of its parameters, apart by spaces.
     pub fn new(loaded: Loaded, assertions: Id, kernels: &[&'static str]) -> Result<Self, Error> {
         if loaded.assertions() != Some(assertions) {
             return Err(Failure::NotAsserted.of(loaded.name()));
         }
-        let slots = kernels.iter().map(|&name| Slot { name, ready: OnceCell::new() });
+        let lists = kernels.iter().map(|list| list.split_once(' ').unwrap_or((list, "")));
+        // No assertion can see a parameter's name.
+        let expected: HashMap<_, _> = lists.clone().collect();
+        for signature in loaded.all_signatures() {
+            let name = signature.name.strip_prefix(RENAMED).unwrap_or(&signature.name);
+            let Some((&kernel, names)) = expected.get_key_value(name) else { continue };
+            for (argument, wanted) in signature.arguments.iter().zip(names.split(' ')) {
+                let name = argument.name.strip_prefix(RENAMED).unwrap_or(&argument.name);
+                if name != wanted && !name.is_empty() && names.split(' ').any(|other| other == name)
+                {
+                    return Err(Failure::Moved { kernel, parameter: name.into() }.of(loaded.name()));
+                }
+            }
+        }
+        let slots = lists.map(|(name, _)| Slot { name, ready: OnceCell::new() });
         Ok(Self { slots: slots.collect(), loaded })
     }
 
@@ -184,7 +203,7 @@ impl Ready {
             None => &mut locked.first,
             Some(_) => locked.choose(loaded, name, grid, local)?,
         };
-        let kernel = kernel.get();
+        let (object, kernel) = (&*kernel, kernel.get());
         // SAFETY: the caller's promise, and the lock is held.
         unsafe { set_all(self.setter, kernel, arguments, words) }
             .map_err(|(index, error)| Failure::Argument { kernel: name, index, error })?;
@@ -204,10 +223,37 @@ impl Ready {
                 events,
             )
         };
-        enqueued.map_err(|code| {
-            let error = cl::Error { call: "clEnqueueNDRangeKernel", code: code.0 };
-            Failure::Enqueue { kernel: name, global: grid.global, local, error }
-        })
+        enqueued.map_err(|code| refused(name, object, queue, grid, local, required, code.0))
+    }
+}
+
+/// Explains a launch that the driver has refused. Only it knows whether a grid must be whole groups.
+#[cold]
+fn refused(
+    name: &'static str,
+    kernel: &Kernel,
+    queue: &CommandQueue,
+    &Grid { global, .. }: &Grid,
+    local: Option<Extent>,
+    required: Option<[usize; 3]>,
+    code: i32,
+) -> Failure {
+    let blamed =
+        local.filter(|_| matches!(code, CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE));
+    if let (Some(required), Some(false)) = (required, blamed.map(|it| global.is_multiple_of(it))) {
+        return Failure::Grid { kernel: name, why: BadGrid::NoMultiple { global, required } };
+    }
+    let why = blamed.zip(queue.device().ok()).and_then(|(local, device)| {
+        let each = Device::new(device).max_work_item_sizes().ok()?;
+        why_refused(global, local, kernel.get_work_group_size(device).ok()?, &each)
+    });
+    let error = cl::Error { call: "clEnqueueNDRangeKernel", code };
+    Failure::Enqueue {
+        kernel: name,
+        global,
+        local: local.map(Box::new),
+        why: why.map(Into::into),
+        error,
     }
 }
 

@@ -35,13 +35,17 @@
 #[macro_export]
 macro_rules! bindings {
     () => {
-        $crate::__bindings! { "all.rs"; }
+        $crate::__bindings! { $crate::__include_bindings!("all.rs"); }
     };
     ($name:tt $(,)?) => {
         $crate::__bindings! {
-            "programs/", $name, ".rs";
-            fn embedded() -> $crate::Program {
-                $crate::program!($name)
+            $crate::__include_bindings!("names.rs");
+            __clkernel_if_known! {
+                $name
+                fn embedded() -> $crate::Program {
+                    $crate::program!($name)
+                }
+                $crate::__include_bindings!("programs/", $name, ".rs");
             }
         }
     };
@@ -50,7 +54,7 @@ macro_rules! bindings {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __bindings {
-    ($($path:tt),+; $($item:item)*) => {
+    ($($items:tt)*) => {
         // The names and comments are the kernels' own, and a crate may use only some of the items.
         #[allow(dead_code, unused_imports, unreachable_pub, unsafe_code, nonstandard_style)]
         #[allow(unused_qualifications, missing_copy_implementations, clippy::too_many_arguments)]
@@ -58,21 +62,28 @@ macro_rules! __bindings {
         #[allow(rustdoc::bare_urls, rustdoc::invalid_rust_codeblocks)]
         mod clkernel_bindings {
             use $crate::launch::generated as clkernel;
-            $($item)*
-            ::core::include!(::core::concat!(
-                ::core::env!(
-                    "OUT_DIR",
-                    "this crate has no build.rs; add one that calls \
-                     `clkernel_build::Build::new().bindings().compile()`"
-                ),
-                ::core::env!(
-                    "CLKERNEL_BINDINGS",
-                    "no bindings were generated; call `.bindings()` on the `Build` in build.rs"
-                ),
-                $($path),+
-            ));
+            $($items)*
         }
         #[allow(unused_imports, unreachable_pub)]
         pub use clkernel_bindings::*;
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __include_bindings {
+    ($($path:tt),+) => {
+        ::core::include!(::core::concat!(
+            ::core::env!(
+                "OUT_DIR",
+                "this crate has no build.rs; add one that calls \
+                 `clkernel_build::Build::new().bindings().compile()`"
+            ),
+            ::core::env!(
+                "CLKERNEL_BINDINGS",
+                "no bindings were generated; call `.bindings()` on the `Build` in build.rs"
+            ),
+            $($path),+
+        ));
     };
 }

@@ -11,7 +11,7 @@
 //! assert_eq!((position.0, size_of::<Float3>()), ([0.5, 1.0, 2.0], 16));
 //! ```
 
-use super::fields::Unaligned;
+use super::fields::{Padded, Unaligned};
 use super::half::Half;
 use std::ops::{Deref, DerefMut};
 
@@ -40,6 +40,18 @@ macro_rules! vectors {
             #[inline]
             fn from(lanes: [$lane; $lanes]) -> Self {
                 Self($name(lanes))
+            }
+        }
+
+        impl<A, const N: usize> From<[$lane; $lanes]> for Padded<$name, A, N> {
+            fn from(lanes: [$lane; $lanes]) -> Self {
+                $name(lanes).into()
+            }
+        }
+
+        impl<A, const N: usize> From<[$lane; $lanes]> for Padded<Unaligned<$name>, A, N> {
+            fn from(lanes: [$lane; $lanes]) -> Self {
+                $name(lanes).into()
             }
         }
 

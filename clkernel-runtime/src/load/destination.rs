@@ -38,7 +38,7 @@ impl Destination {
         let mut groups: Vec<DeviceGroup> = Vec::new();
         for &device in &devices {
             let identity = query::identity(device)?;
-            let recipe = program.recipe_for(&request.settings_for(device), &identity)?;
+            let recipe = request.recipe(program, device, &identity)?;
             match groups
                 .iter_mut()
                 .find(|group| group.identity == identity && group.recipe.flags == recipe.flags)

@@ -6,7 +6,7 @@ use crate::reason::{Reason, Why};
 use clkernel_core::choose::{Step, label_from_portable};
 use clkernel_core::cl::Device;
 use clkernel_core::compile::Refusal;
-use clkernel_core::model::entry::{Code, Entry, Label};
+use clkernel_core::model::entry::{Code, Entry, Label, Notes};
 use clkernel_core::model::identity::Identity;
 use clkernel_core::program::{Program, Recipe};
 use clkernel_core::storage::cache::{Cache, CacheError};
@@ -71,6 +71,11 @@ impl DeviceGroup {
     pub fn code(&self) -> Option<(OriginKind, &Code<'static>)> {
         let current = self.current.as_ref()?;
         Some((current.kind, current.entry.codes.first()?))
+    }
+
+    /// What is known of the code in use.
+    pub fn notes(&self) -> &Notes {
+        &self.current.as_ref().map_or(&self.recipe.label, |it| &it.entry.label).notes
     }
 
     /// Moves on until there is a checked candidate or none is left. The plan indexes `entries`.

@@ -19,7 +19,7 @@ use binaries::Entries;
 use clkernel_core::cl::Device;
 use clkernel_core::compile::{Executable, Refusal};
 use clkernel_core::drivers::{Launches, Purpose};
-use clkernel_core::model::entry::Entry;
+use clkernel_core::model::entry::{Entry, Label};
 use clkernel_core::model::signature::Signature;
 use clkernel_core::program::Program;
 use destination::Destination;
@@ -32,6 +32,8 @@ pub struct Built {
     pub origins: Vec<(Device, Origin)>,
     /// From the entry; a source build has none unless it was exported.
     pub kernels: Option<Vec<Signature>>,
+    /// Those of the groups after the first.
+    pub other_kernels: Vec<Signature>,
     /// The groups, with the candidates in use and those not yet tried.
     pub destination: Destination,
     /// Whether to refuse what would compile at a launch if `CLKERNEL_FORCE` were not set.
@@ -97,8 +99,16 @@ fn attempt(request: &Request, start: Start<'_>) -> Result<Built, Cause> {
             ));
         }
         Some(executable) => {
-            let kernels = destination.groups[0].current.as_ref().map(|it| it.entry.kernels.clone());
-            Built { executable, origins: Vec::new(), kernels, destination, is_strict }
+            let entries = destination.groups.iter().flat_map(|it| &it.current).map(|it| &it.entry);
+            let (kernels, other_kernels) = kernels_of(entries);
+            Built {
+                executable,
+                origins: Vec::new(),
+                kernels,
+                other_kernels,
+                destination,
+                is_strict,
+            }
         }
         None => {
             binaries::note_damage(&mut destination, &fetched.entries);
@@ -120,6 +130,14 @@ fn attempt(request: &Request, start: Start<'_>) -> Result<Built, Cause> {
     Ok(built)
 }
 
+/// The first entry's kernels, and those of the others.
+fn kernels_of<'a>(
+    entries: impl Iterator<Item = &'a Entry<'static>>,
+) -> (Option<Vec<Signature>>, Vec<Signature>) {
+    let mut lists = entries.map(|entry| entry.kernels.clone());
+    (lists.next(), lists.flatten().collect())
+}
+
 fn purpose(request: &Request) -> Result<Purpose, Cause> {
     Ok(match (environment::specializes()?, request.specializes) {
         _ if environment::record_folder().is_some() => Purpose::Recording,
@@ -135,9 +153,11 @@ impl Built {
         program: &Program<'_>,
         writes_back: bool,
     ) -> Result<Self, Cause> {
-        let source::SourceBuild { executable, entries } = source::build(&destination, program)?;
+        let source::SourceBuild { executable, entries, notes } =
+            source::build(&destination, program)?;
         let mut wanted = Vec::new();
-        for (index, group) in destination.groups.iter_mut().enumerate() {
+        for (index, (group, notes)) in destination.groups.iter_mut().zip(notes).enumerate() {
+            group.recipe.label.notes = notes;
             let unused = group.code().map(|(kind, _)| kind);
             unused.inspect(|_| group.note(Why::OthersHaveNone));
             wanted.extend(
@@ -146,9 +166,15 @@ impl Built {
             );
             group.current = None;
         }
-        let kernels = entries.as_ref().and_then(|entries| Some(entries.first()?.kernels.clone()));
-        let mut built =
-            Self { executable, origins: Vec::new(), kernels, destination, is_strict: false };
+        let (kernels, other_kernels) = kernels_of(entries.iter().flatten());
+        let mut built = Self {
+            executable,
+            origins: Vec::new(),
+            kernels,
+            other_kernels,
+            destination,
+            is_strict: false,
+        };
         let mut is_spoiled = false;
         for index in wanted {
             is_spoiled |=
@@ -193,7 +219,7 @@ impl Built {
                     &self.executable.program,
                     &destination.devices,
                     group,
-                    label.clone(),
+                    Label { notes: group.notes().clone(), ..label.clone() },
                     known,
                 )
             };
@@ -221,12 +247,21 @@ impl Built {
                     .launches
                     .iter()
                     .find(|(own, _)| *own == device && code.is_some());
-                let origin =
-                    Origin::new(code, launches.map(|(_, it)| *it), group.reasons.clone(), elapsed);
+                let origin = Origin::new(
+                    code,
+                    launches.map(|(_, it)| *it),
+                    group.reasons.clone(),
+                    group.notes().warnings.clone(),
+                    elapsed,
+                );
                 environment::report(
                     log::Level::Info,
                     format_args!("{name} on {}: {origin}", group.identity.device),
                 );
+                // A build has shown those of its binaries already.
+                for warning in origin.warnings().iter().filter(|_| code.is_none()) {
+                    environment::report(log::Level::Warn, format_args!("{name}: {warning}"));
+                }
                 self.origins.push((device, origin));
             }
         }

@@ -7,7 +7,7 @@ use clkernel_core::cl::{self, Context, Device};
 use clkernel_core::compile::{self, Executable, ExportError, Exporter, Made};
 use clkernel_core::drivers::{Architectures, Purpose};
 use clkernel_core::include::read_log;
-use clkernel_core::model::entry::{Entry, Label};
+use clkernel_core::model::entry::{Entry, Label, Notes};
 use clkernel_core::model::signature::Signature;
 use clkernel_core::program::Program;
 
@@ -16,16 +16,16 @@ pub struct SourceBuild {
     pub executable: Executable,
     /// Each group's entry, if they had to be exported.
     pub entries: Option<Vec<Entry<'static>>>,
+    /// The notes of each group's label.
+    pub notes: Vec<Notes>,
 }
 
 /// One program for all of the devices.
 pub fn build(destination: &Destination, program: &Program<'_>) -> Result<SourceBuild, Cause> {
     let Destination { context, devices, groups } = destination;
     if groups.windows(2).all(|pair| pair[0].recipe.flags == pair[1].recipe.flags) {
-        return Ok(SourceBuild {
-            executable: build_for(*context, groups, devices, program)?.into(),
-            entries: None,
-        });
+        let (built, notes) = build_for(*context, groups, devices, program)?;
+        return Ok(SourceBuild { executable: built.into(), entries: None, notes });
     }
     // A program has one text and one set of options. So devices with flags of their own are
     // compiled apart, and their binaries joined.
@@ -41,7 +41,8 @@ pub fn build(destination: &Destination, program: &Program<'_>) -> Result<SourceB
     let kernels = entries.first().map_or(&[][..], |entry| &entry.kernels);
     let executable =
         destination.load(&codes, kernels, Purpose::Specialized).map_err(Cause::Join)?;
-    Ok(SourceBuild { executable, entries: Some(entries) })
+    let notes = entries.iter().map(|entry| entry.label.notes.clone()).collect();
+    Ok(SourceBuild { executable, entries: Some(entries), notes })
 }
 
 /// Builds the source for one of a group's devices, and exports it.
@@ -51,8 +52,9 @@ pub fn entry_for(
     program: &Program<'_>,
 ) -> Result<Entry<'static>, Cause> {
     let devices = &group.devices[..1];
-    let built = build_for(context, std::slice::from_ref(group), devices, program)?;
-    let made = export(&built, devices, group, group.recipe.label.clone(), None);
+    let (built, mut notes) = build_for(context, std::slice::from_ref(group), devices, program)?;
+    let label = Label { notes: notes.pop().unwrap_or_default(), ..group.recipe.label.clone() };
+    let made = export(&built, devices, group, label, None);
     made.map(|made| made.entry)
         .map_err(|error| Cause::Export { device: group.identity.to_string(), error })
 }
@@ -76,23 +78,37 @@ pub fn export(
     exporter.make_entry(label, kernels, &Architectures::Own)
 }
 
-/// `groups` all have the same flags.
+/// `groups` all have the same flags. Gives the notes of each too.
 fn build_for(
     context: Context,
     groups: &[DeviceGroup],
     devices: &[Device],
     program: &Program<'_>,
-) -> Result<cl::Program, Cause> {
+) -> Result<(cl::Program, Vec<Notes>), Cause> {
     let flags = &groups.first().ok_or(Cause::EmptyContext)?.recipe.flags;
     let unit = program.unit(flags).map_err(|diagnostic| Cause::Assembly {
         diagnostic,
         is_damage: program.verify_files().is_err(),
     })?;
-    compile::from_source(context, devices, &unit.text, &flags.options()).map_err(|failure| {
-        let diagnostics =
-            if failure.log.is_empty() { Vec::new() } else { read_log(&failure.log, &unit, true) };
-        let devices =
-            groups.iter().map(|group| (group.identity.clone(), group.reasons.clone())).collect();
-        Cause::Build(FailedBuild { failure, diagnostics, devices }.into())
-    })
+    let built = compile::from_source(context, devices, &unit.text, &flags.options()).map_err(
+        |failure| {
+            let diagnostics = if failure.log.is_empty() {
+                Vec::new()
+            } else {
+                read_log(&failure.log, &unit, true)
+            };
+            let devices = groups
+                .iter()
+                .map(|group| (group.identity.clone(), group.reasons.clone()))
+                .collect();
+            Cause::Build(FailedBuild { failure, diagnostics, devices }.into())
+        },
+    )?;
+    let notes_of = |group: &DeviceGroup| {
+        let mut notes = group.recipe.label.notes.clone();
+        unit.annotate(&mut notes, &read_log(&built.log(group.devices[0]), &unit, false));
+        notes
+    };
+    let notes = groups.iter().map(notes_of).collect();
+    Ok((built, notes))
 }

@@ -24,9 +24,16 @@ impl Integer {
         Self::cast(value.into(), 32, true)
     }
 
-    /// `value` in the first of `int`, `uint`, `long` and `ulong` that holds it.
-    pub fn fitting(value: i128) -> Option<Self> {
-        Self::first_fit(value, |_, _| true)
+    /// This value as an enumerator has it inside its enum: an `int` if that holds it.
+    pub fn as_enumerator(self) -> Self {
+        Some(Self::int(self.value)).filter(|it| it.value == self.value).unwrap_or(self)
+    }
+
+    /// The enumerator after this one, in a wider type if need be.
+    pub fn successor(self) -> Option<Self> {
+        Self::first_fit(self.value + 1, |bits, signed| {
+            bits >= self.bits && signed == self.is_signed
+        })
     }
 
     fn first_fit(value: i128, allows: impl Fn(u32, bool) -> bool) -> Option<Self> {

@@ -9,7 +9,7 @@ use super::lines::Lexed;
 use super::types::{Definition, Kind, Members, Qualifiers, Tag, Tags, Type};
 use crate::bindings::model::{Doc, Enumerator, Scalar, Untyped};
 use clkernel_core::lex::Dialect;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 /// Reads declarations, and remembers what they declare.
@@ -17,6 +17,9 @@ pub struct Reader<'a> {
     pub cursor: Cursor<'a>,
     pub tags: Tags,
     packing: &'a [(usize, Option<u64>)],
+    taken_back: &'a HashMap<String, usize>,
+    /// The names of `taken_back` that a field had while a driver could still rename it.
+    pub renamed_fields: HashSet<Rc<str>>,
     lexed: &'a Lexed,
     dialect: Dialect,
     tag_names: HashMap<Rc<str>, usize>,
@@ -55,7 +58,20 @@ impl<'a> Reader<'a> {
     pub fn new(expanded: &'a Expanded, lexed: &'a Lexed, dialect: Dialect) -> Self {
         let (tags, tag_names, typedefs, constants, doc) = Default::default();
         let (cursor, packing) = (Cursor::new(&expanded.tokens), &expanded.packing[..]);
-        Self { cursor, tags, packing, lexed, dialect, tag_names, typedefs, constants, doc }
+        let (taken_back, renamed_fields) = (&expanded.taken_back, HashSet::new());
+        Self {
+            cursor,
+            tags,
+            packing,
+            taken_back,
+            renamed_fields,
+            lexed,
+            dialect,
+            tag_names,
+            typedefs,
+            constants,
+            doc,
+        }
     }
 
     /// The comment above the token at `index`, if that begins its line.
@@ -89,7 +105,7 @@ impl<'a> Reader<'a> {
                 if let Kind::Tagged(index) = kind.kind
                     && !self.typedefs.contains_key(&name)
                 {
-                    self.tags.all[index].typedefs.push((name.clone(), kind.aligned));
+                    self.tags.all[index].typedefs.push((name.clone(), kind.clone()));
                 }
                 self.typedefs.insert(name, kind);
             } else if self.cursor.eat("=") {
@@ -296,6 +312,8 @@ impl<'a> Reader<'a> {
         self.attributes(&mut attributes)?;
         let tag = self.cursor.name();
         let known = tag.as_ref().and_then(|tag| self.tag_names.get(tag)).copied();
+        let is_fixed = keyword == "enum" && self.cursor.eat(":");
+        let fixed = is_fixed.then(|| self.nested(Self::specifiers)).transpose()?;
         let has_body = self.cursor.peek() == "{";
         // A second definition is a new type, so that no type can come to hold itself.
         let known = known.filter(|index| !has_body || self.tags.all[*index].definition.is_none());
@@ -310,7 +328,7 @@ impl<'a> Reader<'a> {
                 Some(Err(Untyped::Unsupported("a type that holds itself")));
             let definition = self.nested(|reader| match keyword {
                 _ if reader.dialect == Dialect::Cpp => Err(Untyped::Unsupported("a C++ type")),
-                "enum" => reader.enum_body(attributes, doc),
+                "enum" => reader.enum_body(fixed.map(|it| it.base), attributes, doc),
                 _ => reader.record_body(keyword == "union", attributes, doc),
             });
             if definition.is_err() {
@@ -376,6 +394,9 @@ impl<'a> Reader<'a> {
             if let Kind::Untyped(why) = &field.kind.kind {
                 return Err(why.clone());
             }
+            if let Some(name) = &field.name {
+                self.note_field(name)?;
+            }
             if field.name.is_some() || is_anonymous_member {
                 fields.push(field);
             }
@@ -388,21 +409,47 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn enum_body(&mut self, mut attributes: Attributes, doc: Doc) -> Result<Definition, Untyped> {
+    /// The assertions can give a name only one meaning.
+    fn note_field(&mut self, name: &Rc<str>) -> Result<(), Untyped> {
+        match self.taken_back.get(&**name) {
+            Some(from) if self.cursor.at <= *from => drop(self.renamed_fields.insert(name.clone())),
+            Some(_) if self.renamed_fields.contains(name) => return Err(Untyped::DependsOnDevice),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// `fixed` is the type after the colon.
+    fn enum_body(
+        &mut self,
+        fixed: Option<Type>,
+        mut attributes: Attributes,
+        doc: Doc,
+    ) -> Result<Definition, Untyped> {
         const TOO_LARGE: Untyped = Untyped::Unsupported("an enum wider than 64 bits");
+        let fixed = fixed.map(|fixed| {
+            let Measures { size, is_signed, .. } = self.tags.measures(&fixed)?;
+            let scalar = is_signed.and_then(|is_signed| Scalar::integer(size, is_signed));
+            scalar.ok_or(Untyped::Unsupported("an enum of such a type"))
+        });
+        let cast =
+            |value, to: Scalar| Integer::cast(value, 8 * to.size as u32, to.rust.starts_with('i'));
         self.cursor.advance();
-        let (mut all, mut next, mut unknown) = (Vec::new(), Ok(0), None);
+        let (mut all, mut next, mut unknown) = (Vec::new(), Ok(Integer::int(0)), None);
         while !self.cursor.eat("}") {
             let start = self.cursor.at;
             let name = self.cursor.name().ok_or_else(|| self.cursor.unreadable())?;
             self.attributes(&mut Attributes::default())?;
             if self.cursor.eat("=") {
-                next = self.constant_until(&[",", "}"]).map(|given| given.value);
+                next = self.constant_until(&[",", "}"]);
             }
             if self.cursor.peek() != "}" {
                 self.cursor.expect(",")?;
             }
-            let value = next.and_then(|value| Integer::fitting(value).ok_or(TOO_LARGE));
+            let value = next.and_then(|value| match &fixed {
+                Some(fixed) => Ok(cast(value.value, fixed.clone()?)),
+                None => Ok(value.as_enumerator()),
+            });
             match &value {
                 Ok(Integer { value, .. }) => all.push(Enumerator {
                     name: name.to_string(),
@@ -411,14 +458,19 @@ impl<'a> Reader<'a> {
                 }),
                 Err(why) => unknown = unknown.or(Some(why.clone())),
             }
-            next = value.clone().map(|last| last.value + 1);
+            next = value.clone().and_then(|last| last.successor().ok_or(TOO_LARGE));
             self.constants.insert(name, value);
         }
         self.attributes(&mut attributes)?;
         unknown.or(attributes.untyped).map_or(Ok(()), Err)?;
         let values = || all.iter().map(|enumerator| enumerator.value);
         let (lowest, highest) = (values().min().unwrap_or(0), values().max().unwrap_or(0));
-        let scalar = layout::enumeration(lowest, highest, attributes.is_packed).ok_or(TOO_LARGE)?;
+        let least = layout::enumeration(lowest, highest, attributes.is_packed).ok_or(TOO_LARGE);
+        let scalar = fixed.unwrap_or(least)?;
+        // From here on, an enumerator that is no `int` has the enum's type.
+        for large in all.iter().filter(|it| i32::try_from(it.value).is_err()) {
+            self.constants.insert(large.name.as_str().into(), Ok(cast(large.value, scalar)));
+        }
         let (size, align) = (scalar.size, attributes.aligned.unwrap_or(scalar.size));
         Ok(Definition { doc, size, align, depth: 0, members: Members::Enumerators(scalar, all) })
     }

@@ -1,32 +1,45 @@
 //! The macros that are up to the device, and the kinds of device that a program is read for.
 
-use clkernel_core::device_macros::{Decider, decider};
+use clkernel_core::builtins::is_builtin;
+use clkernel_core::device_macros::{Decider, decider, is_listed};
 use std::collections::BTreeMap;
 
 /// A device macro's value; `None` where it is not defined.
 pub type Value = Option<u32>;
 
-/// What a reading asked about the device, and was told.
+/// What a reading asked about the device, and was told. A question is a macro's name, or a whole
+/// condition in parentheses.
 pub type Answers = BTreeMap<String, Value>;
 
 /// The values that devices may give a macro, from the poorest device to the richest.
 /// Empty for a name that no device defines.
 pub fn values(name: &str) -> &'static [Value] {
-    if matches!(decider(name), None | Some(Decider::Standard(_) | Decider::Ambiguous)) {
-        return &[];
-    }
-    match name {
-        "__OPENCL_VERSION__" | "__OPENCL_C_VERSION__" => {
-            &[Some(110), Some(120), Some(200), Some(300)]
+    const OF_DRIVERS: &str = "ATOMIC_FLAG_INIT ATOMIC_VAR_INIT MAX_WORK_DIM NULL i386 linux unix";
+    match (name, decider(name)) {
+        ("__OPENCL_VERSION__", _) => {
+            &[Some(110), Some(120), Some(200), Some(210), Some(220), Some(300), Some(310)]
         }
+        ("__OPENCL_C_VERSION__", _) => &[Some(110), Some(120), Some(200), Some(300), Some(310)],
         // The assertions need clang's built-ins anyway.
-        "__clang__" => &[Some(1)],
-        "CL_VERSION_2_0" => &[None, Some(200)],
-        "CL_VERSION_3_0" => &[None, Some(300)],
-        _ if ["VERSION", "MAJOR", "_major", "SIZE"].iter().any(|part| name.contains(part)) => {
-            &[None, Some(1), Some(u16::MAX as u32)]
+        ("__clang__", _) => &[Some(1)],
+        ("CL_VERSION_2_0", _) => &[None, Some(200)],
+        ("CL_VERSION_3_0", _) => &[None, Some(300)],
+        // PoCL renames the built-in functions with macros.
+        _ if name.starts_with('(') || is_builtin(name) || is_listed(OF_DRIVERS, name) => {
+            &[None, Some(1)]
         }
+        (_, None | Some(Decider::Standard(_) | Decider::Ambiguous)) => &[],
         _ => &[None, Some(1)],
+    }
+}
+
+/// Whether [`values`] are the macro's real ones. If not, they only say whether it is defined.
+pub fn has_known_values(name: &str) -> bool {
+    let known = "__OPENCL_VERSION__ __OPENCL_C_VERSION__ __clang__ CL_VERSION_2_0 CL_VERSION_3_0";
+    match decider(name) {
+        Some(Decider::Extension(extension)) => extension == name,
+        Some(Decider::Feature) => !name.starts_with("CL_DEVICE_"),
+        _ => is_listed(known, name),
     }
 }
 
@@ -85,16 +98,17 @@ fn conjunction(these: &[&Answers], others: &[&Answers]) -> Option<String> {
             continue;
         }
         let all = values(name);
+        let holds = if name.starts_with('(') { name.clone() } else { format!("defined({name})") };
         if Some(&low) != all.first() {
             terms.push(match low {
                 Some(low) if low > 1 => format!("{name} >= {low}"),
-                _ => format!("defined({name})"),
+                _ => holds.clone(),
             });
         }
         if let Some(next) = all.iter().flatten().find(|value| Some(**value) > high) {
             terms.push(match high {
                 Some(_) => format!("{name} < {next}"),
-                None => format!("!defined({name})"),
+                None => format!("!{holds}"),
             });
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! It forgives whatever is not past a limit. Reporting mistakes is the compilers' job.
 
+use super::condition;
 use super::device::{Answers, Device};
 use super::input::Setup;
 use super::limits::{Limit, MAX_EXPANSION, MAX_TOKENS, PastLimit};
@@ -9,15 +10,17 @@ use super::lines::{Content, Files, Lexed, LexedFile};
 use super::macros::Macros;
 use clkernel_core::include::{Header, MAX_DEPTH, MAX_EXPANDED_SIZE, MAX_INCLUDES, folder_of};
 use clkernel_core::lex::{self, Budget, Dialect, Directive, Macro, Pragma, Token};
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
 
 pub struct Expanded {
     pub tokens: Vec<Token>,
     /// From each of these indices in `tokens` on, `#pragma pack` sets that limit.
     pub packing: Vec<(usize, Option<u64>)>,
-    /// The macros that are defined at the end.
-    pub macros: Vec<String>,
+    /// The macros that the source has changed, each with whether it is defined at the end.
+    pub macros: HashMap<String, bool>,
+    /// The built-in functions' names that a driver may rename, and that the source takes back from
+    /// this index in `tokens` on.
+    pub taken_back: HashMap<String, usize>,
     pub answers: Answers,
     /// Whether it met an `#error`, a missing header or a malformed macro call.
     pub fails: bool,
@@ -45,13 +48,17 @@ pub fn expand(
         tokens: Vec::new(),
         packing: Vec::new(),
         pushed_packing: Vec::new(),
+        taken_back: HashMap::new(),
+        has_one_root: roots.len() == 1,
+        line: None,
+        counter: None,
         fails: false,
     };
     setup.defines.iter().for_each(|definition| expander.macros.define(definition));
     roots.iter().try_for_each(|root| expander.file(root, 0))?;
-    let Expander { tokens, packing, mut macros, fails, .. } = expander;
+    let Expander { tokens, packing, mut macros, taken_back, fails, .. } = expander;
     let answers = std::mem::take(&mut macros.answers);
-    Ok(Expanded { tokens, packing, macros: macros.into_names().collect(), answers, fails })
+    Ok(Expanded { tokens, packing, macros: macros.into_names(), taken_back, answers, fails })
 }
 
 struct Expander<'a> {
@@ -61,7 +68,12 @@ struct Expander<'a> {
     macros: Macros<'a>,
     budget: Budget,
     /// The files that said `#pragma once`.
-    once: HashSet<u64>,
+    once: HashSet<String>,
+    has_one_root: bool,
+    /// `__LINE__` and `__COUNTER__`, once a file has them.
+    line: Option<i64>,
+    counter: Option<u64>,
+    taken_back: HashMap<String, usize>,
     includes: usize,
     /// The bytes of live lines so far.
     length: usize,
@@ -72,7 +84,8 @@ struct Expander<'a> {
     skipped: Option<Vec<&'static str>>,
     tokens: Vec<Token>,
     packing: Vec<(usize, Option<u64>)>,
-    pushed_packing: Vec<Option<u64>>,
+    /// Each pushed limit, behind its label.
+    pushed_packing: Vec<(Option<String>, Option<u64>)>,
     fails: bool,
 }
 
@@ -92,17 +105,34 @@ impl Expander<'_> {
             self.fails = true;
             return Ok(());
         };
-        if file.identity.is_some_and(|identity| self.once.contains(&identity)) {
+        if !self.once.is_empty() && self.once.contains(&self.files.identity(name)) {
             return Ok(());
         }
         let past = |limit, line| PastLimit { limit, file: name.to_owned(), line };
         self.includes += 1;
         file.flags.iter().for_each(|flag| self.macros.claim(flag));
-        let (mut index, mut seeks_arm) = (0, false);
+        self.line = self.line.or(file.reads_line.then_some(0));
+        self.counter = self.counter.or(file.counts.then_some(0));
+        // `offset` is what a `#line` adds to the numbers.
+        let (mut index, mut seeks_arm, mut offset) = (0, false, 0);
         while let Some(line) = file.lines.get(index) {
             self.length += line.length;
             if self.length > MAX_EXPANDED_SIZE || self.includes > MAX_INCLUDES {
                 return Err(past(Limit::Length, line.number));
+            }
+            self.line = self.line.map(|_| i64::from(line.number) + offset);
+            match &line.content {
+                Content::Directive(Directive::Line(operands)) => {
+                    let number = lex::split_word(operands).0.parse::<i64>();
+                    offset = number.map_or(offset, |it| it - i64::from(line.number) - 1);
+                }
+                // A compiler ignores it in the text that it is given.
+                Content::Directive(Directive::Pragma(Pragma::Once))
+                    if depth > 0 || !self.has_one_root =>
+                {
+                    self.once.insert(self.files.identity(name));
+                }
+                _ => {}
             }
             let step =
                 self.line(&file, index, seeks_arm).map_err(|limit| past(limit, line.number))?;
@@ -135,8 +165,10 @@ impl Expander<'_> {
             }
             Content::Directive(Directive::If(condition) | Directive::Elif(condition)) => {
                 let folder = folder_of(&file.name);
-                let mut asked = Conditions { macros: &mut self.macros, files: self.files, folder };
-                let holds = lex::evaluate(condition, &mut asked, &mut self.budget);
+                let line = self.line.unwrap_or(0);
+                let mut asked =
+                    condition::Asked { macros: &mut self.macros, files: self.files, folder, line };
+                let holds = asked.decide(condition, &mut self.budget);
                 if self.forgive(holds)? == Some(true) {
                     Step::Next
                 } else {
@@ -152,6 +184,14 @@ impl Expander<'_> {
 
     fn obey(&mut self, directive: &Directive, file: &LexedFile) -> Result<Option<String>, Limit> {
         self.flush_if_possible()?;
+        let changed = match directive {
+            Directive::Define(definition) => Some(&definition.name),
+            Directive::Undef(name) => Some(name),
+            _ => None,
+        };
+        if let Some(name) = changed.filter(|name| self.macros.may_be_renamed(name)) {
+            self.taken_back.insert(name.clone(), self.tokens.len());
+        }
         match directive {
             Directive::Define(definition) => self.macros.define(definition),
             Directive::Undef(name) => self.macros.undefine(name),
@@ -162,7 +202,6 @@ impl Expander<'_> {
                 return Ok(found);
             }
             Directive::Error(_) => self.fails = true,
-            Directive::Pragma(Pragma::Once) => self.once.extend(file.identity),
             Directive::Pragma(pragma) => self.pragma(pragma)?,
             _ => {}
         }
@@ -194,17 +233,22 @@ impl Expander<'_> {
         Ok(())
     }
 
-    /// Obeys `#pragma pack` with these operands: `(4)`, `()`, `(push, 4)` or `(pop)`.
+    /// Obeys `#pragma pack` with these operands: `(4)`, `()`, `(push, label, 4)` or `(pop, label)`.
     fn pack(&mut self, operands: &[Token]) {
         let current = self.packing.last().and_then(|(_, limit)| *limit);
         let given = operands.iter().find_map(|token| token.text.parse::<u64>().ok());
+        let label = operands.get(3).filter(|it| it.is_identifier()).map(|it| it.text.to_string());
         let unless_given = match operands.get(1).map(|token| &*token.text) {
             _ if given.is_some_and(|limit| ![0, 1, 2, 4, 8, 16].contains(&limit)) => return,
             Some("push") => {
-                self.pushed_packing.push(current);
+                self.pushed_packing.push((label, current));
                 current
             }
-            Some("pop") => self.pushed_packing.pop().unwrap_or(current),
+            Some("pop") => {
+                let pushed = &mut self.pushed_packing;
+                let at = pushed.iter().rposition(|(own, _)| label.is_none() || *own == label);
+                at.and_then(|at| pushed.drain(at..).next()).map_or(current, |(_, limit)| limit)
+            }
             Some("show") | None => current,
             Some(_) => None,
         };
@@ -229,12 +273,23 @@ impl Expander<'_> {
                 ")" => self.open_parentheses = self.open_parentheses.saturating_sub(1),
                 ";" | "{" if self.open_parentheses == 0 => {
                     self.flush()?;
-                    self.skipped = (word == "{" && opens_body(&self.tokens)).then(Vec::new);
+                    let skips = word == "{" && self.counter.is_none() && opens_body(&self.tokens);
+                    self.skipped = skips.then(Vec::new);
                 }
                 _ => {}
             }
         }
+        // A name at the end may be a macro whose call opens on the next line.
+        if self.line.is_some()
+            && self.pending.last().is_some_and(|last| !self.takes_arguments(last))
+        {
+            self.flush_if_possible()?;
+        }
         Ok(())
+    }
+
+    fn takes_arguments(&self, token: &Token) -> bool {
+        self.macros.get(&token.text).is_some_and(|it| it.parameters.is_some())
     }
 
     /// Whether this word is part of a body that is being skipped.
@@ -260,7 +315,13 @@ impl Expander<'_> {
     }
 
     fn replace(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, lex::Error> {
-        lex::substitute(tokens, &mut |name| self.macros.get(name), &mut self.budget)
+        let mut counter = self.counter;
+        let lookup = &mut |name: &str| match name {
+            "__LINE__" => Some(Macro::object(name, &self.line?.to_string())),
+            "__COUNTER__" => Some(Macro::object(name, &counter.replace(counter? + 1)?.to_string())),
+            _ => self.macros.get(name),
+        };
+        lex::substitute(tokens, lookup, &mut self.budget).inspect(|_| self.counter = counter)
     }
 
     /// Replaces the macros in the pending tokens, unless those end inside a macro's call.
@@ -333,37 +394,4 @@ fn opens_body(tokens: &[Token]) -> bool {
         }
     }
     !before.is_empty()
-}
-
-/// What a condition may ask.
-struct Conditions<'a, 'b> {
-    macros: &'a mut Macros<'b>,
-    files: &'a mut dyn Files,
-    folder: &'a str,
-}
-
-impl lex::Environment for Conditions<'_, '_> {
-    fn definition(&mut self, name: &str) -> Option<Arc<Macro>> {
-        match name.starts_with("__has_") {
-            true => self.macros.get(name).filter(|_| name != "__has_include"),
-            false => self.macros.get_or_ask(name),
-        }
-    }
-
-    fn is_defined(&mut self, name: &str) -> bool {
-        self.macros.get_or_ask(name).is_some()
-    }
-
-    fn call(&mut self, name: &str, operand: &[Token]) -> Option<i64> {
-        let operand = lex::spell(operand);
-        if name == "__has_include" {
-            let (header, angled, _) = lex::header_name(&operand)?;
-            return Some(
-                self.files.find(self.folder, &Header::new(header, angled)).is_some().into(),
-            );
-        }
-        // `__has_builtin(x)` and its like are up to the device's compiler.
-        name.starts_with("__")
-            .then(|| self.macros.ask(&format!("{name}({operand})")).is_some().into())
-    }
 }

@@ -1,5 +1,6 @@
 //! A program to read, and what its settings mean to the front end.
 
+use clkernel_core::device_macros::{Decider, decider};
 use clkernel_core::lex::{Dialect, Macro};
 use clkernel_core::model::flags::{BadSetting, Flags};
 use clkernel_core::model::settings::{Scope, Setting};
@@ -49,8 +50,11 @@ impl Setup {
         let version = standard.and_then(|number| number.replace('.', "").parse::<u8>().ok());
         let version =
             version.map(|version| Macro::object("__OPENCL_C_VERSION__", &format!("{version}0")));
-        let defines =
-            flags.defines().filter_map(|(name, value)| Macro::parse(&format!("{name} {value}")));
+        let is_standard = |name: &str| matches!(decider(name), Some(Decider::Standard(_)));
+        let defines = flags
+            .defines()
+            .filter(|(name, _)| !is_standard(name))
+            .filter_map(|(name, value)| Macro::parse(&format!("{name} {value}")));
         Self {
             defines: version.into_iter().chain(defines.map(Arc::new)).collect(),
             dialect: Dialect::of_options(&flags.options()),

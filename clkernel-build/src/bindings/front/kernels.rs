@@ -17,24 +17,39 @@ struct Written {
     text: String,
 }
 
-/// The kernels that a program defines, in order.
-pub fn kernels(expanded: &Expanded, lexed: &Lexed, dialect: Dialect) -> Vec<Kernel> {
+/// What a program declares.
+pub struct Declarations {
+    /// The kernels that it defines, in order.
+    pub kernels: Vec<Kernel>,
+    /// The names of all of its functions.
+    pub functions: HashSet<Rc<str>>,
+    /// The fields whose names a driver may have renamed, though the source takes them back later.
+    pub renamed_fields: HashSet<Rc<str>>,
+}
+
+pub fn declarations(expanded: &Expanded, lexed: &Lexed, dialect: Dialect) -> Declarations {
     let (mut reader, mut outer) =
         (Reader::new(expanded, lexed, dialect), Cursor::new(&expanded.tokens));
     // The comments of the kernels that are declared so far.
     let mut declared: HashMap<Rc<str>, Doc> = HashMap::new();
-    let (mut defined, mut seen) = (Vec::new(), HashSet::new());
+    let (mut defined, mut seen, mut functions) = (Vec::new(), HashSet::new(), HashSet::new());
     while outer.at < outer.end {
         let Extent { start, function, says_kernel, has_body } = next_declaration(&mut outer);
         (reader.cursor.at, reader.cursor.end) = (start, outer.at);
-        let name = function.map(|at| expanded.tokens[at].text.clone());
-        match name.zip(function).filter(|(name, _)| says_kernel || declared.contains_key(name)) {
+        functions.extend(function.iter().map(|(name, _)| name.clone()));
+        match function.filter(|(name, _)| says_kernel || declared.contains_key(name)) {
             Some((name, at)) => {
                 let doc = declared.entry(name.clone()).or_default();
                 doc.0 = reader.doc_above(start).0.or(doc.0.take());
                 if has_body && seen.insert(name.clone()) {
-                    reader.cursor.at = at + 2;
-                    defined.push((name, doc.clone(), parameters(&mut reader)));
+                    reader.cursor.at = at + 1;
+                    let tags = reader.tags.all.len();
+                    let mut list = parameters(&mut reader);
+                    // No second prototype can name a struct that the list itself declares.
+                    if reader.tags.all.len() > tags {
+                        list = Err(Untyped::Unsupported("a struct that only a parameter declares"));
+                    }
+                    defined.push((name, doc.clone(), list));
                 }
             }
             None if has_body => {}
@@ -54,7 +69,8 @@ pub fn kernels(expanded: &Expanded, lexed: &Lexed, dialect: Dialect) -> Vec<Kern
         parameters: written.map(|written| written.into_iter().map(&mut finish).collect()),
         condition: None,
     };
-    defined.into_iter().map(kernel).collect()
+    let kernels = defined.into_iter().map(kernel).collect();
+    Declarations { kernels, functions, renamed_fields: reader.renamed_fields }
 }
 
 /// Refuses a type that the kernel's prototype could not name.
@@ -72,8 +88,8 @@ fn nameable(takes: Takes) -> Result<Takes, Untyped> {
 /// A declaration at file scope.
 struct Extent {
     start: usize,
-    /// Where the name before its last parameter list is.
-    function: Option<usize>,
+    /// The name before its last parameter list, and where that list opens.
+    function: Option<(Rc<str>, usize)>,
     says_kernel: bool,
     has_body: bool,
 }
@@ -82,7 +98,7 @@ struct Extent {
 fn next_declaration(cursor: &mut Cursor<'_>) -> Extent {
     let mut found =
         Extent { start: cursor.at, function: None, says_kernel: false, has_body: false };
-    let mut follows_parameters = false;
+    let (mut follows_parameters, mut name) = (false, None::<Rc<str>>);
     while cursor.at < cursor.end && !found.has_body {
         match cursor.peek() {
             "extern" if cursor.ahead(1) == "\"C\"" && cursor.ahead(2) == "{" => {
@@ -95,14 +111,21 @@ fn next_declaration(cursor: &mut Cursor<'_>) -> Extent {
             }
             "__attribute__" => cursor.advance(),
             "{" => found.has_body = follows_parameters,
+            // These parentheses are around the function's name.
+            "(" if name.as_deref() == Some("void") => {
+                cursor.advance();
+                continue;
+            }
+            ")" => {}
             "(" => {
-                let before = cursor.at.checked_sub(1).filter(|at| *at >= found.start);
-                found.function = before.filter(|at| cursor.tokens[*at].is_identifier());
+                found.function = name.take().map(|name| (name, cursor.at));
                 follows_parameters = true;
             }
             word => {
                 found.says_kernel |= matches!(word, "kernel" | "__kernel");
-                follows_parameters = false;
+                let token = &cursor.tokens[cursor.at];
+                (follows_parameters, name) =
+                    (false, token.is_identifier().then(|| token.text.clone()));
             }
         }
         cursor.skip();

@@ -2,9 +2,9 @@
 
 use super::device::may_be_a_guard;
 use clkernel_core::include::{File, Header};
-use clkernel_core::lex::{Dialect, Directive, Lines, Pragma};
+use clkernel_core::lex::{Dialect, Directive, Lines};
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,6 +16,11 @@ pub trait Files {
 
     /// A file, if it can be read.
     fn open(&mut self, name: &str) -> Option<Arc<File>>;
+
+    /// One name for all names of the same file, for `#pragma once`.
+    fn identity(&mut self, name: &str) -> String {
+        name.to_owned()
+    }
 }
 
 pub enum Content {
@@ -37,8 +42,10 @@ pub struct LexedFile {
     pub name: String,
     pub file: Arc<File>,
     pub lines: Vec<Line>,
-    /// If it has a `#pragma once`, a hash of its text.
-    pub identity: Option<u64>,
+    /// Whether it has `__LINE__`.
+    pub reads_line: bool,
+    /// Whether it has `__COUNTER__`.
+    pub counts: bool,
     /// The names that it defines as it would an include guard, and that look like a device's.
     pub flags: Vec<String>,
     /// The place of its first line. Each line of each file has a place of its own, and a token
@@ -100,6 +107,7 @@ impl Lexed {
 fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> LexedFile {
     let (mut lines, mut comments, mut above) = (Vec::<Line>::new(), HashMap::new(), Vec::new());
     let mut reader = Lines::new(&file.text, dialect).with_code();
+    let (mut reads_line, mut counts) = (false, false);
     while let Some(line) = reader.next_line() {
         let own = reader.comments().iter().map(|comment| comment.range.clone());
         let Some(start) = line.start else {
@@ -109,12 +117,13 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
             above.extend(own);
             continue;
         };
+        let text = without_digraphs(reader.content().into_owned());
+        reads_line |= text.contains("__LINE__");
+        counts |= text.contains("__COUNTER__");
         let content = match reader.directive() {
+            Some(Directive::Define(_)) => Content::Directive(Directive::parse(&text[1..])),
             Some(directive) => Content::Directive(directive),
-            None => {
-                let text = reader.content().into_owned();
-                Content::Code { has_braces: text.contains('{') || text.contains('}'), text }
-            }
+            None => Content::Code { has_braces: text.contains(['{', '}']), text },
         };
         if !above.is_empty() || !reader.comments().is_empty() {
             let (before, after): (Vec<_>, Vec<_>) = own.partition(|range| range.start < start);
@@ -124,15 +133,11 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
         let length = reader.content().len();
         lines.push(Line { number: line.number, length, next_arm: usize::MAX, content });
     }
-    let (mut identity, mut flags, mut open) = (None, Vec::new(), Vec::<usize>::new());
+    let (mut flags, mut open) = (Vec::new(), Vec::<usize>::new());
     for index in 0..lines.len() {
         let Content::Directive(directive) = &lines[index].content else { continue };
         let opens = matches!(directive, Directive::If(_) | Directive::Elif(_) | Directive::Else);
         match directive {
-            Directive::Pragma(Pragma::Once) if identity.is_none() => {
-                identity =
-                    Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(&file.text));
-            }
             Directive::Define(it) if ["", "1"].contains(&&*it.body) && may_be_a_guard(&it.name) => {
                 flags.push(it.name.clone());
             }
@@ -143,7 +148,24 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
         }
         open.extend(opens.then_some(index));
     }
-    LexedFile { name: name.to_owned(), file, lines, identity, flags, first_place, comments }
+    LexedFile {
+        name: name.to_owned(),
+        file,
+        lines,
+        reads_line,
+        counts,
+        flags,
+        first_place,
+        comments,
+    }
+}
+
+fn without_digraphs(text: String) -> String {
+    let digraphs = [("<%", "{"), ("%>", "}"), ("<:", "["), (":>", "]")];
+    digraphs.iter().fold(text, |text, (digraph, meant)| match text.contains(digraph) {
+        true => text.replace(digraph, meant),
+        false => text,
+    })
 }
 
 /// A comment's text, without `//`, `/*`, `*/`, Doxygen's `!` and `<`, and a margin of stars.

@@ -1,6 +1,7 @@
 //! The macros in force while a program is read for one kind of device.
 
 use super::device::{self, Answers, Device};
+use clkernel_core::builtins::is_builtin;
 use clkernel_core::device_macros::{Decider, decider};
 use clkernel_core::lex::{Macro, spellings};
 use std::collections::{HashMap, HashSet};
@@ -94,13 +95,25 @@ impl<'a> Macros<'a> {
         }
     }
 
+    /// Whether the device decides what this name is.
+    pub fn is_the_devices(&self, name: &str) -> bool {
+        !self.defined.contains_key(name) && !device::values(name).is_empty()
+    }
+
     /// A macro as a condition sees it, which may be the device's.
     pub fn get_or_ask(&mut self, name: &str) -> Option<Arc<Macro>> {
-        if self.defined.contains_key(name) || device::values(name).is_empty() {
+        if !self.is_the_devices(name) {
             return self.get(name);
         }
         let value = self.ask(name)?;
         Some(Macro::object(name, &value.to_string()))
+    }
+
+    /// Whether a change of this macro would undo a driver's renaming of a built-in function.
+    pub fn may_be_renamed(&self, name: &str) -> bool {
+        !self.defined.contains_key(name)
+            && is_builtin(name)
+            && self.answers.get(name) != Some(&None)
     }
 
     /// The device's answer, which is noted.
@@ -110,9 +123,9 @@ impl<'a> Macros<'a> {
         value
     }
 
-    /// The names of all that are defined.
-    pub fn into_names(self) -> impl Iterator<Item = String> + use<> {
-        self.defined.into_iter().filter_map(|(name, definition)| definition.map(|_| name))
+    /// The names that the source has changed, each with whether it is defined now.
+    pub fn into_names(self) -> HashMap<String, bool> {
+        self.defined.into_iter().map(|(name, definition)| (name, definition.is_some())).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 //! `expand` preprocesses for one kind of device, `kernels` parses the result, and `read` does both
 //! for every kind that the program's conditions tell apart.
 
+mod condition;
 mod constant;
 mod cursor;
 mod declarations;

@@ -3,16 +3,19 @@
 use super::device::{self, Answers, Device};
 use super::expand::expand;
 use super::input::Input;
-use super::kernels::kernels;
+use super::kernels::{Declarations, declarations};
 use super::limits::{MAX_READINGS, PastLimit};
 use super::lines::{Files, Lexed};
 use crate::bindings::model::{Interface, Kernel, Parameter, Takes, Untyped};
+use clkernel_core::builtins::is_builtin;
+use clkernel_core::lex::spellings;
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::rc::Rc;
 
 /// What the front end knows of a program.
 pub struct Program {
     pub interface: Interface,
-    /// The macros that the source or its settings may leave defined.
+    /// The macros that the assertions must remove.
     pub macros: HashSet<String>,
     /// Whether it fails on every device, as when it needs a define that it was not given.
     pub fails: bool,
@@ -22,6 +25,7 @@ pub struct Program {
 struct Reading {
     answers: Answers,
     kernels: Vec<Kernel>,
+    functions: HashSet<Rc<str>>,
     fails: bool,
 }
 
@@ -41,16 +45,42 @@ pub fn read(
                 continue;
             }
             let expanded = expand(input.roots, setup, &device, files, lexed)?;
-            let kernels = kernels(&expanded, lexed, setup.dialect);
+            let Declarations { mut kernels, functions, renamed_fields } =
+                declarations(&expanded, lexed, setup.dialect);
+            kernels.iter_mut().for_each(|kernel| check_repeatable(kernel, &expanded.macros));
             queue.extend(device.neighbours(&expanded.answers).take(MAX_READINGS));
-            macros.extend(expanded.macros);
-            readings.push(Reading { answers: expanded.answers, kernels, fails: expanded.fails });
+            // Where a driver has renamed a built-in's name, its macro must stay.
+            let defined = expanded.macros.into_iter().filter(|(name, is)| *is && !is_builtin(name));
+            let taken_back = expanded.taken_back.into_keys();
+            macros.extend(defined.map(|(name, _)| name));
+            macros.extend(taken_back.filter(|name| !renamed_fields.contains(&**name)));
+            readings.push(Reading {
+                answers: expanded.answers,
+                kernels,
+                functions,
+                fails: expanded.fails,
+            });
         }
     }
     // A device on which the program does not compile launches nothing.
     let fails = readings.iter().all(|reading| reading.fails);
     readings.retain(|reading| fails || !reading.fails);
     Ok(Program { interface: merge(&readings), macros, fails })
+}
+
+/// The prototype repeats a raw parameter's words, so they must mean at the end what they did.
+fn check_repeatable(kernel: &mut Kernel, changed: &HashMap<String, bool>) {
+    let is_changed = |parameter: &Parameter| {
+        let mut words = spellings(&parameter.written).map(|(word, _)| word);
+        words.any(|word| changed.contains_key(word) && Some(word) != parameter.name.as_deref())
+    };
+    let lost = kernel.known_parameters().iter().find_map(|parameter| match &parameter.takes {
+        Takes::Raw(why) if is_changed(parameter) => Some(why.clone()),
+        _ => None,
+    });
+    if let Some(why) = lost {
+        kernel.parameters = Err(why);
+    }
 }
 
 fn merge(readings: &[Reading]) -> Interface {
@@ -71,7 +101,12 @@ fn merge(readings: &[Reading]) -> Interface {
             both.filter(|(_, form)| form.is_some() == has).map(|(it, _)| &it.answers).collect()
         };
         let (having, lacking) = (answers(true), answers(false));
-        let condition = device::condition(&having, &lacking).filter(|_| !lacking.is_empty());
+        // The proof that it is absent would conflict with another function of its name.
+        let mut without = readings.iter().zip(forms).filter(|(_, form)| form.is_none());
+        let is_provable =
+            !without.any(|(it, _)| it.functions.contains(&*first.name)) && !is_builtin(&first.name);
+        let condition =
+            device::condition(&having, &lacking).filter(|_| !lacking.is_empty() && is_provable);
         let agrees = forms.iter().flatten().all(|form| form.parameters == first.parameters);
         let parameters = match (agrees, lacking.is_empty() || condition.is_some()) {
             (true, true) => first.parameters.clone(),
@@ -92,7 +127,9 @@ fn common_parameters(forms: &[&Kernel]) -> Result<Vec<Parameter>, Untyped> {
     for form in &forms[1..] {
         let others = form.parameters.as_ref().ok().filter(|others| others.len() == common.len());
         for (kept, other) in common.iter_mut().zip(others.ok_or(Untyped::DependsOnDevice)?) {
-            if kept.takes != other.takes {
+            if kept.name != other.name {
+                return Err(Untyped::DependsOnDevice);
+            } else if kept.takes != other.takes {
                 kept.takes = Takes::Raw(Untyped::DependsOnDevice);
             }
         }

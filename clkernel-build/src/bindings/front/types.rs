@@ -5,7 +5,8 @@ use super::cursor::TOO_DEEP;
 use super::layout::TOO_LARGE;
 use super::limits::{MAX_NESTING, MAX_SIZE};
 use crate::bindings::model::{
-    Access, Body, Data, Declared, Doc, Enumerator, Field, Scalar, Shared, Space, Takes, Untyped,
+    Access, Body, Data, Declared, Doc, Enumerator, Field, Qualified, Scalar, Shared, Space, Takes,
+    Untyped,
 };
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -127,8 +128,8 @@ impl Type {
 pub struct Tag {
     pub keyword: &'static str,
     pub tag: Option<Rc<str>>,
-    /// Its typedef names, each with the alignment that the typedef gives.
-    pub typedefs: Vec<(Rc<str>, Option<u64>)>,
+    /// Its typedef names, each with the qualifiers and the alignment that the typedef gives.
+    pub typedefs: Vec<(Rc<str>, Type)>,
     /// `None` until its body has been read.
     pub definition: Option<Result<Definition, Untyped>>,
 }
@@ -262,13 +263,25 @@ impl Tags {
             }
         };
         let Tag { keyword, tag, typedefs, .. } = &self.all[index];
-        let (spelling, align) = match typedefs.first() {
-            Some((name, aligned)) => (Some(name.to_string()), aligned.unwrap_or(align)),
-            None => (tag.as_ref().map(|tag| format!("{keyword} {tag}")), align),
+        let tagged = tag.as_ref().map(|tag| format!("{keyword} {tag}"));
+        let (spelling, align, qualifiers) = match typedefs.first() {
+            Some((name, it)) => {
+                (Some(name.to_string()), it.aligned.unwrap_or(align), it.qualifiers)
+            }
+            None => (tagged.clone(), align, Qualifiers::default()),
         };
+        let Qualifiers { is_const, is_volatile, space, .. } = qualifiers;
+        let qualified = tagged.map(|bare| Qualified { is_const, is_volatile, space, bare });
         let names = typedefs.iter().map(|(name, _)| name).chain(tag).map(|name| name.to_string());
-        let shared =
-            Shared::new(Declared { spelling, names: names.collect(), doc, size, align, body });
+        let shared = Shared::new(Declared {
+            spelling,
+            qualified,
+            names: names.collect(),
+            doc,
+            size,
+            align,
+            body,
+        });
         self.finished.insert(index, shared.clone());
         Ok(shared)
     }

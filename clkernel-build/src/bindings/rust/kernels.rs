@@ -32,6 +32,9 @@ impl Kernels<'_> {
         let wanted: Vec<String> = kernels.iter().map(|kernel| kernel.name.clone()).collect();
         let (methods, structs) =
             (Names::of_methods().take_all(&wanted), Names::of_types().take_all(&wanted));
+        let lists = kernels
+            .iter()
+            .map(|it| [vec![it.name.clone()], parameter_names(it)].concat().join(" "));
         let named = kernels.iter().zip(&methods).zip(&structs);
         let named =
             named.filter_map(|((kernel, method), name)| self.named_arguments(kernel, method, name));
@@ -54,7 +57,7 @@ impl Kernels<'_> {
                 type Error = clkernel::Error;
                 fn try_from(loaded: clkernel::Loaded) -> clkernel::Result<Self> {
                     let assertions = #assertions;
-                    let launcher = clkernel::Launcher::new(loaded, assertions, &[#(#wanted),*])?;
+                    let launcher = clkernel::Launcher::new(loaded, assertions, &[#(#lists),*])?;
                     Ok(Self { launcher })
                 }
             }

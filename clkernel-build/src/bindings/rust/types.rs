@@ -1,5 +1,6 @@
 //! The Rust structs, unions and enums for C's.
 
+use super::coverage::{self, Coverage};
 use super::docs::{self, code};
 use super::names::Names;
 use super::placement::{self, Repr, Wrapping};
@@ -19,6 +20,9 @@ pub struct Types<'a> {
     /// Further C names of those types.
     aliases: Vec<(Ident, &'a Shared)>,
     with_repr_align: HashSet<&'a Shared>,
+    coverage: HashMap<&'a Shared, Coverage>,
+    /// Those that are or hold a union whose members cover different bytes.
+    incomparable: HashSet<&'a Shared>,
 }
 
 impl<'a> Types<'a> {
@@ -46,7 +50,19 @@ impl<'a> Types<'a> {
                 }
             }
         }
-        let mut types = Self { all, idents, aliases, with_repr_align: HashSet::new() };
+        let (with_repr_align, mut coverage, mut incomparable) =
+            <(_, HashMap<_, _>, HashSet<_>)>::default();
+        for &declared in &all {
+            let own = coverage::of(declared, &coverage);
+            let mut held = declared.fields().iter().filter_map(|field| field.data.declared());
+            if matches!(declared.body, Body::Union(_)) && !own.is_whole
+                || held.any(|it| incomparable.contains(it))
+            {
+                incomparable.insert(declared);
+            }
+            coverage.insert(declared, own);
+        }
+        let mut types = Self { all, idents, aliases, with_repr_align, coverage, incomparable };
         for declared in types.all.clone().into_iter().filter(|it| !it.fields().is_empty()) {
             let is_aligned = match types.place(declared).repr {
                 Repr::Aligned(_) => true,
@@ -112,7 +128,7 @@ impl<'a> Types<'a> {
         }
     }
 
-    fn record(&self, name: &Ident, doc: TokenStream, declared: &Declared) -> TokenStream {
+    fn record(&self, name: &Ident, doc: TokenStream, declared: &Shared) -> TokenStream {
         let (placement, idents) = (self.place(declared), field_names(declared));
         let repr = match placement.repr {
             Repr::C => quote!(C),
@@ -125,11 +141,17 @@ impl<'a> Types<'a> {
         let is_union = matches!(declared.body, Body::Union(_));
         let is_long = |field: &Field| field.data.innermost().1.iter().any(|len| *len > 32);
         let derives_default = !is_union && !declared.fields().iter().any(is_long);
-        let (keyword, derives) = match (is_union, derives_default) {
-            (true, _) => (quote!(union), quote!(Clone, Copy)),
-            (false, true) => (quote!(struct), quote!(Clone, Copy, Debug, Default, PartialEq)),
-            (false, false) => (quote!(struct), quote!(Clone, Copy, Debug, PartialEq)),
-        };
+        let compares = !self.incomparable.contains(declared);
+        let more = [
+            (!is_union, quote!(Debug)),
+            (derives_default, quote!(Default)),
+            (!is_union && compares, quote!(PartialEq)),
+        ];
+        let more = more.into_iter().filter_map(|(has, name)| has.then_some(name));
+        let (keyword, derives) = (
+            if is_union { quote!(union) } else { quote!(struct) },
+            quote!(Clone, Copy #(, #more)*),
+        );
         let default = (!derives_default).then(|| {
             quote! {
                 impl clkernel::Default for #name {
@@ -149,7 +171,7 @@ impl<'a> Types<'a> {
                 }
             }
         });
-        let by_bytes = is_union.then(|| union_traits(name, declared));
+        let by_bytes = is_union.then(|| union_traits(name, &self.coverage[declared]));
         let (size, align) = (number(declared.size), number(placement::align_of(declared)));
         let offsets = declared.fields().iter().map(|field| number(field.offset));
         quote! {
@@ -210,19 +232,27 @@ fn scalar_type(scalar: Scalar) -> TokenStream {
     if scalar.c == "half" { quote!(clkernel::#name) } else { quote!(#name) }
 }
 
-/// Nothing tells which member of a union is set, so it is compared and shown as bytes.
-fn union_traits(name: &Ident, declared: &Declared) -> TokenStream {
-    let len = number(declared.fields().iter().map(|field| field.data.size()).max().unwrap_or(0));
-    let shown = name.to_string();
-    quote! {
-        impl clkernel::PartialEq for #name {
-            fn eq(&self, other: &Self) -> bool {
-                clkernel::bytes_of(self, #len) == clkernel::bytes_of(other, #len)
+/// Nothing tells which member of a union is set, so only the bytes that all of them cover are read.
+fn union_traits(name: &Ident, coverage: &Coverage) -> TokenStream {
+    let runs = coverage.runs.iter().map(|&(start, end)| [start, end].map(number));
+    let runs = runs.map(|[start, end]| quote!((#start, #end)));
+    let (runs, shown) = (quote!(&[#(#runs),*]), name.to_string());
+    let finish = if coverage.is_whole { quote!(finish) } else { quote!(finish_non_exhaustive) };
+    let equality = coverage.is_whole.then(|| {
+        quote! {
+            impl clkernel::PartialEq for #name {
+                fn eq(&self, other: &Self) -> bool {
+                    unsafe { clkernel::bytes_of(self, #runs) == clkernel::bytes_of(other, #runs) }
+                }
             }
         }
+    });
+    quote! {
+        #equality
         impl clkernel::fmt::Debug for #name {
             fn fmt(&self, f: &mut clkernel::fmt::Formatter<'_>) -> clkernel::fmt::Result {
-                f.debug_tuple(#shown).field(&clkernel::bytes_of(self, #len)).finish()
+                let bytes = unsafe { clkernel::bytes_of(self, #runs) };
+                f.debug_tuple(#shown).field(&bytes).#finish()
             }
         }
     }

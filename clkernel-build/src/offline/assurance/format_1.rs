@@ -1,8 +1,8 @@
 //! Portable code in entries of format 1, which was let through by laxer rules than today's.
 
-use super::builtins;
 use super::source::Source;
 use crate::offline::doubt::Doubt;
+use clkernel_core::builtins;
 use clkernel_core::include::Unit;
 use clkernel_core::model::entry::{Code, Entry};
 use clkernel_core::model::target::{Format, Target};

@@ -1,8 +1,8 @@
 //! The rules about a program's functions that hold for all of clang's targets.
 
-use super::builtins;
 use crate::offline::doubt::Doubt;
 use crate::offline::ir::{Module, demangle};
+use clkernel_core::builtins;
 use std::collections::{HashMap, HashSet};
 
 pub fn check(module: &Module<'_>) -> Result<(), Doubt> {

@@ -1,6 +1,5 @@
 //! The rules that decide, for every target, whether a program's code is in doubt.
 
-pub mod builtins;
 mod format_1;
 mod functions;
 mod preprocess;

@@ -1,8 +1,8 @@
 //! What a program's text and options leave to the driver. No tool is needed to tell.
 
-use super::builtins;
 use super::preprocess::Preprocessed;
 use crate::offline::doubt::Doubt;
+use clkernel_core::builtins;
 use clkernel_core::device_macros::{Decider, decider, is_listed};
 use clkernel_core::include::Unit;
 use clkernel_core::lex::{Token, spellings, unquote};

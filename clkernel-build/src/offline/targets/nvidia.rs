@@ -1,12 +1,13 @@
 //! PTX from clang and libclc, and machine code from NVIDIA's assembler.
 
-use crate::offline::assurance::{self, builtins};
+use crate::offline::assurance;
 use crate::offline::backend::{Backend, Input, Output};
 use crate::offline::clang::{self, Clang};
 use crate::offline::doubt::Doubt;
 use crate::offline::ir::Module;
 use crate::offline::tools::{Finder, Needs};
 use crate::offline::workbench::{Stop, ToolError};
+use clkernel_core::builtins;
 use clkernel_core::digest::Digest;
 use clkernel_core::drivers::nvidia::{self, assembler};
 use clkernel_core::model::signature::Signature;

@@ -4,13 +4,14 @@
 //! How a driver rounds from SPIR-V depends on its release and on the processor, so only programs
 //! with no floating-point arithmetic get a module.
 
-use crate::offline::assurance::{self, builtins};
+use crate::offline::assurance;
 use crate::offline::backend::{Backend, Input, Output};
 use crate::offline::clang::{self, Clang};
 use crate::offline::doubt::Doubt;
 use crate::offline::ir::{Module, TWIN, demangle};
 use crate::offline::tools::{Finder, Needs};
 use crate::offline::workbench::{Stop, Workbench};
+use clkernel_core::builtins;
 use clkernel_core::device_macros::is_listed;
 use clkernel_core::model::target::Family;
 use std::collections::HashSet;

@@ -6,17 +6,16 @@ pub mod assembler;
 mod sharing;
 
 use super::driver::{
-    Architectures, Driver, Export, Exported, NotShared, Problem, Sharing, Variables,
+    Architectures, Driver, Export, Exported, NotShared, Prepared, Problem, Purpose, Sharing,
+    Variables,
 };
 use crate::cl::Device;
 use crate::model::entry::{Code, CodeKind, Label};
+use crate::model::identity::Identity;
 use crate::model::target::Format;
 use assembler::NotAssembled;
 use std::sync::Arc;
 
-/// The note that lists the extensions of the card that made an entry. Entries without it hold
-/// machine code from the driver's linker.
-const EXTENSIONS: &str = "extensions";
 const COMPUTE_CAPABILITY_MAJOR: u32 = 0x4000;
 const COMPUTE_CAPABILITY_MINOR: u32 = 0x4001;
 /// The compute capabilities that the driver is asked about. Older cards have no OpenCL driver
@@ -72,7 +71,8 @@ impl Driver for Nvidia {
     }
 
     fn is_slower_than_source(&self, label: &Label, codes: &[CodeKind]) -> bool {
-        label.note(EXTENSIONS).is_none() && codes.iter().any(|code| code.format == Format::Cubin)
+        // The linker made the machine code of entries that do not have these.
+        label.notes.extensions.is_none() && codes.iter().any(|code| code.format == Format::Cubin)
     }
 
     fn finish(&self, export: Export<'_>) -> Result<Exported, Problem> {
@@ -82,10 +82,41 @@ impl Driver for Nvidia {
         {
             exported.remarks.push(Arc::new(NoMachineCode::Own(error)));
         }
-        let extensions = crate::query::extensions(export.device).unwrap_or_default();
-        exported.notes.push((EXTENSIONS.to_owned(), extensions.join(" ")));
+        exported.extensions = Some(crate::query::extensions(export.device).unwrap_or_default());
         exported.codes.push(Code::new(Format::Ptx, export.binary));
         Ok(exported)
+    }
+
+    fn prepare<'a>(
+        &self,
+        code: &'a Code<'a>,
+        _: Device,
+        device: &Identity,
+        _: Purpose,
+    ) -> Result<Prepared<'a>, Problem> {
+        let release = device.driver_version.split('.').next().and_then(|it| it.parse().ok());
+        match (code.kind.format, earliest_driver(&code.bytes, &device.architecture)) {
+            (Format::Cubin, earliest) if release < Some(earliest) => {
+                Err(Arc::new(TooNew(earliest)))
+            }
+            _ => Ok(Prepared::untouched(&code.bytes)),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the assembler that made it is too new for drivers before {0}")]
+struct TooNew(u32);
+
+/// The first driver that reads a cubin with this ELF header: that of its CUDA's major version.
+fn earliest_driver(cubin: &[u8], architecture: &str) -> u32 {
+    match (cubin.get(8), cubin.get(20)) {
+        // CUDA 13 writes ABI 8 for every card, and CUDA 12 only for those that need its last drivers.
+        (Some(8), _) if capability(architecture) >= Some(100) => 570,
+        (Some(8..), _) => 580,
+        // ABI 7 has the toolkit's version in `e_version`.
+        (_, Some(120..)) => 525,
+        _ => 0,
     }
 }
 
@@ -133,4 +164,13 @@ fn assemble(export: &Export<'_>, own: u32, exported: &mut Exported) -> Result<()
 fn retargeted(ptx: &[u8], from: u32, to: u32) -> Vec<u8> {
     let line = |capability| format!("\n.target sm_{capability}");
     String::from_utf8_lossy(ptx).replacen(&line(from), &line(to), 1).into_bytes()
+}
+
+#[test]
+fn a_cubin_needs_a_driver_of_its_assemblers_generation() {
+    let header = |abi, toolkit| [&[0; 8][..], &[abi], &[0; 11], &[toolkit]].concat();
+    let cases =
+        [(7, 118, "sm_86"), (7, 129, "sm_90"), (8, 1, "sm_90"), (8, 1, "sm_120"), (9, 1, "sm_120")];
+    let earliest = cases.map(|(abi, toolkit, card)| earliest_driver(&header(abi, toolkit), card));
+    assert_eq!(earliest, [0, 525, 580, 570, 580]);
 }

@@ -1,6 +1,6 @@
 //! Which cards and drivers may take the code that one card made.
 
-use super::{EXTENSIONS, capability};
+use super::capability;
 use crate::device_macros::{Decider, decider, is_listed};
 use crate::drivers::driver::{NotShared, Sharing};
 use crate::model::identity::Identity;
@@ -23,9 +23,9 @@ pub fn shared_codes(sharing: &Sharing<'_>) -> Result<Vec<usize>, NotShared> {
     // Machine code runs on the later cards of its major version.
     let serving = architectures.clone().enumerate().filter_map(|(index, architecture)| {
         let (theirs, ours) = (capability(architecture)?, capability(&here.architecture)?);
-        (theirs / 10 == ours / 10 && theirs <= ours).then_some((
+        (theirs / 10 == ours / 10).then_some((
             entry.codes[index].format,
-            ours - theirs,
+            ours.checked_sub(theirs)?,
             index,
         ))
     });
@@ -61,9 +61,9 @@ fn is_answered_alike(question: &str, sharing: &Sharing<'_>) -> bool {
         return (&made_on.driver_version, &made_on.architecture)
             == (&here.driver_version, &here.architecture);
     }
-    match (decider(question), entry.label.note(EXTENSIONS)) {
+    match (decider(question), &entry.label.notes.extensions) {
         (Some(Decider::Extension(name)), Some(theirs)) => {
-            is_listed(theirs, name) == extensions().iter().any(|ours| ours == name)
+            theirs.iter().any(|it| it == name) == extensions().iter().any(|ours| ours == name)
         }
         (Some(Decider::Extension(_) | Decider::Feature), _) => made_on.features == here.features,
         (decider, _) if decider == Some(Decider::Version) || question == "__NV_CL_C_VERSION" => {

@@ -1,4 +1,4 @@
-//! PoCL's binary, in its format versions 9 to 11. Integers are little-endian.
+//! PoCL's binary, in its format versions 9 to 12. Integers are little-endian.
 //!
 //! | Part | Bytes |
 //! |---|---|
@@ -91,7 +91,7 @@ impl<'a> Binary<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
         let mut reader = Reader::new(bytes);
         let header: Header = reader.read()?;
-        if !(9..=11).contains(&header.version) {
+        if !(9..=12).contains(&header.version) {
             return Err(Malformed);
         }
         let root = (0..header.root_entries).map(|_| {
@@ -208,7 +208,7 @@ impl<'a> Binary<'a> {
         self.header.folder_name.iter_mut().zip(padded).for_each(|(byte, new)| *byte = new);
     }
 
-    /// PoCL 7.1 exports 0 as a kernel's preferred multiple where its source build gives the
+    /// PoCL 7 exports 0 as a kernel's preferred multiple where its source build gives the
     /// device's, and a host that rounds its grid by that divides by zero.
     pub fn fill_in_preferred_multiple(&mut self, multiple: u32) {
         for kernel in self.kernels.iter_mut().filter(|_| self.header.version >= 11) {
@@ -250,7 +250,7 @@ fn kernel<'a>(reader: &mut Reader<'a>) -> Result<Kernel<'a>, Malformed> {
     Ok(Kernel { name, description: description.to_vec(), files: files(reader.bytes(files_len)?)? })
 }
 
-/// Where the preferred multiple is in a description of version 11, if it has one.
+/// Where the preferred multiple is in a description of version 11 or 12, if it has one.
 fn preferred_multiple_at(description: &[u8]) -> Result<Option<usize>, Malformed> {
     const HAS_WORK_GROUP_FIELDS: u32 = 2;
     const HAS_SUB_GROUP_FIELDS: u32 = 4;

@@ -27,6 +27,9 @@ use folder::Unpacked;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+/// PoCL's headers put this ahead of every built-in function's name, wherever that stands.
+pub const RENAMED: &str = "_cl_";
+
 /// Names one shape to compile during an export. PoCL 3.1 reads it once for each process.
 const SHAPE_VARIABLE: &str = "POCL_BINARY_SPECIALIZE_WG";
 /// The releases whose binaries have been taken apart and run. The format's own number does not
@@ -109,6 +112,10 @@ impl Driver for Pocl {
 
     fn why_not_to_cache(&self) -> Option<&'static str> {
         Some("PoCL keeps its own cache, and an export can cost twenty source builds")
+    }
+
+    fn renames_builtins(&self) -> bool {
+        true
     }
 
     fn options_read_at_load(&self) -> &'static [&'static str] {
@@ -199,7 +206,9 @@ impl Driver for Pocl {
             if !folder::is_kept() {
                 return Err(Arc::new(PoclError::CacheOff));
             }
-            return Ok(Prepared { launches: Some(asked), ..Prepared::untouched(bytes) });
+            let mended = Binary::parse(bytes).ok().map(|it| with_multiple(it, device).to_bytes());
+            let bytes = mended.map_or(bytes.into(), Into::into);
+            return Ok(Prepared { launches: Some(asked), bytes, ..Prepared::untouched(&[]) });
         };
         let sensitive = binary.sensitive_kernels();
         // Program-scope variables exist once for each program, so one program must serve throughout.
@@ -215,9 +224,7 @@ impl Driver for Pocl {
         if launches != asked {
             binary.remove_bitcode();
         }
-        if let Ok(multiple) = device.number(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) {
-            binary.fill_in_preferred_multiple(multiple as u32);
-        }
+        let binary = with_multiple(binary, device);
         let asserts = identity.platform_version.contains("Asserts");
         let (bytes, unpacked) =
             Unpacked::write(binary, bytes, asserts).map_err(|error| Arc::new(error) as Problem)?;
@@ -228,6 +235,13 @@ impl Driver for Pocl {
             sensitive,
         })
     }
+}
+
+fn with_multiple(mut binary: Binary<'_>, device: Device) -> Binary<'_> {
+    if let Ok(multiple) = device.number(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) {
+        binary.fill_in_preferred_multiple(multiple as u32);
+    }
+    binary
 }
 
 /// The binary's parts, if it is from a driver and device that this has been run on.

@@ -91,6 +91,7 @@ impl Outline {
         }
         outline.is_unclear |= outline.braces != 0;
         outline.read(";");
+        outline.definitions.push(std::mem::take(&mut outline.current));
         outline
     }
 

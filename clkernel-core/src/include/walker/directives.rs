@@ -44,7 +44,12 @@ impl Walker<'_, '_> {
         let at = (open.instance, directive.line);
         match &directive.kind {
             Kind::Define(definition) => {
-                self.macros.set(&definition.name, State::defined_as(definition.clone()))
+                let Macro { name, body, .. } = &**definition;
+                if self.given.get(name).is_some_and(|given| given != body) {
+                    let known = self.walk.notes.redefined.entry(name.clone());
+                    known.or_insert_with(|| (body.clone(), self.doubt == 0));
+                }
+                self.macros.set(name, State::defined_as(definition.clone()))
             }
             Kind::Undef(name) => self.macros.set(name, State::UNDEFINED),
             Kind::PushMacro(name) => self.macros.push(name),

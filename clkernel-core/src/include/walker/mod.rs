@@ -113,6 +113,7 @@ pub(super) fn walk_once(
         macros,
         expander: Expander::default(),
         settings: HashSet::new(),
+        given: HashMap::new(),
         // A root named like `<bindings>` is ours.
         has_one_root: input.roots.iter().filter(|name| !name.ends_with('>')).count() == 1,
         has_asking_macros: false,
@@ -160,6 +161,8 @@ struct Walker<'a, 'b> {
     expander: Expander,
     /// The macros that build.rs defines, where run time may replace them.
     settings: HashSet<String>,
+    /// The value of each define.
+    given: HashMap<String, String>,
     has_one_root: bool,
     has_asking_macros: bool,
     hides_pop: bool,
@@ -174,6 +177,8 @@ struct Walker<'a, 'b> {
 impl Walker<'_, '_> {
     fn all(&mut self, input: Input) -> Step {
         self.paste(PREAMBLE, input.preamble.clone(), None)?;
+        let defines = input.preamble.scan(input.dialect).definitions();
+        self.given = defines.map(|it| (it.name.clone(), it.body.clone())).collect();
         if self.mode == Mode::Reach {
             for definition in input.preamble.scan(input.dialect).definitions() {
                 let state = State { may_be_foreign: true, ..State::defined_as(definition.clone()) };

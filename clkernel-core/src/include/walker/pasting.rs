@@ -23,6 +23,9 @@ impl Walker<'_, '_> {
             Lookup::Unknown => {
                 return Ok(vec![self.error(at, Problem::NotEmbedded(header.clone()))]);
             }
+            Lookup::Absent if self.files.is_text_alone() => {
+                return Ok(vec![self.error(at, Problem::TextAlone(header.clone()))]);
+            }
             Lookup::Absent => {
                 let mut places = self.files.search_paths();
                 if !header.angled && !places.contains(&folder) {

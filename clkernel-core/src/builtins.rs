@@ -1,7 +1,7 @@
 //! What is known about OpenCL C's built-in functions. A name that ends in `*` stands for all that
 //! start so.
 
-use clkernel_core::device_macros::is_listed;
+use crate::device_macros::is_listed;
 
 /// OpenCL fixes their results to the bit, so every library gives the same.
 const EXACT: &str = "abs abs_diff add_sat all any barrier bitselect ceil clamp clz copysign fabs \
