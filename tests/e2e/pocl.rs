@@ -1,31 +1,10 @@
-//! Which launches on PoCL compile. A layer cannot see that, but PoCL's cache folder shows it.
+//! Which launches on PoCL compile.
 
 use clkernel_tests::Driver::{self, *};
-use clkernel_tests::{
-    Executable, Fixture, Output, Run, command, copy_tree, files_in, scratch, workspace,
-};
+use clkernel_tests::pocl::{RELEASES, compiled_shapes, objects, objects_in, specialised_in};
+use clkernel_tests::{Fixture, command, copy_tree, scratch, workspace};
 use expect_test::expect;
 use std::fs;
-
-const RELEASES: [Driver; 4] = [Pocl3, Pocl5, Pocl6, Pocl7];
-
-/// A run's output, and how many objects of machine code it leaves in an empty cache of PoCL's.
-fn objects(run: Run) -> (Output, usize) {
-    let cache = scratch();
-    let output = run.env("POCL_CACHE_DIR", cache.path()).ok();
-    (output, objects_in(cache.path()))
-}
-
-fn objects_in(cache: &std::path::Path) -> usize {
-    files_in(cache).iter().filter(|file| file.extension().is_some_and(|it| it == "so")).count()
-}
-
-/// The same count, for a run from an embedded binary that PoCL may add to.
-pub fn compiled_shapes(app: &Executable, driver: Driver, arguments: &str) -> usize {
-    let (output, count) = objects(app.on(driver, arguments).env("CLKERNEL_SPECIALIZE", "1"));
-    output.has("Embedded");
-    count
-}
 
 fn any_launch_gives_the_sources_results_with_no_compile(driver: Driver) {
     let fixture = Fixture::new(&format!("pocl-any-{driver:?}").to_lowercase(), "");
@@ -168,31 +147,6 @@ fn the_log_says_what_launches_do_and_an_unknown_release_gets_its_binary_untouche
 }
 
 #[test]
-fn the_raw_program_can_be_exported_and_shares_the_programs_variables() {
-    let fixture =
-        Fixture::new("pocl-raw", r#".program("counter.cl", |p| p.option("-cl-std=CL3.0"))"#);
-    let counter = "#ifdef __opencl_c_program_scope_global_variables\nglobal int n = 41;\n#else\n#define n out[1]\n#endif";
-    fixture.kernel("a.cl", "", "42").kernel("counter.cl", counter, "++n");
-    let app = fixture.ship(&RELEASES);
-    for driver in RELEASES {
-        assert_eq!(
-            app.on(driver, "raw a.cl").ok().stdout,
-            "raw = 42\nexported = 42\nown = 42\nits program's export = 42\n"
-        );
-    }
-    for driver in [Pocl6, Pocl7] {
-        assert_eq!(
-            app.on(driver, "raw counter.cl").ok().stdout,
-            "raw = 42\nexported = 42\nown = 43\nits program's export = 42\n"
-        );
-        assert_eq!(
-            objects(app.on(driver, "run counter.cl")).1,
-            objects(app.on(driver, "load counter.cl")).1
-        );
-    }
-}
-
-#[test]
 fn our_loads_and_source_builds_leave_each_other_alone() {
     let fixture = Fixture::new("pocl-apart", "");
     fixture.kernel("a.cl", "", "42");
@@ -207,16 +161,6 @@ fn our_loads_and_source_builds_leave_each_other_alone() {
         run("run --local=8").ok().has("= 42 Embedded");
         assert_eq!(objects_in(cache.path()), before, "their bitcode made our launch compile");
     }
-}
-
-/// The shapes that PoCL has compiled in this cache folder, as `KERNEL/SHAPE`.
-fn specialised_in(cache: &std::path::Path) -> Vec<String> {
-    let name = |file: &std::path::PathBuf| {
-        let parts: Vec<_> = file.iter().rev().map(|part| part.to_str().unwrap()).collect();
-        (parts[0].ends_with(".so") && parts[1].contains("goffs0"))
-            .then(|| format!("{}/{}", parts[2], parts[1]))
-    };
-    files_in(cache).iter().filter_map(name).collect()
 }
 
 const GROUPED: &str = "void wait(void) { barrier(CLK_LOCAL_MEM_FENCE); }
@@ -299,39 +243,5 @@ fn a_typed_kernel_compiles_only_once_it_keeps_running_and_survives_the_caches_de
         assert_eq!(compiled("1x4 100x8", "binary"), ["grouped/8-1-1-goffs0-smallgrid"]);
         assert_eq!(compiled("100x8 delete 1x16", "binary"), ["grouped/16-1-1-goffs0-smallgrid"]);
         assert_eq!(compiled("100x8 delete 1x16", "embedded"), [""; 0]);
-    }
-}
-
-#[test]
-fn an_untyped_kernel_survives_the_caches_deletion() {
-    let fixture = Fixture::new("pocl-lost", "");
-    fixture.kernel("a.cl", "", "42");
-    let app = fixture.ship(&[Pocl3, Pocl7]);
-    for driver in [Pocl3, Pocl7] {
-        let cache = scratch();
-        let run = app.on(driver, &format!("lost --folder={}", cache.path().display()));
-        run.env("POCL_CACHE_DIR", cache.path()).ok().times(2, "a.cl = 42");
-    }
-}
-
-#[test]
-fn our_folders_in_pocls_cache_are_bounded_in_size_and_age() {
-    let fixture = Fixture::new("pocl-bounded", "");
-    fixture.kernel("a.cl", "", "42");
-    let (app, cache) = (fixture.ship(&[Pocl3]), scratch());
-    let folders = [
-        ("clk-200000-a", 1, true),
-        ("clk-200000-b", 2, false),
-        ("clk-c", 400, false),
-        ("AB", 400, true),
-    ];
-    for (name, hours, _) in folders {
-        fs::create_dir(cache.path().join(name)).unwrap();
-        let time = std::time::SystemTime::now() - std::time::Duration::from_secs(hours * 3600);
-        fs::File::open(cache.path().join(name)).unwrap().set_modified(time).unwrap();
-    }
-    app.on(Pocl3, "run").env("POCL_CACHE_DIR", cache.path()).ok().has("= 42 Embedded");
-    for (name, _, is_kept) in folders {
-        assert_eq!(cache.path().join(name).exists(), is_kept, "{name}");
     }
 }

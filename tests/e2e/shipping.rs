@@ -1,7 +1,7 @@
 //! Capturing on one machine what another builds in: prebuilt entries and recorded runs.
 
-use crate::pocl::compiled_shapes;
 use clkernel_tests::Driver::*;
+use clkernel_tests::pocl::compiled_shapes;
 use clkernel_tests::{Fixture, command, copy_tree, files_in, scratch, workspace};
 use std::fs;
 

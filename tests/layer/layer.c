@@ -151,6 +151,9 @@ static cl_program from_source(cl_context context, cl_uint count, const char **te
     return counted(next->clCreateProgramWithSource(context, count, texts, lengths, status), 0);
 }
 
+/* The high byte of the format version in PoCL's binaries. */
+enum { POCL_VERSION_BYTE = 19 };
+
 static cl_program from_binary(cl_context context, cl_uint count, const cl_device_id *devices, const size_t *lengths,
                               const unsigned char **binaries, cl_int *statuses, cl_int *status) {
     for (cl_uint i = 0; i < count; i++) note("binary %zu", lengths[i]);
@@ -174,6 +177,15 @@ static cl_program from_binary(cl_context context, cl_uint count, const cl_device
         memcpy(strstr(text, ".target sm_90"), ".target sm_50", 13);
         rewritten = (unsigned char *)text;
         binaries = &rewritten;
+    }
+    const unsigned char *restored[8];
+    if (count <= 8 && fault(context, "other-format")) {
+        for (cl_uint i = 0; i < count; i++) {
+            unsigned char *bytes = memcpy(malloc(lengths[i]), binaries[i], lengths[i]);
+            bytes[POCL_VERSION_BYTE] = 0;
+            restored[i] = bytes;
+        }
+        binaries = restored;
     }
     return counted(next->clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, status), 1);
 }
@@ -212,7 +224,13 @@ static cl_int program_info(cl_program program, cl_program_info name, size_t size
         note("export");
         if (fault(context_of(program), "refuse-export")) return CL_OUT_OF_RESOURCES;
     }
-    return next->clGetProgramInfo(program, name, size, value, size_out);
+    cl_int status = next->clGetProgramInfo(program, name, size, value, size_out);
+    if (name == CL_PROGRAM_BINARIES && value && status == CL_SUCCESS && fault(context_of(program), "other-format")) {
+        unsigned char **binaries = value;
+        for (size_t i = 0; i < size / sizeof *binaries; i++)
+            if (binaries[i]) binaries[i][POCL_VERSION_BYTE] = 1;
+    }
+    return status;
 }
 
 static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status) {

@@ -6,6 +6,7 @@ mod fixture;
 pub mod gpu_kit;
 pub mod intel_gpu;
 mod output;
+pub mod pocl;
 mod run;
 pub mod suites;
 

@@ -74,7 +74,16 @@ impl Output {
         self
     }
 
-    /// Asserts that it does not.
+    /// Asserts that it contains each of these, and names all that it lacks.
+    #[track_caller]
+    pub fn has_all(&self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> &Self {
+        let absent = texts.into_iter().map(|text| text.as_ref().to_owned());
+        let absent: Vec<String> = absent.filter(|text| !self.text.contains(text)).collect();
+        assert!(absent.is_empty(), "{absent:#?} are not in:\n{}", self.text);
+        self
+    }
+
+    /// Asserts that the output does not contain `text`.
     #[track_caller]
     pub fn lacks(&self, text: &str) -> &Self {
         assert!(!self.text.contains(text), "{text:?} is in:\n{}", self.text);

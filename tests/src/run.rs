@@ -104,6 +104,21 @@ impl Run {
         self
     }
 
+    /// Has another command start it, which gets it as its last arguments.
+    pub fn through(mut self, program: &str, arguments: &[&str]) -> Self {
+        let mut outer = Command::new(program);
+        outer.args(arguments).arg(self.command.get_program()).args(self.command.get_args());
+        for (name, value) in self.command.get_envs() {
+            match value {
+                Some(value) => outer.env(name, value),
+                None => outer.env_remove(name),
+            };
+        }
+        outer.current_dir(self.command.get_current_dir().unwrap());
+        self.command = outer;
+        self
+    }
+
     /// Has the layer inject faults.
     pub fn faults(self, faults: &str) -> Self {
         self.env("LAYER_FAULTS", faults)

@@ -11,6 +11,8 @@
 //! | `all`, `threads`, `rounds` | the same as `run`, through `load_all`, from threads, or repeatedly |
 //! | `crowd` | `COUNT right`, after `--threads` threads have each loaded and launched `--count` times |
 //! | `queries`, `raw` | the driver's answers about it; what an export of its raw program writes |
+//! | `raw-run` | `raw = VALUE`, from `k` of the raw program |
+//! | `allocations` | `NAME COUNT`, of the allocations that a second creation of `k` makes |
 //! | `lost` | `NAME = VALUE` before and after `--folder` is deleted, from launches of two shapes |
 //! | `plain` | `plain = VALUE`, from `clBuildProgram` on `--file=PATH` with each `--option=` |
 //! | `time`, `compare` | timings; see `timing.rs` |
@@ -20,6 +22,7 @@ mod memory;
 mod queries;
 pub mod running;
 mod timing;
+pub mod typed;
 
 pub use digest::image;
 
@@ -111,6 +114,14 @@ fn in_context(command: &str, programs: &[Program], context: &Context) -> Result 
         "crowd" => crowd(&programs[0], context),
         "queries" => each(&|loaded| queries::print(&loaded, context)),
         "raw" => each(&|loaded| queries::export(&loaded, context)),
+        "raw-run" => each(&|loaded| queries::run_raw(&loaded, context)),
+        "allocations" => each(&|loaded| {
+            loaded.kernel("k")?;
+            let before = memory::allocations();
+            loaded.kernel("k")?;
+            println!("{} {}", loaded.name(), memory::allocations() - before);
+            Ok(())
+        }),
         "lost" => each(&|loaded| queries::after_deletion(&loaded, context)),
         "digest" => each(&|loaded| digest::print(&loaded, context)),
         "signatures" => each(&|loaded| {

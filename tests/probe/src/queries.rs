@@ -47,12 +47,18 @@ pub fn print(loaded: &Loaded, context: &Context) -> Result {
     Ok(())
 }
 
+/// Runs `k` of the raw program.
+pub fn run_raw(loaded: &Loaded, context: &Context) -> Result {
+    let own = clkernel_runtime::opencl3::kernel::create_kernel(loaded.as_raw(), c"k")
+        .map_err(|code| code.to_string())?;
+    println!("raw = {}", value(&Kernel::new(own), context, context.default_device())?);
+    Ok(())
+}
+
 /// Runs `k` of the raw program, then of that program's export.
 pub fn export(loaded: &Loaded, context: &Context) -> Result {
+    run_raw(loaded, context)?;
     let (device, raw) = (context.default_device(), loaded.as_raw());
-    let own = clkernel_runtime::opencl3::kernel::create_kernel(raw, c"k")
-        .map_err(|code| code.to_string())?;
-    println!("raw = {}", value(&Kernel::new(own), context, device)?);
     let binaries = program::get_program_info(raw, program::CL_PROGRAM_BINARIES)
         .map_err(|code| code.to_string())?;
     let copy =
