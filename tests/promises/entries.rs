@@ -2,7 +2,7 @@
 //! ignored in silence.
 
 #[path = "../e2e/building/said.rs"]
-mod said;
+pub mod said;
 
 use clkernel_tests::Driver::*;
 use clkernel_tests::{Fixture, Run, command, copy_tree, files_in};
@@ -55,19 +55,28 @@ fn nothing_is_pruned_in_a_dependency_or_through_a_link() {
 
 #[test]
 fn two_calls_of_compile_share_a_folder() {
-    let call = |name| format!(r#"{STRICT}.file("kernels/{name}.cl")"#);
-    let fixture = Fixture::new(
-        "entries-twice",
-        &format!("{}.compile(); Build::new(){}", call("a"), call("b")),
-    );
-    fixture.kernel("a.cl", "", "1").kernel("b.cl", "", "2").build(&[]);
+    let [first, second] = ["first", "second"].map(|name| format!("{STRICT}.dir({name:?})"));
+    let both = |between| format!("{first}.compile(); {between} Build::new(){second}");
+    let fixture = Fixture::new("entries-twice", &both(""));
+    for name in ["../first/a.cl", "../second/b.cl", "../second/c.cl"] {
+        fixture.kernel(name, "", "1");
+    }
+    fixture.build(&[]);
     capture(&fixture, "prebuilt");
     pruning(&fixture).ok().lacks("warning");
-    fixture.executable().on(Oclgrind, "run").ok().times(2, "Embedded");
+    fixture.executable().on(Oclgrind, "run").ok().times(3, "Embedded");
 
-    pruning(fixture.calls(&format!("{}.compile(); None::<Build>.unwrap()", call("a")))).output();
-    assert_eq!(count(&fixture, "prebuilt"), 2, "the second call was never reached");
-    let gone = fixture.calls(&call("a")).cargo("build", &[]).fails();
+    pruning(fixture.calls(&both("if true { std::process::exit(1) }"))).fails();
+    assert_eq!(count(&fixture, "prebuilt"), 3, "the second call was never reached");
+    pruning(fixture.calls(&first)).ok().lacks("warning");
+    assert_eq!(count(&fixture, "prebuilt"), 3, "the second call's files are still there");
+
+    fs::remove_file(fixture.root.join("second/b.cl")).unwrap();
+    let gone = fixture.calls(&both("")).cargo("build", &[]).fails();
+    let broken = fixture.kernel("../second/d.cl", "", "widht").cargo("build", &[Oclgrind]);
+    broken.env("CLKERNEL_PRUNE", "1").fails().has("widht");
+    assert_eq!(count(&fixture, "prebuilt"), 3, "the call failed");
+    fs::remove_file(fixture.root.join("second/d.cl")).unwrap();
     expect![[r#"
         error: prebuilt entries are left out
           prebuilt/[key].clkernel: stale: b.cl for Oclgrind Simulator (Oclgrind 21.10): the program is gone
@@ -75,7 +84,7 @@ fn two_calls_of_compile_share_a_folder() {
           = help: to delete them, build with CLKERNEL_PRUNE=1
         ~ pruned prebuilt/[key].clkernel: stale: b.cl for Oclgrind Simulator (Oclgrind 21.10): the program is gone
     "#]].assert_eq(&(said(&gone) + &said(&pruning(&fixture).ok())));
-    assert_eq!(count(&fixture, "prebuilt"), 1);
+    assert_eq!(count(&fixture, "prebuilt"), 2);
 }
 
 #[test]
