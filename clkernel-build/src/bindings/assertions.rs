@@ -32,6 +32,13 @@ pub fn text(interface: &Interface, macros: &HashSet<String>) -> String {
         for declared in reached(kernels.iter().flat_map(|kernel| kernel.known_parameters())) {
             declared.spelling.iter().for_each(|spelling| writer.declared(declared, spelling));
         }
+        // Only a word that some claim has is kept from the user's macros.
+        let parameters = kernels.iter().flat_map(|kernel| kernel.known_parameters());
+        let respelled = parameters.filter_map(|it| Some((bare_spelling(it)?, spell(it.data()?))));
+        for (bare, usual) in BTreeSet::from_iter(respelled) {
+            let condition = format!("__builtin_types_compatible_p({bare}, {usual})");
+            writer.claim(format!("{bare} as {usual}"), condition);
+        }
         writer.lines.extend(kernels.iter().map(|kernel| prototype(kernel)));
         if condition.is_some() {
             // If the kernel exists after all, this conflicts with it, so it never runs unproven.
@@ -217,19 +224,20 @@ fn prototype(kernel: &Kernel) -> String {
     format!("__kernel void {}({list}); /* as in the Rust bindings */", kernel.name)
 }
 
-fn parameter(parameter: &Parameter) -> String {
-    let unwanted = |it: &Qualified| match parameter.takes {
+/// How a prototype spells a parameter's type, if the usual spelling has qualifiers that it lacks.
+fn bare_spelling(parameter: &Parameter) -> Option<&str> {
+    spell_without(parameter.data()?.declared()?, |it| match parameter.takes {
         Takes::Pointer { space, is_const, is_volatile, .. } => {
-            it.is_const && !is_const
-                || it.is_volatile && !is_volatile
+            it.is_const > is_const
+                || it.is_volatile > is_volatile
                 || it.space.is_some_and(|it| it != space)
         }
         _ => it.space.is_some(),
-    };
-    let spell = |data: &Data| {
-        let bare = data.declared().and_then(|declared| spell_without(declared, unwanted));
-        bare.map_or_else(|| spell(data), str::to_owned)
-    };
+    })
+}
+
+fn parameter(parameter: &Parameter) -> String {
+    let spell = |data: &Data| bare_spelling(parameter).map_or_else(|| spell(data), str::to_owned);
     match &parameter.takes {
         Takes::Value(data) => spell(data),
         Takes::Pointer { space, is_const, is_volatile, to } => {

@@ -258,6 +258,39 @@ fn what_the_device_decides() {
 }
 
 #[test]
+fn a_standard_macro_may_have_each_device_s_own_value() {
+    expect![[r#"
+        everywhere(<the device's macros change it>)
+        some(i32) if (CLK_GLOBAL_MEM_FENCE == 2)
+    "#]]
+    .assert_eq(&summary(
+        r#"
+        #if FP_ILOGB0 < 0
+        typedef short T;
+        #else
+        typedef int T;
+        #endif
+        #ifdef FP_ILOGB0
+        kernel void everywhere(T x) {}
+        #endif
+        #if CLK_GLOBAL_MEM_FENCE == 2
+        kernel void some(int x) {}
+        #endif
+        "#,
+    ));
+}
+
+#[test]
+fn a_prototype_s_own_spelling_of_a_type_is_tied_to_the_proven_one() {
+    let source = "struct Cell { int a; }; typedef const struct Cell View;
+        kernel void k(global struct Cell *next, global View *last) {}";
+    let front::Program { interface, macros, .. } = read_with(source, &[]).unwrap();
+    let text = assertions::text(&interface, &macros);
+    assert!(text.contains("__builtin_types_compatible_p(struct Cell, View) ? 1 : -1"), "{text}");
+    assert!(text.contains("k(__global struct Cell *, __global const View *)"), "{text}");
+}
+
+#[test]
 fn input_past_a_limit_is_refused() {
     let doubling: String = (0..40).map(|n| format!("#define M{} M{n} M{n}\n", n + 1)).collect();
     let wide: String = (0..20)

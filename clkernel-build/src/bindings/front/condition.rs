@@ -61,6 +61,7 @@ impl Asked<'_, '_> {
         self.macros.is_the_devices(name)
             && !has_known_values(name)
             && self.macros.answers.get(name) != Some(&None)
+            || self.macros.has_no_standard_value(name)
     }
 
     fn definition(&mut self, name: &str) -> Option<Arc<Macro>> {

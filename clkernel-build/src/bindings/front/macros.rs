@@ -100,6 +100,12 @@ impl<'a> Macros<'a> {
         !self.defined.contains_key(name) && !device::values(name).is_empty()
     }
 
+    /// Whether every device defines this name, each as it likes.
+    pub fn has_no_standard_value(&self, name: &str) -> bool {
+        !self.defined.contains_key(name)
+            && matches!(decider(name), Some(Decider::Standard(meaning)) if meaning == name)
+    }
+
     /// A macro as a condition sees it, which may be the device's.
     pub fn get_or_ask(&mut self, name: &str) -> Option<Arc<Macro>> {
         if !self.is_the_devices(name) {
