@@ -60,7 +60,7 @@ fn a_bad_grid_is_an_error_that_names_both_sizes() {
         sim.cl: cannot launch `group_sums`: the local size [4, 1] and the grid [8] differ in their number of dimensions
         sim.cl: cannot launch `group_sums`: the offset [0, 0] and the grid [8] differ in their number of dimensions
         sim.cl: cannot launch `nothing`: the local size [0] has no work-item
-        sim.cl: cannot launch `nothing` on the grid [8] with the local size [3]: clEnqueueNDRangeKernel failed with CL_INVALID_WORK_GROUP_SIZE (-54)
+        sim.cl: cannot launch `nothing` on the grid [8] with the local size [3]: the grid is no multiple of the local size; clEnqueueNDRangeKernel failed with CL_INVALID_WORK_GROUP_SIZE (-54)
         sim.cl: cannot launch `add`: argument 2: clSetKernelArg failed with CL_INVALID_ARG_SIZE (-51)
         sim.cl: it was not loaded for these bindings; load it through their `load` or `program`
         weigh.cl: it was not loaded for these bindings; load it through their `load` or `program`
@@ -133,5 +133,6 @@ fn a_define_that_changes_a_signature_or_a_layout_is_an_error() {
 fn portable_code_is_made_with_the_assertions() {
     let fixture = app::fixture("typed-portable");
     fixture.edit("build.rs", ".compile()", ".target(Target::SpirV).compile()");
-    assert_eq!(fixture.ship(&[]).on(Intel, "start buffers").ok().stdout, "Portable\n");
+    // Only the variant with no floating point has SPIR-V.
+    assert_eq!(fixture.ship(&[]).on(Intel, "variants").ok().gave(2, 0).count("il"), 1);
 }

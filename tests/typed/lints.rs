@@ -15,7 +15,7 @@ fn bindings_are_the_same_with_a_device_and_on_docs_rs() {
     let fixture = app::fixture("typed-same");
     fixture.cargo("check", &[Oclgrind]).arg("--lib").ok();
     let with_a_device = generated(&fixture);
-    assert_eq!(with_a_device.len(), 6);
+    assert_eq!(with_a_device.len(), 7);
     fixture.cargo("check", &[]).arg("--lib").env("DOCS_RS", "1").ok();
     assert_eq!(generated(&fixture), with_a_device);
 }

@@ -70,11 +70,12 @@ fn bindings_that_were_not_generated_say_why() {
     fixture.write("src/main.rs", ["a", "b", "c"].map(module).concat() + "fn main() {}");
     expect![[r#"
         OUT_DIR/clkernel-bindings/programs/b.cl.rs:3:1: error: b.cl has no bindings; call `.bindings()` for it in build.rs
-        src/main.rs:3:9: error: couldn't read `OUT_DIR/clkernel-bindings/programs/c.cl.rs`: No such file or directory (os error 2)
+        OUT_DIR/clkernel-bindings/names.rs:6:34: error: no OpenCL program is named "c.cl"; write one of these, as a plain string literal: "a.cl", "b.cl"
     "#]].assert_eq(&errors(&fixture));
 
     fixture.calls("").write("src/main.rs", module("a") + "fn main() {}");
     expect![[r#"
         src/main.rs:1:9: error: no bindings were generated; call `.bindings()` on the `Build` in build.rs
+        src/main.rs:1:9: error: cannot find macro `__clkernel_if_known` in this scope
     "#]].assert_eq(&errors(&fixture));
 }

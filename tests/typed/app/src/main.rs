@@ -128,7 +128,7 @@ unsafe fn kinds(context: &Context, queue: &CommandQueue) -> Result {
     let mut result =
         Result { sign: sign::MINUS, anonymous: Result_anonymous { all: 11 }, ..Default::default() };
     result.length[39] = 10;
-    assert!(result == result.clone() && result != Result::default());
+    assert!(Word { real: 1.0 } == Word { bits: 0x3f80_0000 } && Word { bits: 1 } != result.word);
     assert_eq!(format!("{:?}", Word { bits: 5 }), "Word([5, 0, 0, 0])");
     let mut arguments = args::values {
         out: &mut out,
