@@ -7,4 +7,5 @@ mod launches;
 mod layouts;
 mod lints;
 mod mistakes;
+mod programs;
 mod real_code;
