@@ -228,8 +228,8 @@ fn prototype(kernel: &Kernel) -> String {
 fn bare_spelling(parameter: &Parameter) -> Option<&str> {
     spell_without(parameter.data()?.declared()?, |it| match parameter.takes {
         Takes::Pointer { space, is_const, is_volatile, .. } => {
-            it.is_const > is_const
-                || it.is_volatile > is_volatile
+            it.is_const && !is_const
+                || it.is_volatile && !is_volatile
                 || it.space.is_some_and(|it| it != space)
         }
         _ => it.space.is_some(),

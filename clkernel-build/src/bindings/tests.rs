@@ -291,6 +291,33 @@ fn a_prototype_s_own_spelling_of_a_type_is_tied_to_the_proven_one() {
 }
 
 #[test]
+fn a_kernel_is_raw_if_the_source_turns_its_condition_around() {
+    expect![[r#"
+        kept(f64) if !(!defined(cl_amd_fp64) && !defined(cl_khr_fp64))
+        changed_later(..<the device's macros change it>)
+        defined_later(..<the device's macros change it>)
+    "#]]
+    .assert_eq(&summary(
+        r#"
+        #if !defined(cl_khr_fp64) && defined(cl_amd_fp64)
+        #define cl_khr_fp64 1
+        #endif
+        #ifdef cl_khr_fp64
+        kernel void kept(double x) {}
+        #endif
+        #ifndef HALF_MAX
+        kernel void defined_later(int x) {}
+        #define HALF_MAX 65504
+        #endif
+        #if CLK_GLOBAL_MEM_FENCE == 2
+        kernel void changed_later(int x) {}
+        #endif
+        #undef CLK_GLOBAL_MEM_FENCE
+        "#,
+    ));
+}
+
+#[test]
 fn input_past_a_limit_is_refused() {
     let doubling: String = (0..40).map(|n| format!("#define M{} M{n} M{n}\n", n + 1)).collect();
     let wide: String = (0..20)

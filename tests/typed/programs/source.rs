@@ -57,13 +57,18 @@ impl Source {
             text += &macros.rename().0;
         }
         let kernel = if macros.one_in(12) { macros.word("rotate match") } else { "k" };
-        text += &kernels(&mut macros, kernel, &list, &parameters);
+        let kernels = kernels(&mut macros, kernel, &list, &parameters);
+        text += &kernels;
         let mut obscuring = Vec::new();
         if macros.one_in(3) {
             // It follows all code, so it changes nothing, whatever it is called.
             let (word, mut steering) = (any_word(&mut macros, &text), Vec::new());
             let condition = macros.condition(&mut steering);
             text += &format!("{condition}#undef {word}\n#define {word} 1\n#endif\n");
+            // The assertions repeat the kernel's own condition too, and cannot foresee a define.
+            if kernels.lines().any(|line| line.starts_with("#if ") && line.contains(&word)) {
+                macros.reach(&steering);
+            }
             steering.retain(|_| list.contains(&word));
             obscuring.extend(steering.iter().map(|&index| macros.defines[index].name.clone()));
         }

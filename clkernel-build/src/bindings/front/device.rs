@@ -2,7 +2,8 @@
 
 use clkernel_core::builtins::is_builtin;
 use clkernel_core::device_macros::{Decider, decider, is_listed};
-use std::collections::BTreeMap;
+use clkernel_core::lex::spellings;
+use std::collections::{BTreeMap, HashMap};
 
 /// A device macro's value; `None` where it is not defined.
 pub type Value = Option<u32>;
@@ -65,6 +66,22 @@ impl Device {
     /// Whether it would be read exactly as the device that gave these answers was.
     pub fn agrees_with(&self, answers: &Answers) -> bool {
         answers.iter().all(|(name, value)| self.answer(name) == *value)
+    }
+
+    /// How it looks to a condition that follows a source, which got these answers and has changed
+    /// these macros, each to defined or not.
+    pub fn after(&self, answers: &Answers, changed: &HashMap<String, bool>) -> Self {
+        let mut after = self.clone();
+        for (name, is_defined) in changed {
+            let value = values(name).last().map(|richest| richest.filter(|_| *is_defined));
+            after.exceptions.extend(value.map(|value| (name.clone(), value)));
+        }
+        for (question, given) in answers.iter().filter(|(it, _)| it.starts_with('(')) {
+            if spellings(question).any(|(word, _)| changed.contains_key(word)) {
+                after.exceptions.insert(question.clone(), given.xor(Some(1)));
+            }
+        }
+        after
     }
 
     /// The devices that differ from this one in one more of these answers.

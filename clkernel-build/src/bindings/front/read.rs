@@ -24,6 +24,8 @@ pub struct Program {
 /// The program as one kind of device sees it.
 struct Reading {
     answers: Answers,
+    /// The device as the assertions see it.
+    at_the_end: Device,
     kernels: Vec<Kernel>,
     functions: HashSet<Rc<str>>,
     fails: bool,
@@ -49,6 +51,7 @@ pub fn read(
                 declarations(&expanded, lexed, setup.dialect);
             kernels.iter_mut().for_each(|kernel| check_repeatable(kernel, &expanded.macros));
             queue.extend(device.neighbours(&expanded.answers).take(MAX_READINGS));
+            let at_the_end = device.after(&expanded.answers, &expanded.macros);
             // Where a driver has renamed a built-in's name, its macro must stay.
             let defined = expanded.macros.into_iter().filter(|(name, is)| *is && !is_builtin(name));
             let taken_back = expanded.taken_back.into_keys();
@@ -56,6 +59,7 @@ pub fn read(
             macros.extend(taken_back.filter(|name| !renamed_fields.contains(&**name)));
             readings.push(Reading {
                 answers: expanded.answers,
+                at_the_end,
                 kernels,
                 functions,
                 fails: expanded.fails,
@@ -103,8 +107,14 @@ fn merge(readings: &[Reading]) -> Interface {
         let (having, lacking) = (answers(true), answers(false));
         // The proof that it is absent would conflict with another function of its name.
         let mut without = readings.iter().zip(forms).filter(|(_, form)| form.is_none());
-        let is_provable =
-            !without.any(|(it, _)| it.functions.contains(&*first.name)) && !is_builtin(&first.name);
+        // A source that redefines a device's macro can turn the condition around.
+        let is_turned = readings.iter().zip(forms).any(|(reading, form)| {
+            let others = if form.is_some() { &lacking } else { &having };
+            others.iter().any(|answers| reading.at_the_end.agrees_with(answers))
+        });
+        let is_provable = !without.any(|(it, _)| it.functions.contains(&*first.name))
+            && !is_builtin(&first.name)
+            && !is_turned;
         let condition =
             device::condition(&having, &lacking).filter(|_| !lacking.is_empty() && is_provable);
         let agrees = forms.iter().flatten().all(|form| form.parameters == first.parameters);
