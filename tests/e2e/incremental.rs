@@ -28,7 +28,7 @@ fn content_decides_what_is_compiled() {
     assert_eq!(build(), Some(2));
     assert_eq!(build(), None, "nothing changed, though a watched folder is absent");
     fixture.edit("src/main.rs", "fn main", "// an edit\nfn main");
-    assert_eq!(build(), None, "Rust code changed");
+    assert_eq!(build(), Some(0), "Rust code changed");
     fixture.edit("kernels/a.cl", "V", "V");
     assert_eq!(build(), Some(0), "a touch");
     fixture.edit("kernels/b.cl", "\n", "\r\n");

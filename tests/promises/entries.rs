@@ -125,11 +125,11 @@ fn two_versions_of_a_crate_share_a_folder() {
     capture(&fixture, "prebuilt");
     assert_eq!(count(&fixture, "prebuilt"), 2);
     expect![[r#"
-        ~ kept 1 entry that another build of this crate may need; CLKERNEL_PRUNE=all deletes those too
         ~ prebuilt entries are left out
         ~  prebuilt/[key].clkernel: a.cl for Oclgrind Simulator (Oclgrind 21.10) is from another build of this crate (0.1.0): its source or a header has changed
         ~  = help: to refresh them, run `cargo-clkernel capture EXECUTABLE --out prebuilt` on each device's machine
         ~  = help: if no other build needs them, CLKERNEL_PRUNE=all deletes them
+        ~ kept 1 entry that another build of this crate may need; CLKERNEL_PRUNE=all deletes those too
     "#]].assert_eq(&said(&alone));
     fixture.build(&[]).lacks("warning");
 }
@@ -172,7 +172,7 @@ fn what_may_be_sound_elsewhere_is_explained_and_kept() {
     expect![[r#"
         ~ prebuilt entries are left out
         ~  prebuilt/a.clkernel: is a Git LFS pointer, not the entry itself
-        ~  prebuilt/b.clkernel: is from a later clkernel: it has format version 99; this clkernel reads up to 2
+        ~  prebuilt/b.clkernel: is from a later clkernel: it has format version 99; this clkernel reads up to 3
         ~  prebuilt/runner-1.zip: is an archive, whose entries are not read
         ~  = help: run `git lfs pull`
         ~  = help: update clkernel to use them

@@ -6,9 +6,10 @@ use regex_lite::Regex;
 use std::time::Duration;
 
 /// What differs between runs and machines, and what a snapshot has in its place.
-const VARYING: [(&str, &str); 12] = [
+const VARYING: [(&str, &str); 13] = [
     (r"/\S*clkernel-test-\w{6}", "[tmp]"),
     (r"/\S*/target/fixtures", "[target]"),
+    (r"-[0-9a-f]{16}/out/", "/out/"),
     (r"\b[0-9a-f]{64}\b", "[key]"),
     (r"\bclk-[0-9a-f]{36}", "clk-[digest]"),
     (r"\b\d+(\.\d+)? (ms|s)\b", "[time]"),
@@ -62,7 +63,8 @@ impl Output {
     fn without_progress(&self) -> String {
         static PROGRESS: Lazy<Regex> = Lazy::new(|| {
             let verbs = "Adding|Blocking|Checking|Compiling|Download|Finished|Locking|Updating";
-            Regex::new(&format!(r"(?m)^ +({verbs}).*\n")).unwrap()
+            Regex::new(&format!(r"(?m)^ +({verbs}).*\n|^warning: .* OpenCL compiles? took .*\n"))
+                .unwrap()
         });
         PROGRESS.replace_all(&self.snapshot(), "").into_owned()
     }
@@ -86,7 +88,11 @@ impl Output {
     /// Asserts that the output does not contain `text`.
     #[track_caller]
     pub fn lacks(&self, text: &str) -> &Self {
-        assert!(!self.text.contains(text), "{text:?} is in:\n{}", self.text);
+        // Any build takes long on a busy machine.
+        static SLOW: Lazy<Regex> = Lazy::new(|| {
+            Regex::new(r"(?s)warning: \S+ \d+ OpenCL compiles? took .*? s\n").unwrap()
+        });
+        assert!(!SLOW.replace(&self.text, "").contains(text), "{text:?} is in:\n{}", self.text);
         self
     }
 

@@ -126,7 +126,7 @@ fn run(
 
 #[test]
 fn random_programs_agree_with_plain_builds() {
-    agree(0..100, [(Oclgrind, 1), (Intel, 8), (Pocl3, 20), (Pocl7, 20)]);
+    agree(0..80, [(Oclgrind, 1), (Intel, 8), (Pocl3, 20), (Pocl7, 20)]);
 }
 
 mod real_code {

@@ -93,10 +93,14 @@ fn fixture(name: &str, samples: &[Sample]) -> Fixture {
     fixture
 }
 
-/// The build script's warnings, without cargo's prefix.
+/// The build script's warnings, without cargo's prefix. A file has them if they are many.
 fn warnings(build: &Output) -> String {
-    let lines = build.text.lines().filter_map(|line| Some(line.split_once("@0.1.0: ")?.1));
-    let mut lines: Vec<String> = lines.map(|line| format!("{line}\n")).collect();
+    let shown = build.text.lines().filter_map(|line| Some(line.split_once("@0.1.0: ")?.1));
+    let file = shown.clone().find_map(|line| Some(line.split_once("all are in ")?.1));
+    let all = file.map(|file| std::fs::read_to_string(file).unwrap());
+    let lines =
+        all.as_ref().map_or(Vec::from_iter(shown), |all| all.split_terminator("\n\n").collect());
+    let mut lines: Vec<String> = lines.iter().map(|line| format!("{line}\n")).collect();
     lines.sort();
     lines.concat()
 }

@@ -47,5 +47,6 @@ fn run(added: &Receiver<Weak<Unpacked>>) {
             }
             true
         });
+        watched.shrink_to_fit();
     }
 }
