@@ -41,6 +41,8 @@ enum Done {
     Present,
     #[error("has no kernel")]
     NoKernel,
+    #[error("left out")]
+    LeftOut(String),
     #[error("failed\n{0}")]
     Failed(String),
 }
@@ -125,7 +127,8 @@ impl Batch<'_> {
             Outcome::Rejected { diagnostics } => Done::Failed(
                 diagnostics.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
             ),
-            Outcome::Failed { why } | Outcome::LeftOut { why } => Done::Failed(why),
+            Outcome::LeftOut { why } => Done::LeftOut(why),
+            Outcome::Failed { why } => Done::Failed(why),
         }
     }
 
@@ -166,7 +169,9 @@ impl Batch<'_> {
         match self.architectures {
             _ if !driver.makes_other_architectures() => return (Architectures::Own, None),
             Architectures::Own if names.is_empty() => return (Architectures::Own, None),
-            Architectures::Named { names: given } => names.extend(given.iter().cloned()),
+            Architectures::Named { names: given } => names.extend(
+                given.iter().filter(|it| drivers::nvidia::capability(it).is_some()).cloned(),
+            ),
             Architectures::Own | Architectures::All => {}
         }
         // The source has been compiled with this card's answers.
@@ -189,10 +194,13 @@ impl Batch<'_> {
 fn warn_once_for_each_reason(tasks: &[Task<'_>], results: &[Done]) {
     let mut programs: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for (task, done) in tasks.iter().zip(results) {
-        if let Done::Written(.., warnings) = done {
-            for warning in warnings {
-                programs.entry(warning).or_default().insert(&task.recipe.label.program);
-            }
+        let warnings = match done {
+            Done::Written(.., warnings) => warnings,
+            Done::LeftOut(why) => std::slice::from_ref(why),
+            _ => &[],
+        };
+        for warning in warnings {
+            programs.entry(warning).or_default().insert(&task.recipe.label.program);
         }
     }
     for (warning, programs) in programs {

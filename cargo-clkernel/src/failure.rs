@@ -21,6 +21,10 @@ pub enum Failure {
     NoneSelected,
     #[error("no OpenCL device: no driver gave an answer; see the warnings above")]
     NoAnswer,
+    #[error(
+        "no code can be made for {0}: AMD's OpenCL driver is not installed, or knows no such GPU"
+    )]
+    UnknownGpu(String),
     #[error("cannot {verb} {}: {error}", path.display())]
     File { verb: &'static str, path: PathBuf, error: io::Error },
     #[error("cannot write the output: {0}")]

@@ -1,6 +1,7 @@
 //! The selected devices of this machine.
 
 use crate::failure::Failure;
+use clkernel_core::drivers::{self, Architectures, amd::offline};
 use clkernel_core::env;
 use clkernel_core::installation::Absence;
 use clkernel_core::workers::{self, LocalDevice, Selection, Survey};
@@ -8,6 +9,8 @@ use std::time::Duration;
 
 pub struct Machine {
     pub devices: Vec<LocalDevice>,
+    /// The GPUs of other machines that are to be compiled for too.
+    pub offline: Vec<LocalDevice>,
     /// Why it, or one of its drivers, has no device.
     pub absences: Vec<Absence>,
     pub timeout: Duration,
@@ -26,13 +29,54 @@ impl Machine {
         let had_some = !devices.is_empty() || selection == Selection::None;
         selection.apply(&mut devices).unwrap_or_else(|complaint| eprintln!("warning: {complaint}"));
         let is_all_left_out = had_some && devices.is_empty();
-        Ok(Self { devices, absences, timeout, has_gaps: !unlisted.is_empty(), is_all_left_out })
+        Ok(Self {
+            devices,
+            offline: Vec::new(),
+            absences,
+            timeout,
+            has_gaps: !unlisted.is_empty(),
+            is_all_left_out,
+        })
     }
 
-    /// As [`Machine::find`], but having no device is an error.
-    pub fn require() -> Result<Self, Failure> {
-        match Self::find()? {
-            machine if !machine.devices.is_empty() => Ok(machine),
+    /// As [`Machine::find`], with the offline devices that `architectures` names.
+    pub fn for_compiling(architectures: &Architectures) -> Result<Self, Failure> {
+        let mut machine = Self::find()?;
+        let names = match architectures {
+            Architectures::Own => return machine.require(),
+            Architectures::All => vec!["all"],
+            Architectures::Named { names } => names.iter().map(String::as_str).collect(),
+        };
+        let (amds, nvidias): (Vec<&str>, Vec<&str>) =
+            names.iter().partition(|it| offline::is_name(it));
+        let all =
+            if amds.is_empty() { Ok(Vec::new()) } else { workers::survey_offline(machine.timeout) };
+        let all = all.inspect_err(|driver| eprintln!("warning: {driver}")).unwrap_or_default();
+        let means = |name: &str, device: &LocalDevice| {
+            offline::means(name, &device.identity.device, all.iter().map(|it| &*it.identity.device))
+        };
+        if let Some(name) =
+            amds.iter().find(|&&name| name != "all" && !all.iter().any(|it| means(name, it)))
+        {
+            return Err(Failure::UnknownGpu((*name).to_owned()));
+        }
+        machine.offline =
+            all.iter().filter(|it| amds.iter().any(|name| means(name, it))).cloned().collect();
+        let has_a_card =
+            machine.devices.iter().any(|it| drivers::of(&it.identity).makes_other_architectures());
+        if !has_a_card && (machine.offline.is_empty() || !nvidias.is_empty()) {
+            let or_amd = if nvidias.is_empty() { " or AMD's driver" } else { "" };
+            eprintln!(
+                "warning: --architectures needs an NVIDIA card{or_amd}, and changes nothing here"
+            );
+        }
+        machine.require()
+    }
+
+    /// Having no device is an error.
+    pub fn require(self) -> Result<Self, Failure> {
+        match self {
+            machine if !machine.devices.is_empty() || !machine.offline.is_empty() => Ok(machine),
             Self { is_all_left_out: true, .. } => Err(Failure::NoneSelected),
             Self { absences, .. } if absences.is_empty() => Err(Failure::NoAnswer),
             Self { absences, .. } => Err(Failure::NoDevice(absences)),

@@ -98,9 +98,9 @@ struct Output {
     /// The folder for the entries; it is created if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// On an NVIDIA card, also make machine code for these: `all`, or a list such as `sm_75,sm_86`
+    /// Also make machine code for these GPUs: `all`, or a list such as `sm_75,sm_86` or `gfx90a,rdna3`
     ///
-    /// `.share_nvidia()` in build.rs offers each card its own.
+    /// NVIDIA's need one of its cards, and `.share_nvidia()` in build.rs. AMD's need only its driver.
     #[arg(long, value_name = "LIST", value_parser = capture::parse_architectures)]
     architectures: Option<Architectures>,
 }

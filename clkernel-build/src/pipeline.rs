@@ -261,7 +261,11 @@ impl<'a> Pipeline<'a> {
     fn find_toolchains(&mut self, subjects: &[Subject<'_>]) -> Result<Vec<Toolchain>, Error> {
         let is_wanted = subjects.iter().any(|subject| subject.plan.goal == Goal::Binaries);
         let targets = if is_wanted { &self.build.targets[..] } else { &[] };
-        let tools = offline::find(targets, self.cargo).map_err(Error::new)?;
+        let tools =
+            offline::find(targets, self.cargo, self.environment.timeout).map_err(Error::new)?;
+        if targets.iter().any(|target| matches!(target, offline::Target::Amd(_))) {
+            watch_drivers(&[], self.package, &mut self.disk.watch, self.cargo);
+        }
         tools.watched.into_iter().for_each(|path| self.disk.watch.add_optional(path));
         self.findings.extend(tools.missing.iter().map(|missing| Finding::MissingTool {
             message: missing.to_string(),

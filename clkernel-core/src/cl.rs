@@ -154,6 +154,22 @@ impl Platform {
         listed.unwrap_or_default()
     }
 
+    /// Every GPU that AMD's driver can compile for, whether or not the machine has it.
+    pub fn offline_devices(self) -> Result<Vec<Device>> {
+        const CL_CONTEXT_OFFLINE_DEVICES_AMD: isize = 0x403F;
+        let properties = [
+            cl3::context::CL_CONTEXT_PLATFORM,
+            self.0 as isize,
+            CL_CONTEXT_OFFLINE_DEVICES_AMD,
+            1,
+            0,
+        ];
+        let kind = cl3::device::CL_DEVICE_TYPE_ALL;
+        let context =
+            create!(clCreateContextFromType(properties.as_ptr(), kind, None, null_mut()))?;
+        OwnedContext(Context(context)).0.devices()
+    }
+
     /// A string property.
     pub fn text(self, name: u32) -> Result<String> {
         info!(clGetPlatformInfo(self.0, name)).map(text)
@@ -206,15 +222,11 @@ impl Device {
         Ok(Platform(self.number(cl3::device::CL_DEVICE_PLATFORM)? as usize as *mut c_void))
     }
 
-    /// Whether its OpenCL version is below this one.
-    pub fn is_older_than(self, major: u32, minor: u32) -> bool {
-        let text = self.text(cl3::device::CL_DEVICE_VERSION).unwrap_or_default();
-        let mut numbers = text.split([' ', '.']).skip(1).map(|number| number.parse::<u32>().ok());
-        numbers
-            .next()
-            .flatten()
-            .zip(numbers.next().flatten())
-            .is_some_and(|own| own < (major, minor))
+    /// Its OpenCL version.
+    pub fn version(self) -> Option<(u32, u32)> {
+        let text = self.text(cl3::device::CL_DEVICE_VERSION).ok()?;
+        let mut numbers = text.split([' ', '.']).skip(1).map(|number| number.parse().ok());
+        Some((numbers.next()??, numbers.next()??))
     }
 
     /// A new context with this device alone.
@@ -276,7 +288,7 @@ impl Context {
             start = copy.as_ptr();
         }
         let (start, len) = (start.cast(), il.len() / 4 * 4);
-        if !device.is_older_than(2, 1) {
+        if device.version().is_none_or(|own| own >= (2, 1)) {
             return create!(clCreateProgramWithIL(self.0, start, len)).map(Program);
         }
         // Before OpenCL 2.1 it is an extension, with an entry point of its own.

@@ -3,7 +3,7 @@
 use crate::cl::{self, Device};
 use crate::digest::Digest;
 use crate::model::device_info::DeviceInfo;
-use crate::model::identity::Identity;
+use crate::model::identity::{COMPILER, Identity};
 use crate::os::cpu;
 use crate::{drivers, env};
 use cl3::{device as d, platform as p};
@@ -33,6 +33,9 @@ pub fn identity(device: Device) -> Result<Identity, cl::Error> {
         ..Identity::default()
     };
     let driver = drivers::of(&identity);
+    if let Some(compiler) = driver.compiler() {
+        identity.platform_version += &format!("{COMPILER}{compiler}");
+    }
     identity.architecture = driver.architecture(device).unwrap_or_default();
     if identity.is_cpu() {
         identity.host = cpu::instruction_set().to_owned();
@@ -88,4 +91,16 @@ pub fn extensions(device: Device) -> Result<Vec<String>, cl::Error> {
     let mut names: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
     names.sort_unstable();
     Ok(names)
+}
+
+/// The macros that the device's properties decide: its extensions, `__IMAGE_SUPPORT__` and
+/// `__OPENCL_VERSION__=200`.
+pub fn macros(device: Device) -> Vec<String> {
+    let mut macros = extensions(device).unwrap_or_default();
+    let has_images = device.number(d::CL_DEVICE_IMAGE_SUPPORT).is_ok_and(|has| has != 0);
+    macros.extend(has_images.then(|| "__IMAGE_SUPPORT__".to_owned()));
+    macros.extend(
+        device.version().map(|(major, minor)| format!("__OPENCL_VERSION__={major}{minor}0")),
+    );
+    macros
 }

@@ -1,6 +1,6 @@
 //! Why a candidate was passed over, or a result not cached.
 
-use clkernel_core::choose::{Difference, Miss};
+use clkernel_core::choose::{Difference, Miss, Unfit};
 use clkernel_core::compile::{ExportError, Refusal};
 use clkernel_core::format::Flaw;
 use clkernel_core::program::Outdated;
@@ -91,6 +91,7 @@ impl Reason {
                 | Difference::Detail { .. }
                 | Difference::Settings { .. },
             )) => ReasonKind::OtherDriver,
+            Why::Miss(Miss::Unfit(_, Unfit::Release(_))) => ReasonKind::OtherDriver,
             Why::Miss(Miss::OtherSettings { .. } | Miss::NoAssertions(_)) => {
                 ReasonKind::OtherSettings
             }

@@ -5,7 +5,8 @@ use crate::executable;
 use crate::failure::Failure;
 use crate::machine::Machine;
 use clkernel_core::digest::Digest;
-use clkernel_core::drivers::{self, Architectures, nvidia};
+use clkernel_core::drivers::amd::offline;
+use clkernel_core::drivers::{Architectures, nvidia};
 use clkernel_core::format::{self, scan};
 use clkernel_core::model::settings::Setting;
 use std::collections::{HashMap, HashSet};
@@ -16,10 +17,11 @@ pub fn parse_architectures(list: &str) -> Result<Architectures, &'static str> {
     let names: Vec<String> = list.split(',').map(|name| name.trim().to_lowercase()).collect();
     if names == ["all"] {
         Ok(Architectures::All)
-    } else if names.iter().all(|name| nvidia::capability(name).is_some()) {
+    } else if names.iter().all(|name| nvidia::capability(name).is_some() || offline::is_name(name))
+    {
         Ok(Architectures::Named { names })
     } else {
-        Err("use `all`, or a list such as `sm_75,sm_86`")
+        Err("use `all`, or a list such as `sm_75,sm_86` or `gfx90a,rdna3`")
     }
 }
 
@@ -27,14 +29,8 @@ pub fn run(path: &Path, out: &Path, architectures: &Architectures) -> Result<(),
     let bytes = executable::read(path)?;
     let contents = scan::scan(&bytes);
     let programs = executable::sound_programs(&contents, path)?;
-    let machine = Machine::require()?;
-    let makes_others = machine
-        .devices
-        .iter()
-        .any(|device| drivers::of(&device.identity).makes_other_architectures());
-    if *architectures != Architectures::Own && !makes_others {
-        eprintln!("warning: --architectures needs an NVIDIA card, and changes nothing here");
-    }
+    let machine = Machine::for_compiling(architectures)?;
+
     // What a run on some other device asked for is worth having on this one too.
     let mut recorded: HashMap<Digest, Vec<&Vec<Setting>>> = HashMap::new();
     for label in
@@ -59,8 +55,13 @@ pub fn run(path: &Path, out: &Path, architectures: &Architectures) -> Result<(),
             .flatten()
             .map(|&variant| (variant, true));
         for (variant, is_recorded) in planned.chain(recorded) {
-            for device in machine.devices.iter().filter(|device| device.identity.is_complete()) {
-                let mut recipe = program.recipe_for(variant, &device.identity)?;
+            for device in machine
+                .devices
+                .iter()
+                .filter(|device| device.identity.is_complete())
+                .chain(&machine.offline)
+            {
+                let mut recipe = program.recipe(variant, device.target())?;
                 recipe.label.recorded = is_recorded;
                 if config.missing_extension(variant, &device.info).is_none()
                     && keys.insert(format::key(&recipe.label))

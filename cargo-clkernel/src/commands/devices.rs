@@ -6,7 +6,7 @@ use crate::output::{say, table};
 use clkernel_core::workers::LocalDevice;
 
 pub fn run() -> Result<(), Failure> {
-    let machine = Machine::require()?;
+    let machine = Machine::find()?.require()?;
     machine.absences.iter().for_each(|absence| eprintln!("note: {absence}"));
     for LocalDevice { identity, .. } in machine.devices {
         say(identity.to_string())?;

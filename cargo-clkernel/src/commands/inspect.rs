@@ -96,7 +96,7 @@ fn forecast(
     program: &Program<'_>,
     settings: &[Setting],
     entries: &[Summary],
-    LocalDevice { identity: device, info, .. }: &LocalDevice,
+    LocalDevice { identity: device, macros, .. }: &LocalDevice,
 ) -> Result<Forecast, BadSetting> {
     let (recipe, config) = (&program.recipe_for(settings, device)?, &program.config);
     let request = Request {
@@ -104,7 +104,7 @@ fn forecast(
         device,
         config,
         questions: &program.manifest.device_questions,
-        extensions: &|| info.extensions.clone(),
+        macros: &|| macros.clone(),
         is_alone: true,
     };
     let (mut origin, mut reasons) = ("source", Vec::new());

@@ -31,7 +31,7 @@ pub fn run(
         Err(Failure::NoProgram(_)) => Vec::new(),
         programs => programs?,
     };
-    let machine = Machine::require()?;
+    let machine = Machine::for_compiling(architectures)?;
     let (notes, driver_cache) = (scratch_folder()?, scratch_folder()?);
 
     let mut command =
@@ -60,6 +60,14 @@ pub fn run(
                 recipe.label.recorded = true;
                 recipe.label.notes.chosen = label.notes.chosen.clone();
                 tasks.push(Task { program, recipe, device });
+                // What the run asked of one of AMD's GPUs, it would ask of the others.
+                for device in
+                    machine.offline.iter().filter(|it| it.identity.platform == identity.platform)
+                {
+                    let mut recipe = program.recipe(&label.variant, device.target())?;
+                    recipe.label.recorded = true;
+                    tasks.push(Task { program, recipe, device });
+                }
             }
             // Only the run had this source, so it made the whole entry.
             (None, Some(_)) if label.package.is_none() => {

@@ -85,7 +85,9 @@ impl<'a> Jobs<'a> {
         let outcome = match task.compiler {
             Compiler::Driver(device) => runner.run(&job(device)),
             Compiler::DriverCheck(device) => runner.check(&job(device)),
-            Compiler::Offline(toolchain) => toolchain.compile(program, recipe, self.timeout),
+            Compiler::Offline(toolchain) => {
+                toolchain.compile(program, recipe, runner, self.timeout)
+            }
             Compiler::ClangCheck(checker) => checker.check(program, &recipe.flags, self.timeout),
         };
         outcomes::put(self.store, self.stored_name(task), &outcome, task, program);

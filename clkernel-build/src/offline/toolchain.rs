@@ -1,30 +1,47 @@
 //! From a program to an entry, with one target's tools.
 
+use super::assurance::Source;
 use super::backend::{Backend, Input, Output};
 use super::tools::fingerprint;
 use super::workbench::{SOURCE, Stop, Workbench};
+use clkernel_core::drivers::Architectures;
 use clkernel_core::format::seal_entry;
 use clkernel_core::model::entry::{Code, Entry, Label};
-use clkernel_core::model::target::Target;
+use clkernel_core::model::flags::Flags;
+use clkernel_core::model::target::{Family, Target};
 use clkernel_core::program::{Program, Recipe};
 use clkernel_core::wire::Blob;
-use clkernel_core::workers::Outcome;
+use clkernel_core::workers::{Job, LocalDevice, Outcome, Runner};
 use std::time::Duration;
 
-/// The tools for one form of portable code.
+/// What makes one form of portable code.
 pub struct Toolchain {
-    backend: Box<dyn Backend>,
+    compiler: Compiler,
     fingerprint: String,
 }
 
+enum Compiler {
+    Tools(Box<dyn Backend>),
+    OfflineDevice(Box<LocalDevice>),
+}
+
 impl Toolchain {
-    pub(super) fn new(backend: Box<dyn Backend>) -> Self {
-        Self { fingerprint: fingerprint(&backend.files()) + &backend.release(), backend }
+    pub(super) fn new(backend: impl Backend + 'static) -> Self {
+        let fingerprint = fingerprint(&backend.files()) + &backend.release();
+        Self { fingerprint, compiler: Compiler::Tools(Box::new(backend)) }
+    }
+
+    /// Its target names the compiler already.
+    pub(super) fn of_device(device: LocalDevice) -> Self {
+        Self { fingerprint: String::new(), compiler: Compiler::OfflineDevice(device.into()) }
     }
 
     /// What it compiles for.
     pub fn target(&self) -> Target {
-        Target::Portable(self.backend.family())
+        match &self.compiler {
+            Compiler::Tools(backend) => Target::Portable(backend.family()),
+            Compiler::OfflineDevice(device) => device.target(),
+        }
     }
 
     /// Changes when one of the tools does.
@@ -33,20 +50,47 @@ impl Toolchain {
     }
 
     /// `timeout` is how long each tool may take.
-    pub fn compile(&self, program: &Program<'_>, recipe: &Recipe, timeout: Duration) -> Outcome {
-        self.attempt(program, recipe, timeout).unwrap_or_else(Outcome::from)
+    pub fn compile(
+        &self,
+        program: &Program<'_>,
+        recipe: &Recipe,
+        runner: &Runner,
+        timeout: Duration,
+    ) -> Outcome {
+        let device = match &self.compiler {
+            Compiler::Tools(backend) => {
+                return Self::attempt(&**backend, program, recipe, timeout)
+                    .unwrap_or_else(Outcome::from);
+            }
+            Compiler::OfflineDevice(device) => device,
+        };
+        let mut recipe = recipe.clone();
+        if let (Target::Portable(Family::Gpu(gpu)), Ok(unit)) =
+            (&mut recipe.label.target, program.unit(&recipe.flags))
+        {
+            gpu.serves_later = Source::read(&unit, &options(&recipe.flags)).suits_any_compiler();
+        }
+        let architectures = &Architectures::Own;
+        runner.run(&Job {
+            program,
+            recipe,
+            device,
+            earlier: None,
+            driver_cache: None,
+            architectures,
+        })
     }
 
     fn attempt(
-        &self,
+        backend: &dyn Backend,
         program: &Program<'_>,
         recipe: &Recipe,
         timeout: Duration,
     ) -> Result<Outcome, Stop> {
         let (unit, bench) = (program.unit(&recipe.flags)?, Workbench::new(timeout)?);
         bench.write(SOURCE, &unit.text)?;
-        let input = Input { bench: &bench, unit: &unit, options: recipe.flags.option_list() };
-        let Output { warnings, kernels, code } = self.backend.compile(input)?;
+        let input = Input { bench: &bench, unit: &unit, options: &options(&recipe.flags) };
+        let Output { warnings, kernels, code } = backend.compile(input)?;
         let entry = code.map(|(family, bytes)| {
             let codes = vec![Code::new(family.format(), bytes)];
             let mut label = Label { target: Target::Portable(family), ..recipe.label.clone() };
@@ -55,4 +99,8 @@ impl Toolchain {
         });
         Ok(Outcome::Compiled { entry, diagnostics: warnings, remarks: Vec::new() })
     }
+}
+
+fn options(flags: &Flags) -> Vec<String> {
+    flags.options().split_whitespace().map(str::to_owned).collect()
 }

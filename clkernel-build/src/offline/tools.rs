@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Tools that are not installed. The text says how to get them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Needs {
     #[error(
         "it needs {what}\n  = help: Debian, Ubuntu: apt install {debian}\n  \
@@ -22,6 +22,16 @@ pub enum Needs {
     },
     #[error("{tool} is not installed; it comes with {origin}")]
     Tool { tool: &'static str, origin: &'static str },
+    #[error("{0}")]
+    Broken(String),
+    #[error("{0} knows no such GPU in the installed release; it knows {1}")]
+    Unknown(&'static str, String),
+}
+
+impl Needs {
+    pub fn unknown<'a>(tool: &'static str, known: impl Iterator<Item = &'a str>) -> Self {
+        Self::Unknown(tool, Vec::from_iter(known.collect::<BTreeSet<_>>()).join(", "))
+    }
 }
 
 /// Something that cannot be done for want of tools.
@@ -69,6 +79,18 @@ impl<'a> Finder<'a> {
             self.tried.extend(path.iter().flat_map(std::env::split_paths));
         }
         self.note(name, found.and_then(|found| std::path::absolute(found).ok()))
+    }
+
+    /// The executable on the `PATH` whose name is `start` and the latest version: `ocloc-26.27.1`.
+    pub fn latest(&mut self, start: &str) -> Option<PathBuf> {
+        let folders = Vec::from_iter(std::env::split_paths(&env::os("PATH")?));
+        let files = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+        let versioned = files.filter_map(|file| {
+            let name = file.file_name().into_string().ok()?;
+            let parts = name.strip_prefix(start)?.split('.').map(|part| part.parse().ok());
+            Some((parts.collect::<Option<Vec<u32>>>()?, name))
+        });
+        self.executable(versioned.max()?.1)
     }
 
     /// A file, if it is there.

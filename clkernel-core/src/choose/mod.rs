@@ -11,12 +11,13 @@ pub use portable::Unfit;
 
 use crate::digest::Digest;
 use crate::drivers::{self, Sharing};
+use crate::include::REVISION;
 use crate::lex::spellings;
 use crate::model::entry::{Label, Summary};
 use crate::model::flags::Flags;
 use crate::model::identity::Identity;
 use crate::model::settings::{Config, describe};
-use crate::model::target::Target;
+use crate::model::target::{Family, Target};
 use crate::program::Recipe;
 use std::cmp::Reverse;
 
@@ -33,8 +34,8 @@ pub struct Request<'a> {
     pub config: &'a Config,
     /// The device's own macros that its source uses.
     pub questions: &'a [String],
-    /// Gives the device's extensions.
-    pub extensions: &'a dyn Fn() -> Vec<String>,
+    /// Gives the device's [macros](crate::query::macros).
+    pub macros: &'a dyn Fn() -> Vec<String>,
     /// Whether all devices of the load are equal.
     pub is_alone: bool,
 }
@@ -65,7 +66,11 @@ pub enum Step {
 /// The plan for a program that has these embedded entries.
 pub fn plan(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
     let mut steps = exact(request, entries);
-    steps.extend(request.recipe.stored_labels().map(|label| Step::Cache(label.into())));
+    // A cached entry that names no compiler may be another one's, and would never be replaced.
+    let revisions = if request.device.compiler().is_some() { 1 } else { usize::MAX };
+    steps.extend(
+        request.recipe.stored_labels().take(revisions).map(|label| Step::Cache(label.into())),
+    );
     steps.extend(portable(request, entries));
     steps
 }
@@ -82,7 +87,8 @@ fn exact(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
     for (index, Summary { label, .. }) in entries.iter().enumerate() {
         let Target::Device(made_on) = &label.target else { continue };
         let is_here = made_on == request.device
-            || label.revision == 1 && *made_on == request.device.as_in_format_1();
+            || label.revision < REVISION
+                && *made_on == request.device.as_in_revision(label.revision);
         if is_here && made_on.is_complete() && has_the_input(request, label) {
             fitting.push(index);
         } else {
@@ -117,7 +123,13 @@ fn portable(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
         match offer(request, entry) {
             Some(Ok(codes)) if has_the_input(request, &entry.label) => offers.push((index, codes)),
             Some(Ok(_)) => other_inputs.push(&entry.label),
-            Some(Err(miss)) => unfit.push(((0, 0), miss)),
+            Some(Err(miss)) => {
+                let distance = match &miss {
+                    Miss::Unfit(family, _) => portable::distance(family, request.device),
+                    _ => 2,
+                };
+                unfit.push(((distance, 0), miss));
+            }
             None => {}
         }
     }
@@ -131,8 +143,24 @@ fn portable(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
     });
     let mut steps = Vec::new();
     for (entry, codes) in offers {
-        steps.push(Step::Cache(label_from_portable(request.recipe, &entries[entry]).into()));
-        steps.extend(codes.into_iter().map(|code| Step::Portable { entry, code }));
+        let step = |&code: &usize| Step::Portable { entry, code };
+        // Machine code loads as fast as what the cache could hold.
+        let (slow, ready): (Vec<usize>, Vec<usize>) =
+            codes.iter().partition(|&&code| entries[entry].codes[code].format.needs_compiling());
+        let cached = || Step::Cache(label_from_portable(request.recipe, &entries[entry]).into());
+        steps.extend(
+            ready
+                .iter()
+                .map(step)
+                .chain((!slow.is_empty()).then(cached))
+                .chain(slow.iter().map(step)),
+        );
+    }
+    if !steps.is_empty() || !other_inputs.is_empty() {
+        // Once there is code for this GPU, that for the others explains nothing.
+        unfit.retain(|(_, miss)| {
+            !matches!(miss, Miss::Unfit(Family::Gpu(_), Unfit::Architecture(_)))
+        });
     }
     if steps.is_empty() {
         steps =
@@ -144,12 +172,24 @@ fn portable(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
 
 /// The codes of an entry that the device could take as portable ones, if it is that kind of entry.
 fn offer(request: &Request<'_>, entry: &Summary) -> Option<Result<Vec<usize>, Miss>> {
-    let Request { device: here, extensions, .. } = *request;
+    let Request { device: here, macros, .. } = *request;
     match &entry.label.target {
-        Target::Portable(family) => Some(match portable::check(family, here, request.is_alone) {
-            Ok(()) => Ok((0..entry.codes.len()).collect()),
-            Err(why) => Err(Miss::Unfit(family.clone(), why)),
-        }),
+        Target::Portable(family) => {
+            let differs = |(name, answer): &&(String, bool)| macros().contains(name) != *answer;
+            let fit = portable::check(family, here, request.is_alone).and_then(|()| {
+                entry
+                    .label
+                    .notes
+                    .answers
+                    .iter()
+                    .find(differs)
+                    .map_or(Ok(()), |(name, _)| Err(Unfit::Answer(name.clone())))
+            });
+            Some(
+                fit.map(|()| (0..entry.codes.len()).collect())
+                    .map_err(|why| Miss::Unfit(family.clone(), why)),
+            )
+        }
         Target::Device(made_on) => {
             let may_share =
                 request.config.share_nvidia && made_on != here && made_on.platform == here.platform;
@@ -158,7 +198,7 @@ fn offer(request: &Request<'_>, entry: &Summary) -> Option<Result<Vec<usize>, Mi
             let values = request.recipe.flags.defines().flat_map(|(_, value)| spellings(value));
             let questions = values.map(|(word, _)| word.to_owned());
             let questions = &questions.chain(request.questions.to_vec()).collect::<Vec<_>>();
-            let sharing = Sharing { made_on, here, entry, questions, extensions };
+            let sharing = Sharing { made_on, here, entry, questions, extensions: macros };
             let shared = drivers::of(here).share(&sharing)?;
             Some(shared.map_err(|why| Miss::NotShared(made_on.to_string(), why)))
         }

@@ -2,7 +2,8 @@
 
 use crate::drivers;
 use crate::model::identity::Identity;
-use crate::model::target::{Family, Format};
+use crate::model::target::{Family, Gpu};
+use std::cmp::Ordering;
 
 /// Why a device does not take a family's code.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +23,10 @@ pub enum Unfit {
     NotAlone,
     #[error("this device is {0}")]
     Architecture(String),
+    #[error("this driver is {0}")]
+    Release(String),
+    #[error("this device differs in `{0}`, which the source asks about")]
+    Answer(String),
     #[error("this is another kind of device")]
     OtherKind,
 }
@@ -34,7 +39,6 @@ pub fn check(family: &Family, device: &Identity, is_alone: bool) -> Result<(), U
     if !device.environment.is_empty() {
         return Err(Unfit::DriverSettings(device.environment.join(" ")));
     }
-    let driver = drivers::of(device);
     let fits = match family {
         Family::Withdrawn { .. } => return Err(Unfit::Withdrawn),
         Family::SpirV if device.il_versions.is_empty() => return Err(Unfit::NoIl),
@@ -46,18 +50,39 @@ pub fn check(family: &Family, device: &Identity, is_alone: bool) -> Result<(), U
         Family::Ptx { capability } => {
             drivers::nvidia::capability(&device.architecture).is_some_and(|has| *capability <= has)
         }
-        Family::Machine { format, architecture } => {
-            driver.takes_machine_code(device, *format, architecture)
+        Family::Machine { architecture, .. } => device.architecture == *architecture,
+        Family::Gpu(gpu) if drivers::of(device).is_the_gpu(device, gpu) => {
+            return check_release(gpu, device);
         }
+        Family::Gpu(_) => false,
     };
     fits.then_some(()).ok_or_else(|| match device.architecture.as_str() {
         "" => Unfit::OtherKind,
-        // A driver's own form of binary may be for one release of it.
-        architecture if family.format() == Format::Native => {
-            Unfit::Architecture(format!("{architecture}, driver {}", device.driver_version))
+        // AMD's name has the device's settings too.
+        architecture if device.device.starts_with(architecture) => {
+            Unfit::Architecture(device.device.clone())
         }
         architecture => Unfit::Architecture(architecture.to_owned()),
     })
+}
+
+fn check_release(gpu: &Gpu, device: &Identity) -> Result<(), Unfit> {
+    let driver = drivers::of(device);
+    let ours = driver.release(device);
+    match driver.compare_releases(&ours, &gpu.release) {
+        Some(Ordering::Equal) => Ok(()),
+        Some(Ordering::Greater) if gpu.serves_later => Ok(()),
+        _ => Err(Unfit::Release(ours)),
+    }
+}
+
+/// How far off a family is. Among many GPUs' code, that for this one is worth explaining.
+pub fn distance(family: &Family, device: &Identity) -> usize {
+    match family {
+        Family::Gpu(gpu) if drivers::of(device).is_the_gpu(device, gpu) => 0,
+        Family::Gpu(gpu) if gpu.name.split(':').next() == Some(&device.architecture) => 1,
+        _ => 2,
+    }
 }
 
 fn takes_spirv_1_0(device: &Identity) -> bool {

@@ -181,8 +181,15 @@ fn load(
             .rsplit("-cl-std=")
             .take(1)
             .any(|last| last.starts_with("CL2") || last.starts_with("CL3"));
-    let uniform = is_uniform.then(|| format!("{options} -cl-uniform-work-group-size"));
-    program.build(&devices, uniform.as_deref().unwrap_or(options))?;
+    let added = if is_uniform {
+        Some("-cl-uniform-work-group-size")
+    } else {
+        codes.iter().find_map(|it| drivers::of(it.identity).options_for_loading(&it.code.bytes))
+    };
+    program.build(
+        &devices,
+        added.map(|added| format!("{options} {added}")).as_deref().unwrap_or(options),
+    )?;
     let names = program.kernel_names()?;
     match kernels.iter().find(|kernel| !names.contains(&kernel.name)) {
         Some(lost) => Err(Refusal::KernelMissing(lost.name.clone())),

@@ -48,7 +48,7 @@ pub fn from_source(
         logs.dedup();
         Err(BuildFailure { error, log: logs.join("\n") })
     };
-    let is_old = devices.iter().any(|device| device.is_older_than(1, 2));
+    let is_old = devices.iter().any(|device| device.version().is_some_and(|own| own < (1, 2)));
     let built = match (!is_old).then(|| build(format!("{options} {KEEP_SIGNATURES}").trim_start()))
     {
         // Our own option must never be why a build fails.

@@ -6,8 +6,9 @@ use crate::model::device_info::DeviceInfo;
 use crate::model::entry::{Code, CodeKind, Label, Summary};
 use crate::model::identity::Identity;
 use crate::model::signature::Signature;
-use crate::model::target::Format;
+use crate::model::target::{Format, Gpu};
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -61,7 +62,7 @@ pub enum Architectures {
     All,
     /// These.
     Named {
-        /// `sm_75`
+        /// `sm_75`, `gfx1100`
         names: Vec<String>,
     },
 }
@@ -236,9 +237,29 @@ pub trait Driver: Sync {
         true
     }
 
-    /// Whether the device takes machine code that was made for this architecture.
-    fn takes_machine_code(&self, device: &Identity, _format: Format, architecture: &str) -> bool {
-        device.architecture == architecture
+    /// What tells its compiler from others, if that is a library which its version does not name.
+    fn compiler(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether the device is this GPU.
+    fn is_the_gpu(&self, _device: &Identity, _gpu: &Gpu) -> bool {
+        false
+    }
+
+    /// The device's driver, as [`Gpu::release`] names one.
+    fn release(&self, device: &Identity) -> String {
+        device.driver_version.clone()
+    }
+
+    /// How one release stands to another. `None` if neither takes the other's code.
+    fn compare_releases(&self, _ours: &str, _theirs: &str) -> Option<Ordering> {
+        None
+    }
+
+    /// The options with which it treats this binary as it does the source build that gave it.
+    fn options_for_loading(&self, _code: &[u8]) -> Option<&'static str> {
+        None
     }
 
     /// The indices of the codes that another device of this driver may use, best first.

@@ -1,6 +1,6 @@
 //! What is special about each driver. The measurements are in `docs/drivers.md`.
 
-mod amd;
+pub mod amd;
 mod apple;
 mod driver;
 pub mod intel;
@@ -57,6 +57,16 @@ pub fn use_cache_for_exports(command: &mut Command, folder: &Path) {
     for variables in KNOWN.map(Driver::variables) {
         command.envs(variables.cache.iter().map(|name| (name, folder)));
         for name in variables.spoil_exports {
+            command.env_remove(name);
+        }
+    }
+}
+
+/// Keeps the variables that change compiled code from the process that `command` starts. A device
+/// that has one gets no portable code, so that code must have none either.
+pub fn remove_settings(command: &mut Command) {
+    for (name, _) in crate::env::all() {
+        if KNOWN.iter().any(|driver| driver.variables().is_in_key(&name)) {
             command.env_remove(name);
         }
     }

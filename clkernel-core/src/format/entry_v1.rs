@@ -211,6 +211,28 @@ impl From<Identity> for identity::Identity {
     }
 }
 
+/// A GPU's level reads `mtl-h 0x7d55 0x7dd5, driver 26.27.39122 or later`.
+const DRIVER: &str = ", driver ";
+const LATER: &str = " or later";
+
+fn machine_code(format: target::Format, level: String) -> target::Family {
+    match (format, level.split_once(DRIVER)) {
+        (target::Format::Native | target::Format::AmdElf, Some((gpu, release))) => {
+            let mut words = gpu.split(' ').map(str::to_owned);
+            target::Family::Gpu(Box::new(target::Gpu {
+                format,
+                name: words.next().unwrap_or_default(),
+                ids: words.collect(),
+                release: release.strip_suffix(LATER).unwrap_or(release).to_owned(),
+                serves_later: release.ends_with(LATER),
+            }))
+        }
+        // clang made these.
+        (target::Format::AmdElf, None) => target::Family::Withdrawn { format, level },
+        _ => target::Family::Machine { format, architecture: level },
+    }
+}
+
 impl From<&target::Target> for Target {
     fn from(target: &target::Target) -> Self {
         let family = match target {
@@ -222,6 +244,11 @@ impl From<&target::Target> for Target {
             target::Family::Withdrawn { level, .. } => level.clone(),
             target::Family::Ptx { capability } => format!("sm_{capability}"),
             target::Family::Machine { architecture, .. } => architecture.clone(),
+            target::Family::Gpu(gpu) => {
+                let target::Gpu { name, ids, release, serves_later, .. } = &**gpu;
+                let gpu = [std::slice::from_ref(name), ids].concat().join(" ");
+                format!("{gpu}{DRIVER}{release}{}", if *serves_later { LATER } else { "" })
+            }
         };
         Self::Portable { format: family.format().into(), level }
     }
@@ -242,9 +269,7 @@ impl TryFrom<Target> for target::Target {
                 let capability = level.strip_prefix("sm_").and_then(|digits| digits.parse().ok());
                 target::Family::Ptx { capability: capability.ok_or(Malformed)? }
             }
-            Target::Portable { format, level } => {
-                target::Family::Machine { format: format.into(), architecture: level }
-            }
+            Target::Portable { format, level } => machine_code(format.into(), level),
         }))
     }
 }

@@ -49,4 +49,4 @@ macro_rules! notes {
     };
 }
 
-notes!(extensions, file, warnings, redefined, chosen);
+notes!(extensions, answers, file, warnings, redefined, chosen);

@@ -38,6 +38,8 @@ pub struct Label {
 pub struct Notes {
     /// The extensions of the device that made it, if other devices may take its code.
     pub extensions: Option<Vec<String>>,
+    /// The device's macros that its source asks about, and whether it was compiled with each.
+    pub answers: Vec<(String, bool)>,
     /// The name of its program's first file.
     pub file: Option<String>,
     /// The compiler's first warnings.

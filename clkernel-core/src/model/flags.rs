@@ -1,7 +1,7 @@
 //! The defines and options of one compilation.
 
 use super::settings::{Config, Scope, Setting};
-use super::target::Target;
+use super::target::{Family, Target};
 use crate::builtins::is_builtin;
 use crate::device_macros::is_in_the_header;
 use crate::digest::Id;
@@ -76,7 +76,7 @@ impl Flags {
     }
 
     /// A program's flags for `target`, with a variant's or a run's settings on top.
-    /// Portable code gets only the options that every device gets.
+    /// Code for several drivers gets only the options that every device gets.
     pub fn for_target(
         config: &Config,
         variant: &[Setting],
@@ -84,6 +84,7 @@ impl Flags {
     ) -> Result<Self, BadSetting> {
         Self::resolve(config.settings.iter().chain(variant), |scope| match target {
             Target::Device(identity) => scope.holds(identity),
+            Target::Portable(Family::Gpu(gpu)) => scope.holds(&gpu.expected()),
             Target::Portable(_) => *scope == Scope::All,
         })
     }

@@ -15,6 +15,9 @@ const DRIVER_NAMES: [(&str, &str); 6] = [
     ("Oclgrind", "Oclgrind"),
 ];
 
+/// See [`Identity::platform_version`].
+pub const COMPILER: &str = ", compiler ";
+
 /// The short name of a platform's driver, or else the platform's own.
 pub fn driver_name(platform: &str) -> &str {
     DRIVER_NAMES
@@ -30,7 +33,8 @@ pub struct Identity {
     pub platform: String,
     /// `CL_PLATFORM_VENDOR`
     pub vendor: String,
-    /// `CL_PLATFORM_VERSION`, which on some drivers names the compiler's version.
+    /// `CL_PLATFORM_VERSION`, which on some drivers names the compiler's version. Where the compiler
+    /// is a library of its own, [`COMPILER`] and what tells that library from others follow.
     pub platform_version: String,
     /// `CL_DEVICE_NAME`
     pub device: String,
@@ -76,11 +80,22 @@ impl Identity {
         self.host != cpu::UNKNOWN
     }
 
-    /// What format 1 says of this device. It has no architecture for a CPU, which the host's
-    /// instruction set tells as well.
-    pub fn as_in_format_1(&self) -> Self {
-        let architecture = if self.is_cpu() { String::new() } else { self.architecture.clone() };
-        Self { architecture, ..self.clone() }
+    /// What tells its compiler from others, if that is a library of its own.
+    pub fn compiler(&self) -> Option<&str> {
+        self.platform_version.split_once(COMPILER).map(|(_, compiler)| compiler)
+    }
+
+    /// What an entry of this revision says of the device. The first has no architecture for a CPU,
+    /// which the host's instruction set tells as well, and the first two name no compiler.
+    pub fn as_in_revision(&self, revision: u32) -> Self {
+        let mut then = self.clone();
+        if revision == 1 && self.is_cpu() {
+            then.architecture.clear();
+        }
+        if let (..=2, Some(end)) = (revision, self.platform_version.find(COMPILER)) {
+            then.platform_version.truncate(end);
+        }
+        then
     }
 
     /// Whether `part` is in the platform's name, vendor or short name, in any case.

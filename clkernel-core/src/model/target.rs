@@ -10,7 +10,7 @@ pub enum Format {
     Native,
     /// NVIDIA machine code.
     Cubin,
-    /// A linked AMD code object.
+    /// A code object by AMD's compiler.
     AmdElf,
     /// NVIDIA's virtual assembly.
     Ptx,
@@ -47,13 +47,15 @@ pub enum Family {
         /// The lowest compute capability: 52 for `sm_52`.
         capability: u32,
     },
-    /// One architecture. Each driver says which machine code its devices take.
+    /// The NVIDIA cards of one architecture.
     Machine {
         /// The code's form.
         format: Format,
-        /// `sm_90`, `gfx1030`
+        /// `sm_90`
         architecture: String,
     },
+    /// One GPU, under the driver whose own compiler made the code.
+    Gpu(Box<Gpu>),
     /// None: stored code of a kind that may not give a source build's results.
     Withdrawn {
         /// The code's form.
@@ -63,12 +65,42 @@ pub enum Family {
     },
 }
 
+/// A GPU, and the releases of its driver that some code is for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Gpu {
+    /// [`Format::AmdElf`] for AMD's, [`Format::Native`] for Intel's.
+    pub format: Format,
+    /// `gfx90a:sramecc+:xnack-`, `mtl-h`
+    pub name: String,
+    /// Its PCI device ids, where its compiler lists them: `0x7d55`.
+    pub ids: Vec<String>,
+    /// The release that made the code.
+    pub release: String,
+    /// Whether later ones would give the same results.
+    pub serves_later: bool,
+}
+
+impl Gpu {
+    /// What can be told of its devices beforehand: enough to say which options they get.
+    pub fn expected(&self) -> Identity {
+        let [platform, vendor, device] = match self.format {
+            Format::AmdElf => {
+                ["AMD Accelerated Parallel Processing", "Advanced Micro Devices, Inc.", &self.name]
+            }
+            _ => ["Intel(R) OpenCL Graphics", "Intel(R) Corporation", ""],
+        }
+        .map(str::to_owned);
+        Identity { platform, vendor, device, ..Identity::default() }
+    }
+}
+
 impl Family {
     /// The form of its code.
     pub fn format(&self) -> Format {
         match self {
             Self::SpirV => Format::SpirV,
             Self::Ptx { .. } => Format::Ptx,
+            Self::Gpu(gpu) => gpu.format,
             Self::Machine { format, .. } | Self::Withdrawn { format, .. } => *format,
         }
     }
@@ -81,6 +113,11 @@ impl fmt::Display for Family {
             Self::Withdrawn { format, level } => write!(f, "{format} {level}"),
             Self::Ptx { capability } => write!(f, "PTX for sm_{capability}"),
             Self::Machine { format, architecture } => write!(f, "{format} for {architecture}"),
+            Self::Gpu(gpu) => {
+                let Gpu { format, name, release, serves_later, .. } = &**gpu;
+                let later = if *serves_later { " or later" } else { "" };
+                write!(f, "{format} for {name}, driver {release}{later}")
+            }
         }
     }
 }

@@ -33,8 +33,8 @@ pub const INSTALL_DRIVER: &[&str] = if IS_APPLE {
     &[
         "any CPU    Debian, Ubuntu: apt install pocl-opencl-icd     Fedora: dnf install pocl",
         "NVIDIA     NVIDIA's graphics driver",
-        "AMD        ROCm's rocm-opencl-runtime, or apt install mesa-opencl-icd",
-        "Intel GPU  apt install intel-opencl-icd",
+        "AMD        ROCm's rocm-opencl-runtime, or apt install rocm-opencl-icd or mesa-opencl-icd",
+        "Intel GPU  apt install intel-opencl-icd; on Debian 13, a release of Intel's compute-runtime",
     ]
 };
 
@@ -136,4 +136,21 @@ pub fn parent_process() -> Option<u32> {
 pub fn exit_at_once(code: i32) -> ! {
     // SAFETY: `_exit` has no requirement.
     unsafe { libc::_exit(code) }
+}
+
+/// The library in which an already loaded one finds `symbol`, and its first bytes in memory. Those
+/// hold its layout and its build id.
+pub fn provider_of(library: &CStr, symbol: &CStr) -> Option<(PathBuf, &'static [u8])> {
+    // SAFETY: with `RTLD_NOLOAD` nothing is loaded and no code runs. The handle is never closed, so
+    // the provider stays mapped, and its first page is readable and constant.
+    unsafe {
+        let handle = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        let address = libc::dlsym((!handle.is_null()).then_some(handle)?, symbol.as_ptr());
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        (libc::dladdr(address, &mut info) != 0).then_some(())?;
+        Some((
+            library_at(address as usize)?,
+            std::slice::from_raw_parts(info.dli_fbase.cast(), 4096),
+        ))
+    }
 }

@@ -200,3 +200,11 @@ mod tests {
 
 /// Nothing of ours runs in the background here.
 pub fn stay_loaded() {}
+
+/// A driver's libraries come in one package here, which its version names.
+pub fn provider_of(
+    _library: &std::ffi::CStr,
+    _symbol: &std::ffi::CStr,
+) -> Option<(PathBuf, &'static [u8])> {
+    None
+}

@@ -112,9 +112,9 @@ impl Recipe {
             let mut label = Label { revision, ..self.label.clone() };
             if revision == 1 {
                 label.input = self.literal_input;
-                if let Target::Device(device) = &mut label.target {
-                    *device = device.as_in_format_1();
-                }
+            }
+            if let Target::Device(device) = &mut label.target {
+                *device = device.as_in_revision(revision);
             }
             label
         })

@@ -8,10 +8,12 @@ use super::protocol::{Reply, Request};
 use super::scratch::{Scratch, scratch_folder};
 use super::survey::LocalDevice;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::drivers::amd::offline::RealMacros;
 use crate::drivers::{self, Architectures, ExportPass};
 use crate::format;
-use crate::include::read_log;
-use crate::model::entry::Label;
+use crate::include::{Unit, device_questions, read_log};
+use crate::model::entry::{Entry, Label};
+use crate::model::target::{Format, Target};
 use crate::program::{Program, Recipe};
 use crate::wire::Blob;
 use std::path::Path;
@@ -51,7 +53,8 @@ impl Job<'_> {
     }
 
     fn surroundings(&self) -> Surroundings<'_> {
-        Surroundings { icd: self.device.icd.as_deref(), ..Surroundings::default() }
+        let LocalDevice { icd, is_offline, .. } = self.device;
+        Surroundings { icd: icd.as_deref(), is_offline: *is_offline, ..Surroundings::default() }
     }
 }
 
@@ -115,6 +118,9 @@ impl Runner {
             Ok(unit) => unit,
             Err(error) => return Ok(Outcome::Rejected { diagnostics: vec![*error] }),
         };
+        if job.device.is_offline {
+            return self.attempt_offline(job, &unit);
+        }
         let (identity, driver) = (&job.device.identity, drivers::of(&job.device.identity));
         let accumulates = driver.exports_its_cache();
         let own_cache =
@@ -175,6 +181,42 @@ impl Runner {
         }
         let entry = self.prove(job, entry, &mut remarks)?;
         Ok(Outcome::Compiled { entry: Some(entry), diagnostics, remarks })
+    }
+
+    /// Makes the code that the real GPU would, under the job's portable label.
+    fn attempt_offline(&self, job: &Job<'_>, unit: &Unit) -> Result<Outcome, Fault> {
+        let (LocalDevice { identity, info, .. }, flags) = (job.device, &job.recipe.flags);
+        let (macros, mut label) = (RealMacros::of(identity), job.label());
+        match macros.answers(&device_questions(unit.walk()), flags.option_list(), &info.extensions)
+        {
+            Ok(answers) => label.notes.answers = answers,
+            Err(why) => return Ok(Outcome::LeftOut { why: format!("left out, because {why}") }),
+        }
+        let request = Request::Compile {
+            label: Blob(format::seal_label(&Label {
+                target: Target::Device(identity.clone()),
+                ..label.clone()
+            })),
+            text: Blob([macros.prologue(flags.option_list()).as_bytes(), &unit.text].concat()),
+            options: flags.options(),
+            seed: None,
+            architectures: Architectures::Own,
+        };
+        let (log, entry, remarks) = match self.pool.ask(identity, job.surroundings(), &request)? {
+            Reply::Compiled { log, entry, remarks } => (log, entry, remarks),
+            Reply::Rejected { log } => {
+                return self.judge_rejection(job, read_log(&log, unit, true));
+            }
+            _ => return Err(Fault::Garbled),
+        };
+        let diagnostics = read_log(&log, unit, false);
+        unit.annotate(&mut label.notes, &diagnostics);
+        let relabel = |sealed: Blob| {
+            let mut entry = format::open_entry(&sealed.0).map_err(|_| Fault::Garbled)?;
+            entry.codes.iter_mut().for_each(|code| code.kind.format = Format::AmdElf);
+            Ok::<_, Fault>(Blob(format::seal_entry(&Entry { label, ..entry })))
+        };
+        Ok(Outcome::Compiled { entry: entry.map(relabel).transpose()?, diagnostics, remarks })
     }
 
     /// An error that points into the program's files is the program's. Any other may be that of

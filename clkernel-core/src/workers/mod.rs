@@ -22,4 +22,4 @@ pub use process::{TIMEOUT_VARIABLE, end_with_parent, timeout};
 pub use scratch::{Scratch, scratch_folder};
 pub use selection::{NoMatch, Selection};
 pub use serve::serve_if_asked;
-pub use survey::{LocalDevice, Survey, Unlisted, survey};
+pub use survey::{LocalDevice, Survey, Unlisted, survey, survey_offline};

@@ -19,8 +19,15 @@ const CONTEXT_PAUSE: Duration = Duration::from_millis(250);
 
 pub struct Pool {
     timeout: Duration,
-    devices: Mutex<HashMap<Identity, Crew>>,
+    devices: Mutex<Devices>,
     changed: Condvar,
+}
+
+#[derive(Default)]
+struct Devices {
+    /// Offline devices, of which there are many, share the crew of `None`.
+    crews: HashMap<Option<Identity>, Crew>,
+    given_up: HashMap<Identity, Fault>,
 }
 
 #[derive(Default)]
@@ -29,7 +36,6 @@ struct Crew {
     busy: usize,
     /// Set once the device has refused a context.
     is_exclusive: bool,
-    given_up: Option<Fault>,
 }
 
 impl Pool {
@@ -37,13 +43,13 @@ impl Pool {
         Self { timeout, devices: Mutex::default(), changed: Condvar::new() }
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<Identity, Crew>> {
+    fn lock(&self) -> MutexGuard<'_, Devices> {
         self.devices.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Has every later request for this device fail at once.
     pub fn give_up(&self, device: &Identity, fault: Fault) {
-        self.lock().entry(device.clone()).or_default().given_up = Some(fault);
+        self.lock().given_up.insert(device.clone(), fault);
         self.changed.notify_all();
     }
 
@@ -54,10 +60,11 @@ impl Pool {
         surroundings: Surroundings<'_>,
         request: &Request,
     ) -> Result<Reply, Fault> {
-        let mut tries = 0;
+        let (crew, mut tries) = ((!surroundings.is_offline).then_some(device), 0);
         loop {
-            let mut worker =
-                self.take(device)?.map_or_else(|| Worker::start(surroundings, self.timeout), Ok);
+            let mut worker = self
+                .take(device, crew)?
+                .map_or_else(|| Worker::start(surroundings, self.timeout), Ok);
             let reply = worker
                 .as_mut()
                 .map_err(|fault| fault.clone())
@@ -66,7 +73,7 @@ impl Pool {
             // What a driver that exports its cache makes depends on its process's past.
             let is_reusable = reply.is_ok() && !drivers::of(device).exports_its_cache();
             self.give_back(
-                device,
+                crew,
                 worker.ok().filter(|it| is_reusable && it.served < MAX_REQUESTS),
                 is_refused,
             );
@@ -79,14 +86,15 @@ impl Pool {
     }
 
     /// Waits for an idle worker, or for leave to start one.
-    fn take(&self, device: &Identity) -> Result<Option<Worker>, Fault> {
+    fn take(&self, device: &Identity, crew: Option<&Identity>) -> Result<Option<Worker>, Fault> {
         let mut devices = self.lock();
         loop {
-            let crew = devices.entry(device.clone()).or_default();
-            if let Some(fault) = &crew.given_up {
+            if let Some(fault) = devices.given_up.get(device) {
                 return Err(fault.clone());
             }
-            let limit = match (crew.is_exclusive, device.is_cpu()) {
+            let is_unlimited = crew.is_none_or(Identity::is_cpu);
+            let crew = devices.crews.entry(crew.cloned()).or_default();
+            let limit = match (crew.is_exclusive, is_unlimited) {
                 (true, _) => 1,
                 (false, false) => MAX_ON_A_GPU,
                 (false, true) => usize::MAX,
@@ -99,9 +107,9 @@ impl Pool {
         }
     }
 
-    fn give_back(&self, device: &Identity, worker: Option<Worker>, was_refused: bool) {
+    fn give_back(&self, crew: Option<&Identity>, worker: Option<Worker>, was_refused: bool) {
         let mut devices = self.lock();
-        let crew = devices.entry(device.clone()).or_default();
+        let crew = devices.crews.entry(crew.cloned()).or_default();
         crew.busy -= 1;
         crew.is_exclusive |= was_refused;
         crew.idle.extend(worker);

@@ -59,6 +59,8 @@ pub struct Surroundings<'a> {
     pub driver_cache: Option<&'a Path>,
     /// What its exports are to add.
     pub pass: Option<&'a ExportPass>,
+    /// Whether its code is for other machines, and so must not follow this one's settings.
+    pub is_offline: bool,
 }
 
 pub struct Worker {
@@ -165,6 +167,9 @@ fn surround(
     command.env("XDG_CACHE_HOME", &cache);
     drivers::use_cache_for_exports(command, surroundings.driver_cache.unwrap_or(&cache));
     command.envs(surroundings.pass.map(|pass| (pass.variable, &pass.value)));
+    if surroundings.is_offline {
+        drivers::remove_settings(command);
+    }
     if let Some(icd) = surroundings.icd {
         let vendors = folder.join("vendors");
         fs::create_dir(&vendors)?;

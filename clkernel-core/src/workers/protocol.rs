@@ -19,6 +19,8 @@ pub const REPLY_FILE: &str = "reply";
 #[allow(clippy::large_enum_variant)] // one is alive at a time
 pub enum Request {
     List,
+    /// List the GPUs that can be compiled for without being there.
+    ListOffline,
     /// Build `text` and make the entry of this sealed label, after loading the entry `seed` into
     /// the driver's own cache.
     Compile {
@@ -52,15 +54,17 @@ crate::wire_enum!(Request {
     2 => Check { device, text, options },
     3 => Load { entry, code, options },
     4 => Assemble { ptx, capability },
+    5 => ListOffline,
 });
 
 /// A device, as a worker sees it.
 pub struct Listed {
     pub identity: Identity,
     pub info: DeviceInfo,
+    pub macros: Vec<String>,
     pub driver_files: Vec<String>,
 }
-crate::wire_struct!(Listed { identity, info, driver_files });
+crate::wire_struct!(Listed { identity, info, macros, driver_files });
 
 pub enum Reply {
     Devices {

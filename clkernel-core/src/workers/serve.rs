@@ -3,9 +3,11 @@
 use super::protocol::{DONE, Listed, MARK, REPLY_FILE, Reply, Request, WORKER_VARIABLE};
 use crate::cl::{self, Context, Device, OwnedContext};
 use crate::compile::{self, BuildFailure, DeviceCode, Executable, ExportError, Exporter, Refusal};
+use crate::drivers::amd::offline;
 use crate::drivers::nvidia::assembler::{self, NotAssembled};
 use crate::drivers::{Architectures, Purpose};
 use crate::format::{self, Flaw};
+use crate::installation::Listing;
 use crate::model::entry::{Entry, Label};
 use crate::model::identity::Identity;
 use crate::model::target::Target;
@@ -91,7 +93,10 @@ struct Server {
 impl Server {
     fn answer(&mut self, request: Request) -> Result<Reply, Error> {
         match request {
-            Request::List => list(),
+            Request::List => describe(installation::list()?),
+            Request::ListOffline => {
+                describe(Listing { devices: offline::devices(), absences: Vec::new() })
+            }
             Request::Assemble { ptx, capability } => {
                 Ok(match assembler::assemble(&ptx.0, capability, "") {
                     Ok(code) => Reply::Assembled { code: Blob(code) },
@@ -131,8 +136,10 @@ impl Server {
         }
         let is_wanted =
             |device: &Device| query::identity(*device).is_ok_and(|identity| identity == *wanted);
-        let device =
-            installation::list()?.devices.into_iter().find(is_wanted).ok_or(Error::Gone)?;
+        let present = installation::list()?.devices.into_iter().find(is_wanted);
+        let device = present
+            .or_else(|| offline::devices().into_iter().find(is_wanted))
+            .ok_or(Error::Gone)?;
         let context = device.context().map_err(Error::NoContext)?;
         Ok((device, self.current.insert((wanted.clone(), device, context)).2.0))
     }
@@ -188,15 +195,20 @@ fn identity_of(label: &Label) -> Result<&Identity, Flaw> {
     }
 }
 
-fn list() -> Result<Reply, Error> {
+fn describe(listing: Listing) -> Result<Reply, Error> {
     let describe = |device| {
         let identity = query::identity(device)?;
         let files = query::driver_files(device, &identity).into_iter();
         let driver_files =
             files.filter_map(|file| file.into_os_string().into_string().ok()).collect();
-        Ok(Listed { identity, info: query::info(device), driver_files })
+        Ok(Listed {
+            identity,
+            info: query::info(device),
+            macros: query::macros(device),
+            driver_files,
+        })
     };
-    let listing = installation::list()?;
+
     let devices = listing.devices.into_iter().map(describe).collect::<Result<_, Error>>()?;
     Ok(Reply::Devices { devices, absences: listing.absences })
 }

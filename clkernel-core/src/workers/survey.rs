@@ -4,9 +4,11 @@ use super::fault::Fault;
 use super::parallel::run_all;
 use super::process::{Surroundings, Worker};
 use super::protocol::{Listed, Reply, Request};
-use crate::installation::{Absence, icd_files};
+use crate::drivers::amd::offline;
+use crate::installation::{Absence, icd_files, library_of};
 use crate::model::device_info::DeviceInfo;
 use crate::model::identity::Identity;
+use crate::model::target::{Family, Target};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -17,10 +19,24 @@ pub struct LocalDevice {
     pub identity: Identity,
     /// What code is tuned by.
     pub info: DeviceInfo,
+    /// Its [macros](crate::query::macros).
+    pub macros: Vec<String>,
     /// Its driver's library and configuration, where they were really found.
     pub driver_files: Vec<PathBuf>,
     /// Its driver's `.icd` file, if the machine has several.
     pub icd: Option<PathBuf>,
+    /// Whether it stands for a GPU of other machines.
+    pub is_offline: bool,
+}
+
+impl LocalDevice {
+    /// What its code is for.
+    pub fn target(&self) -> Target {
+        match self.is_offline {
+            true => Target::Portable(Family::Gpu(offline::gpu(&self.identity).into())),
+            false => Target::Device(self.identity.clone()),
+        }
+    }
 }
 
 /// A driver that crashed or hung when it was asked for its devices.
@@ -69,6 +85,21 @@ pub fn survey(timeout: Duration) -> Survey {
     survey
 }
 
+/// The GPUs that AMD's driver can compile for; none if it is not installed.
+pub fn survey_offline(timeout: Duration) -> Result<Vec<LocalDevice>, Unlisted> {
+    let is_amds = |icd: &PathBuf| library_of(icd).is_ok_and(|library| library.contains("amdocl"));
+    let icd = icd_files().into_iter().find(is_amds);
+    let surroundings =
+        Surroundings { icd: icd.as_deref(), is_offline: true, ..Surroundings::default() };
+    let mut survey = Survey::default();
+    survey.add(
+        icd.as_deref(),
+        Worker::start(surroundings, timeout).and_then(|mut it| it.ask(&Request::ListOffline)),
+    );
+    survey.devices.iter_mut().for_each(|device| device.is_offline = true);
+    survey.unlisted.pop().map_or(Ok(survey.devices), Err)
+}
+
 impl Survey {
     fn add(&mut self, icd: Option<&Path>, answer: Result<Reply, Fault>) {
         let fault = match answer {
@@ -83,14 +114,16 @@ impl Survey {
     }
 
     fn add_devices(&mut self, icd: Option<&Path>, devices: Vec<Listed>) {
-        for Listed { identity, info, driver_files } in devices {
+        for Listed { identity, info, macros, driver_files } in devices {
             if !self.devices.iter().any(|known| known.identity == identity) {
                 let driver_files = driver_files.into_iter().map(PathBuf::from).collect();
                 self.devices.push(LocalDevice {
                     identity,
                     info,
+                    macros,
                     driver_files,
                     icd: icd.map(Path::to_owned),
+                    is_offline: false,
                 });
             }
         }

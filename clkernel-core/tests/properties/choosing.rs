@@ -62,7 +62,7 @@ impl Load {
                 device,
                 config,
                 questions: &self.questions,
-                extensions: &|| self.extensions.clone(),
+                macros: &|| self.extensions.clone(),
                 is_alone: !self.is_mixed,
             },
             entries,
@@ -268,12 +268,12 @@ fn portable_code_is_ranked_and_filtered() {
         portable(Family::Ptx { capability: 100 }),
         machine(Format::Cubin, "sm_86"),
         machine(Format::Cubin, "sm_90"),
-        machine(Format::AmdElf, "gfx1030"),
+        portable(Family::Withdrawn { format: Format::AmdElf, level: "gfx1030".into() }),
         made_on(changed(|it| it.device = "NVIDIA H200".into())),
     ];
     let offered = |device: Identity| Load::sharing().offered(&device, &entries);
     assert_eq!(offered(h100()), [6, 4, 1]);
-    assert_eq!(offered(changed(|it| it.architecture = "gfx1030".into())), [5]);
+    assert!(offered(changed(|it| it.architecture = "gfx1030".into())).is_empty());
     let spirv = |versions: &str| Identity {
         il_versions: versions.into(),
         address_bits: 64,

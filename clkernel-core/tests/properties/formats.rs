@@ -8,7 +8,7 @@ use clkernel_core::model::entry::{Code, Entry, Label};
 use clkernel_core::model::identity::Identity;
 use clkernel_core::model::settings::{Scope, Setting};
 use clkernel_core::model::signature::{AddressSpace, argument, signature};
-use clkernel_core::model::target::{Family, Format, Target};
+use clkernel_core::model::target::{Family, Format, Gpu, Target};
 use fastrand::Rng;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -34,13 +34,16 @@ unsafe impl GlobalAlloc for Metered {
 
 fn any_entry(rng: &mut Rng) -> Entry<'static> {
     let text = |rng: &mut Rng| soup(rng, &["a", "é", "\0", "/", "\n", "k"], 6);
-    let target = match rng.bool() {
-        true => {
-            Target::Device(Identity { device: text(rng), environment: vec![text(rng)], ..h100() })
-        }
-        false => {
-            Target::Portable(Family::Machine { format: Format::Cubin, architecture: text(rng) })
-        }
+    let target = match rng.u8(..3) {
+        0 => Target::Portable(Family::Gpu(Box::new(Gpu {
+            format: rng.choice([Format::Native, Format::AmdElf]).unwrap(),
+            name: text(rng),
+            ids: (0..rng.usize(..3)).map(|_| text(rng)).collect(),
+            release: format!("{} {}", text(rng), text(rng)),
+            serves_later: rng.bool(),
+        }))),
+        1 => Target::Device(Identity { device: text(rng), environment: vec![text(rng)], ..h100() }),
+        _ => Target::Portable(Family::Machine { format: Format::Cubin, architecture: text(rng) }),
     };
     let variant = vec![
         Setting::define(&text(rng), text(rng).into()),
@@ -53,6 +56,7 @@ fn any_entry(rng: &mut Rng) -> Entry<'static> {
         recorded: rng.bool(),
         work_group_sizes: vec![[rng.u32(..); 3]],
         notes: clkernel_core::model::entry::Notes {
+            answers: vec![(text(rng), rng.bool())],
             extensions: rng.bool().then(|| vec!["cl_khr_fp64".into()]),
             file: rng.bool().then(|| "kernels/a.cl".into()),
             warnings: vec!["warning: a".into(); rng.usize(..2)],

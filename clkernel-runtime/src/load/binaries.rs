@@ -32,7 +32,7 @@ impl Entries {
                 device: &group.identity,
                 config: &program.config,
                 questions: &program.manifest.device_questions,
-                extensions: &|| query::extensions(group.devices[0]).unwrap_or_default(),
+                macros: &|| query::macros(group.devices[0]),
                 is_alone,
             };
             let plan = choose::plan(&request, &self.summaries);

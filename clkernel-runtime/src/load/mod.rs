@@ -188,7 +188,9 @@ impl Built {
 
     fn cache_portable_code(&mut self) {
         let is_portable = |group: &DeviceGroup| {
-            group.code().is_some_and(|(kind, _)| kind == OriginKind::Portable)
+            group.code().is_some_and(|(kind, code)| {
+                kind == OriginKind::Portable && code.kind.format.needs_compiling()
+            })
         };
         let mut is_spoiled = false;
         for index in 0..self.destination.groups.len() {

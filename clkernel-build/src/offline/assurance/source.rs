@@ -87,6 +87,11 @@ impl Source {
         self.needs_a_device.clone()
     }
 
+    /// Whether a later release of a compiler would give the same results.
+    pub fn suits_any_compiler(&self) -> bool {
+        self.doubt().is_none() && !self.has_floating_point
+    }
+
     /// Why two compilers may read this program differently.
     pub fn doubt(&self) -> Option<Doubt> {
         self.needs_a_device().or_else(|| self.other_doubt.clone())

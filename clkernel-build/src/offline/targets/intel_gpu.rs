@@ -1,72 +1,87 @@
 //! Machine code for one Intel GPU. `ocloc` is the driver's own compiler, so on its own release of
 //! the driver nothing is in doubt.
 
+use super::ocloc_devices::Listing;
 use crate::offline::assurance::Source;
 use crate::offline::backend::{Backend, Input, Output};
 use crate::offline::ir;
 use crate::offline::tools::{Finder, Needs};
 use crate::offline::workbench::{SOURCE, Stop, ToolError, Workbench};
 use clkernel_core::drivers::{self, intel::gpu};
-use clkernel_core::env;
-use clkernel_core::model::target::{Family, Format};
+use clkernel_core::model::target::{Family, Format, Gpu};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 const NEEDS: Needs = Needs::Packages {
     what: "ocloc, the compiler of Intel's GPU driver",
-    debian: "intel-opencl-icd (intel-ocloc from Debian 13 on)",
+    debian: "intel-ocloc (on Debian 12 and Ubuntu 24.04, intel-opencl-icd; Debian 13 has neither)",
     fedora: "intel-ocloc",
-    elsewhere: "install Intel's compute runtime and set CLKERNEL_OCLOC to its ocloc",
+    elsewhere: "install a release of Intel's compute-runtime, and set CLKERNEL_OCLOC to its ocloc",
 };
-/// `ocloc query` writes its answer to a file of the question's name.
-const RELEASE: &str = "OCL_DRIVER_VERSION";
-const QUERY_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Without this, `ocloc` makes code for some GPUs that only Level Zero takes as it is.
+const FOR_OPENCL: [&str; 2] = ["-stateful_address_mode", "bindful"];
 
 pub struct IntelGpu {
     ocloc: PathBuf,
-    gpu: String,
-    /// The driver release that `ocloc` belongs to.
-    release: String,
+    gpu: Gpu,
 }
 
 impl IntelGpu {
-    pub fn find(finder: &mut Finder<'_>, gpu: &str) -> Result<Self, Needs> {
-        let name = finder.variable("CLKERNEL_OCLOC").unwrap_or_else(|| "ocloc".into());
-        let ocloc = finder.executable(name).ok_or(NEEDS)?;
-        let release = release(&ocloc).map_err(|_| NEEDS)?;
-        Ok(Self { ocloc, gpu: gpu.to_owned(), release })
-    }
-
-    fn family_from(&self, takes_later: bool) -> Family {
-        let architecture = gpu::architecture(&self.gpu, &self.release, takes_later);
-        Family::Machine { format: Format::Native, architecture }
+    /// Each GPU that `name` means.
+    pub fn find(
+        finder: &mut Finder<'_>,
+        name: &str,
+        timeout: Duration,
+    ) -> Result<Vec<Self>, Needs> {
+        let ocloc = match finder.variable("CLKERNEL_OCLOC") {
+            Some(named) => finder.executable(named),
+            None => finder.executable("ocloc").or_else(|| finder.latest("ocloc-")),
+        };
+        let ocloc = ocloc.ok_or(NEEDS)?;
+        // `ocloc query` writes its answer to a file.
+        let query = |question, file| {
+            let bench = Workbench::new(timeout)?;
+            bench.step(Command::new(&ocloc).args(["query", question]))?;
+            Ok::<_, ToolError>(
+                bench.read_text(file)?.trim_end_matches(['\0', '\n', '\r']).to_owned(),
+            )
+        };
+        let release = query("OCL_DRIVER_VERSION", "OCL_DRIVER_VERSION")
+            .map_err(|error| Needs::Broken(error.to_string()))?;
+        let backend = |name: &str, ids| {
+            let (name, release) = (name.to_owned(), release.clone());
+            let gpu = Gpu { format: Format::Native, name, ids, release, serves_later: false };
+            Self { ocloc: ocloc.clone(), gpu }
+        };
+        let Ok(listing) = query("SUPPORTED_DEVICES", "ocloc_supported_devices_concat.yaml") else {
+            let name = gpu::name_without_ids(name).ok_or(Needs::Tool {
+                tool: "an ocloc that lists its GPUs",
+                origin: "Intel's current driver; for this one, give the GPU's PCI device id, like \"0x7d55\"",
+            })?;
+            return Ok(vec![backend(&name, Vec::new())]);
+        };
+        let listing = Listing::parse(&listing);
+        let meant =
+            Vec::from_iter(listing.select(name).into_iter().map(|(name, ids)| backend(name, ids)));
+        if meant.is_empty() { Err(Needs::unknown("ocloc", listing.names())) } else { Ok(meant) }
     }
 
     fn command(&self, input: Input<'_>, output: &str) -> Command {
         let mut command = Command::new(&self.ocloc);
-        // A device with such a setting gets no portable code, so the code must have none either.
-        let settings = drivers::named("Intel").variables();
-        for (name, _) in env::all().filter(|(name, _)| settings.is_in_key(name)) {
-            command.env_remove(name);
-        }
+        drivers::remove_settings(&mut command);
         command.env_remove("NEOReadDebugKeys");
         let options = [input.options, &["-cl-kernel-arg-info".to_owned()]].concat().join(" ");
-        command.args(["compile", "-file", SOURCE, "-device", &self.gpu, "-options", &options]);
+        command.args(["compile", "-file", SOURCE, "-device", &self.gpu.name, "-options", &options]);
         command.args(["-output_no_suffix", "-output", output]);
         command
     }
 }
 
-fn release(ocloc: &Path) -> Result<String, ToolError> {
-    let bench = Workbench::new(QUERY_TIMEOUT)?;
-    bench.step(Command::new(ocloc).args(["query", RELEASE]))?;
-    Ok(bench.read_text(RELEASE)?.trim_end_matches(['\0', '\n', '\r']).to_owned())
-}
-
 impl Backend for IntelGpu {
     fn family(&self) -> Family {
-        self.family_from(false)
+        Family::Gpu(self.gpu.clone().into())
     }
 
     fn files(&self) -> Vec<&Path> {
@@ -81,12 +96,18 @@ impl Backend for IntelGpu {
         let text = bench.read_text("front.ll")?;
         Output::new(warnings, ir::kernels(&text), |_| {
             // With the IR inside, a driver that cannot use the code compiles again, and says nothing.
-            bench.step(self.command(input, "code").arg("-exclude_ir"))?;
+            let make = |more: &[&str]| {
+                bench.step(self.command(input, "code").arg("-exclude_ir").args(more))
+            };
+            // Releases and GPUs that have no such choice refuse the option.
+            make(&FOR_OPENCL).or_else(|error| match error {
+                ToolError::Failed(..) => make(&[]),
+                error => Err(error),
+            })?;
             // Later releases of ocloc add the extension.
             let code = bench.read("code").or_else(|_| bench.read("code.bin"))?;
-            let source = Source::read(input.unit, input.options);
-            let is_same_everywhere = source.doubt().is_none() && !source.has_floating_point;
-            Ok((self.family_from(is_same_everywhere), code))
+            let serves_later = Source::read(input.unit, input.options).suits_any_compiler();
+            Ok((Family::Gpu(Gpu { serves_later, ..self.gpu.clone() }.into()), code))
         })
     }
 }

@@ -1,17 +1,18 @@
-//! The targets, each in a file that implements [`Backend`].
+//! The targets, each in a file of its own.
 
 mod amd;
 mod intel_gpu;
 mod nvidia;
+mod ocloc_devices;
 mod spirv;
 
-use super::backend::Backend;
 use super::toolchain::Toolchain;
-use super::tools::{Finder, Missing, Needs};
+use super::tools::{Finder, Missing};
 use crate::cargo::Cargo;
 use clkernel_core::drivers;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// Code to make with no device, for [`Build::target`](crate::Build::target).
 ///
@@ -28,12 +29,13 @@ pub enum Target {
     /// [`Target::Ptx`], and where NVIDIA's driver or `ptxas` is installed, machine code for one architecture
     /// such as `sm_90`.
     Nvidia(String),
-    /// A code object for one AMD architecture such as `gfx1030`. It needs clang, `lld` and ROCm's
-    /// device libraries. **Experimental: it has not been run on a GPU.**
+    /// Machine code for AMD's GPUs: one such as `gfx1030` or `gfx90a:xnack-`, a family such as
+    /// `rdna3` or `gfx11`, or `all`. It needs AMD's OpenCL driver, and no GPU. Code with floating
+    /// point or the device's own macros is offered only to that build of the driver.
     Amd(String),
-    /// Machine code for one Intel GPU, given by a name such as `tgllp` or by a PCI device id such
-    /// as `0x9a49`. It needs `ocloc`. Code with floating point or the device's own macros is
-    /// offered only to the driver release that this `ocloc` belongs to.
+    /// Machine code for Intel's GPUs: one such as `mtl-h` or `0x7d55`, a family such as `xe2`, or
+    /// `all`. It needs `ocloc`. Code with floating point or the device's own macros is offered only
+    /// to the driver release that this `ocloc` belongs to.
     IntelGpu(String),
 }
 
@@ -55,20 +57,42 @@ pub struct Toolchains {
 }
 
 /// Looks for each target's tools.
-pub fn find(targets: &[Target], cargo: &mut Cargo) -> Result<Toolchains, BadName> {
+pub fn find(
+    targets: &[Target],
+    cargo: &mut Cargo,
+    timeout: Duration,
+) -> Result<Toolchains, BadName> {
     let mut wanted = BTreeSet::new();
     for target in targets {
         wanted.extend([target.canonical()?].into_iter().chain(target.stand_in()));
     }
     let (mut finder, mut found, mut missing) = (Finder::new(cargo), Vec::new(), Vec::new());
+    let mut amd = None;
     for target in wanted {
         let name = format!("{target:?}");
-        match (target.backend(&mut finder), target.stand_in()) {
-            (Ok(backend), _) => found.push(Toolchain::new(backend)),
+        let toolchains = match &target {
+            Target::SpirV => spirv::SpirV::find(&mut finder).map(|it| vec![Toolchain::new(it)]),
+            Target::Ptx => nvidia::Ptx::find(&mut finder).map(|it| vec![Toolchain::new(it)]),
+            Target::Nvidia(name) => {
+                nvidia::Cubin::find(&mut finder, name).map(|it| vec![Toolchain::new(it)])
+            }
+            Target::Amd(name) => {
+                (amd.get_or_insert_with(|| amd::survey(&mut finder, timeout)).as_ref())
+                    .map_err(Clone::clone)
+                    .and_then(|all| amd::select(name, all))
+                    .map(|devices| devices.into_iter().map(Toolchain::of_device).collect())
+            }
+            Target::IntelGpu(name) => intel_gpu::IntelGpu::find(&mut finder, name, timeout)
+                .map(|gpus| gpus.into_iter().map(Toolchain::new).collect()),
+        };
+        match (toolchains, target.stand_in()) {
+            (Ok(toolchains), _) => found.extend(toolchains),
             (Err(needs), Some(_)) => missing.push(Missing::MachineCode(name, needs)),
             (Err(needs), None) => missing.push(Missing::Target(name, needs)),
         }
     }
+    let mut seen = HashSet::new();
+    found.retain(|toolchain: &Toolchain| seen.insert(toolchain.target()));
     let watched = finder.into_watched(!missing.is_empty());
     if !missing.is_empty() {
         // Only then: an editor and a terminal often differ in it, and would rebuild in turns.
@@ -86,33 +110,18 @@ impl Target {
             Self::Nvidia(name) => drivers::nvidia::capability(name)
                 .map(|_| self.clone())
                 .ok_or_else(|| bad(name, "NVIDIA architecture", "\"sm_90\"")),
-            Self::Amd(name) => amd::is_architecture(name)
-                .then(|| self.clone())
-                .ok_or_else(|| bad(name, "AMD architecture", "\"gfx1030\"")),
-            Self::IntelGpu(name) => {
-                drivers::intel::gpu::canonical(name).map(Self::IntelGpu).ok_or_else(|| {
-                    bad(
-                        name,
-                        "Intel GPU that clkernel knows",
-                        "\"tgllp\", or give its PCI device id, like \"0x9a49\"",
-                    )
-                })
-            }
+            Self::Amd(name) => Some(name.to_lowercase())
+                .filter(|name| drivers::amd::offline::is_name(name))
+                .map(Self::Amd)
+                .ok_or_else(|| {
+                    bad(name, "AMD GPU", "\"gfx1030\", \"gfx90a:xnack-\", \"rdna3\" or \"all\"")
+                }),
+            Self::IntelGpu(name) => Ok(Self::IntelGpu(name.to_lowercase())),
         }
     }
 
     /// The target that comes with this one, and serves its devices if its own code is absent.
     fn stand_in(&self) -> Option<Self> {
         matches!(self, Self::Nvidia(_)).then_some(Self::Ptx)
-    }
-
-    fn backend(&self, finder: &mut Finder<'_>) -> Result<Box<dyn Backend>, Needs> {
-        Ok(match self {
-            Self::SpirV => Box::new(spirv::SpirV::find(finder)?),
-            Self::Ptx => Box::new(nvidia::Ptx::find(finder)?),
-            Self::Nvidia(architecture) => Box::new(nvidia::Cubin::find(finder, architecture)?),
-            Self::Amd(architecture) => Box::new(amd::Amd::find(finder, architecture)?),
-            Self::IntelGpu(gpu) => Box::new(intel_gpu::IntelGpu::find(finder, gpu)?),
-        })
     }
 }

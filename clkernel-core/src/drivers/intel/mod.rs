@@ -5,7 +5,8 @@ pub mod gpu;
 use super::driver::{Configuration, Driver, Variables};
 use crate::cl::Device;
 use crate::model::identity::Identity;
-use crate::model::target::Format;
+use crate::model::target::{Format, Gpu};
+use std::cmp::Ordering;
 
 const CL_DEVICE_ID_INTEL: u32 = 0x4251;
 /// The settings of `cl.cfg` that are on as it is shipped. All others are absent, off or empty.
@@ -73,8 +74,12 @@ impl Driver for Intel {
         Some(format!("{:#06x}", device.number(CL_DEVICE_ID_INTEL).ok()?))
     }
 
-    fn takes_machine_code(&self, device: &Identity, format: Format, architecture: &str) -> bool {
-        format == Format::Native && gpu::takes(device, architecture)
+    fn is_the_gpu(&self, device: &Identity, gpu: &Gpu) -> bool {
+        gpu.format == Format::Native && device.is_gpu() && gpu::has_id(gpu, &device.architecture)
+    }
+
+    fn compare_releases(&self, ours: &str, theirs: &str) -> Option<Ordering> {
+        gpu::compare_releases(ours, theirs)
     }
 }
 
