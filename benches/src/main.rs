@@ -2,9 +2,11 @@
 
 mod checking;
 mod code_bases;
+mod gpu_drivers;
 mod growth;
-mod intel_gpu;
+
 mod launches;
+mod reach;
 mod running;
 mod start_up;
 
@@ -30,7 +32,9 @@ fn main() -> ExitCode {
         ("embedded", start_up::embedded),
         ("cache", start_up::cache),
         ("running", running::against_source),
-        ("intel-gpu", intel_gpu::load),
+        ("intel-gpu", gpu_drivers::intel),
+        ("amd", gpu_drivers::amd),
+        ("reach", reach::table),
         ("export", start_up::export),
         ("launches", launches::launches),
         ("bindings", launches::generating),

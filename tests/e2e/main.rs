@@ -1,5 +1,6 @@
 //! End-to-end tests. Each builds a small crate with cargo and runs it on real drivers.
 
+mod amd;
 mod building;
 mod cache;
 mod command;

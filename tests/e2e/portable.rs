@@ -1,11 +1,11 @@
 //! Code made with no device.
 
 use clkernel_core::format::open_entry;
+use clkernel_core::model::entry::Entry;
 use clkernel_core::model::target::Format;
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Executable, Fixture, Run, files_in, intel_gpu, scratch, suites};
 use expect_test::expect;
-use std::process::Command;
 
 /// Asserts that every kernel gives a source build's result, and returns the programs that did
 /// not come as portable code.
@@ -22,17 +22,20 @@ pub fn left_to_source(app: &Executable, driver: Driver) -> Vec<String> {
         .collect()
 }
 
-/// The code of this form that the last build embedded.
-fn embedded(fixture: &Fixture, format: Format) -> Vec<(String, Vec<u8>)> {
+/// The entries that the last build embedded, by program.
+pub fn entries(fixture: &Fixture) -> Vec<Entry<'static>> {
     let files =
         files_in(&fixture.out_dirs()[0]).into_iter().map(|file| std::fs::read(file).unwrap());
-    let entries = files
-        .filter_map(|bytes| Some(open_entry(&bytes).ok()?.into_owned()))
-        .filter(|entry| entry.codes[0].kind.format == format);
-    let mut codes: Vec<_> =
-        entries.map(|entry| (entry.label.program, entry.codes[0].bytes.to_vec())).collect();
-    codes.sort();
-    codes
+    let mut entries =
+        Vec::from_iter(files.filter_map(|bytes| Some(open_entry(&bytes).ok()?.into_owned())));
+    entries.sort_by_key(|entry| entry.label.title());
+    entries
+}
+
+/// Their code of this form.
+fn embedded(fixture: &Fixture, format: Format) -> Vec<(String, Vec<u8>)> {
+    let entries = entries(fixture).into_iter().filter(|entry| entry.codes[0].kind.format == format);
+    entries.map(|entry| (entry.label.program, entry.codes[0].bytes.to_vec())).collect()
 }
 
 #[test]
@@ -146,30 +149,6 @@ fn the_drivers_own_assembler_needs_no_gpu_and_no_ptxas() {
 }
 
 #[test]
-fn amd_code_is_a_linked_object_with_descriptors_and_metadata() {
-    let fixture = suites::conformance("portable-amd", r#".target(Target::Amd("gfx1030".into()))"#);
-    fixture.build(&[]).reads(expect![[r#"
-        warning: portable-amd@0.1.0: device_macros.cl on code object for gfx1030: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16
-    "#]]);
-    let (codes, folder) = (embedded(&fixture, Format::AmdElf), scratch());
-    assert_eq!(codes.len(), 9);
-    let file = folder.path().join("memory.so");
-    std::fs::write(&file, &codes.iter().find(|(name, _)| name == "memory.cl").unwrap().1).unwrap();
-    let described = Command::new("readelf").args(["-hsnW"]).arg(file).output().unwrap();
-    let described = String::from_utf8_lossy(&described.stdout);
-    for expected in [
-        "DYN (Shared object",
-        "AMD GPU",
-        "gfx1030",
-        "barriers.kd",
-        "constants.kd",
-        "NT_AMDGPU_METADATA",
-    ] {
-        assert!(described.contains(expected), "{expected} is not in {described}");
-    }
-}
-
-#[test]
 fn clang_finds_a_typo_and_a_missing_tool_says_how_to_install_it() {
     let fixture = Fixture::new(
         "portable-tools",
@@ -256,7 +235,7 @@ fn intel_gpu_code_goes_to_its_own_gpu_and_driver_and_is_never_compiled_again() {
 }
 
 /// The contents of a 64-bit ELF file's section.
-fn section<'a>(elf: &'a [u8], name: &str) -> Option<&'a [u8]> {
+pub fn section<'a>(elf: &'a [u8], name: &str) -> Option<&'a [u8]> {
     let number = |at: usize, len: usize| {
         elf[at..at + len].iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte))
     };
@@ -297,7 +276,7 @@ fn ocloc_finds_a_typo_and_is_noticed_when_it_is_installed() {
     let (fixture, tools) =
         (Fixture::new("portable-ocloc", r#".target(Target::IntelGpu("xe".into()))"#), scratch());
     fixture.kernel("a.cl", "", "widht");
-    intel_gpu::build(&fixture).fails().has(r#""xe" is no Intel GPU that clkernel knows"#);
+    intel_gpu::build(&fixture).fails().has("give the GPU's PCI device id");
     intel_gpu::build(fixture.calls(TIGER_LAKE))
         .fails()
         .times(1, "undeclared identifier 'widht'")

@@ -68,28 +68,30 @@ impl Driver {
 
 /// The fault layer, compiled once for each process.
 pub fn layer() -> &'static Path {
-    static LAYER: Lazy<PathBuf> = Lazy::new(|| {
-        let folder = crate::fixture_target();
-        std::fs::create_dir_all(&folder).unwrap();
-        let (library, fresh) =
-            (folder.join("layer.so"), folder.join(format!("layer-{}.so", std::process::id())));
-        let host = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
-        let compiler = cc::Build::new()
-            .host(&host)
-            .target(&host)
-            .opt_level(1)
-            .debug(false)
-            .cargo_metadata(false)
-            .get_compiler();
-        let source = crate::workspace().join("tests/layer/layer.c");
-        let status = compiler
-            .to_command()
-            .args(["-shared", "-Werror", "-o"])
-            .args([&fresh, &source])
-            .status();
-        assert!(status.unwrap().success(), "the layer does not compile; run scripts/setup all");
-        std::fs::rename(fresh, &library).unwrap();
-        library
-    });
+    static LAYER: Lazy<PathBuf> = Lazy::new(|| shared_library("layer/layer.c", |_| {}));
     &LAYER
+}
+
+/// Compiles a C file below `tests`.
+pub(crate) fn shared_library(source: &str, adjust: impl FnOnce(&mut cc::Build)) -> PathBuf {
+    let (folder, source) = (crate::fixture_target(), crate::workspace().join("tests").join(source));
+    std::fs::create_dir_all(&folder).unwrap();
+    let library = folder.join(source.file_name().unwrap()).with_extension("so");
+    let fresh = library.with_extension(format!("{}.so", std::process::id()));
+    let (host, mut build) =
+        (format!("{}-unknown-linux-gnu", std::env::consts::ARCH), cc::Build::new());
+    adjust(build.host(&host).target(&host).opt_level(1).debug(false).cargo_metadata(false));
+    let status = build
+        .get_compiler()
+        .to_command()
+        .args(["-shared", "-Werror", "-o"])
+        .args([&fresh, &source])
+        .status();
+    assert!(
+        status.unwrap().success(),
+        "{} does not compile; run scripts/setup all",
+        source.display()
+    );
+    std::fs::rename(fresh, &library).unwrap();
+    library
 }

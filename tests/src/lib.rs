@@ -1,6 +1,7 @@
 //! What the end-to-end tests and the benchmarks share: drivers, fixture crates and their runs.
 //! `scripts/setup` installs what they need.
 
+pub mod amd;
 mod drivers;
 mod fixture;
 pub mod gpu_kit;

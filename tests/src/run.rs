@@ -119,6 +119,16 @@ impl Run {
         self
     }
 
+    /// Lays the libraries of an unpacked Debian release over the machine's, for this command alone.
+    pub fn with_libraries_of(self, root: &Path) -> Self {
+        assert!(root.exists(), "{} is absent; run scripts/setup", root.display());
+        let script = r#"mount -t overlay overlay -o "ro,lowerdir=$0/usr/lib:/usr/lib" /usr/lib && exec "$@""#;
+        self.through(
+            "unshare",
+            &["--map-root-user", "--mount", "sh", "-c", script, root.to_str().unwrap()],
+        )
+    }
+
     /// Has the layer inject faults.
     pub fn faults(self, faults: &str) -> Self {
         self.env("LAYER_FAULTS", faults)

@@ -53,6 +53,29 @@ fn debian(package: &str, folder: &str) -> PathBuf {
     unpacked.join(folder)
 }
 
+/// What darktable builds its kernels with on a device of an unknown vendor.
+pub const DARKTABLE_OPTIONS: &str = "-w -DUNKNOWN=1";
+
+/// Three code bases, one after the other, with these calls in build.rs. Some of piglit's programs
+/// are meant to fail, or need options of their own.
+pub fn real(name: &str, calls: &str) -> impl Iterator<Item = (&'static str, Fixture)> {
+    ["darktable", "ec-gpu-gen", "piglit"].into_iter().map(move |base| {
+        let mut fixture = match base {
+            "darktable" => darktable(name),
+            "ec-gpu-gen" => return (base, ec_gpu_field(name, calls)),
+            _ => Fixture::new(name, &format!("{calls}.strictness(Strictness::Lenient)")),
+        };
+        if base == "darktable" {
+            fixture.calls(&format!(".option({DARKTABLE_OPTIONS:?}){calls}"));
+        } else {
+            let programs = debian("piglit", "usr/lib/x86_64-linux-gnu/piglit/tests/cl/program");
+            copy_tree(&programs, &fixture.root.join("kernels"));
+        }
+        fixture.set_release(false);
+        (base, fixture)
+    })
+}
+
 /// darktable's kernels, unchanged, as a release build.
 pub fn darktable(name: &str) -> Fixture {
     let fixture = Fixture::new(name, r#".option("-w -DUNKNOWN=1")"#).release();

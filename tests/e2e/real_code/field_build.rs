@@ -28,5 +28,9 @@ impl ec_gpu::GpuField for Mersenne {
 
 fn main() {
     let source = ec_gpu_gen::SourceBuilder::new().add_fft::<Mersenne>().build_32_bit_limbs();
+    // For a plain build to compare with.
+    let plain = std::path::Path::new(&std::env::var_os("OUT_DIR").unwrap()).join("plain");
+    std::fs::create_dir_all(&plain).unwrap();
+    std::fs::write(plain.join("field.cl"), &source).unwrap();
     clkernel_build::Build::new().source("field.cl", source).compile();
 }

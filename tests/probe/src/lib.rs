@@ -15,6 +15,7 @@
 //! | `allocations` | `NAME COUNT`, of the allocations that a second creation of `k` makes |
 //! | `lost` | `NAME = VALUE` before and after `--folder` is deleted, from launches of two shapes |
 //! | `plain` | `plain = VALUE`, from `clBuildProgram` on `--file=PATH` with each `--option=` |
+//! | `export` | nothing; the binary of a plain build of each `--file=` that builds goes to `FILE.bin` |
 //! | `time`, `compare` | timings; see `timing.rs` |
 
 mod digest;
@@ -98,6 +99,7 @@ fn dispatch(all: Programs) -> Result {
         "list" => programs.iter().for_each(|program| println!("{}", program.name())),
         "rounds" => rounds(&programs)?,
         "plain" => plain()?,
+        "export" => export_plain()?,
         "compare" => timing::compare()?,
         "time" => timing::time(&programs, &context()?)?,
         _ => in_context(&command, &programs, &context()?)?,
@@ -253,6 +255,19 @@ fn plain() -> Result {
     Ok(())
 }
 
+fn export_plain() -> Result {
+    let (context, options) = (context()?, flags("option").join(" "));
+    for file in flags("file") {
+        let text = String::from_utf8_lossy(&std::fs::read(&file)?).into_owned();
+        if let Ok(program) =
+            opencl3::program::Program::create_and_build_from_source(&context, &text, &options)
+        {
+            std::fs::write(file + ".bin", &program.get_binaries()?[0])?;
+        }
+    }
+    Ok(())
+}
+
 /// A queue on one device.
 pub fn queue(context: &Context, device: cl_device_id) -> Result<CommandQueue> {
     let own =
@@ -350,6 +365,8 @@ fn rounds(programs: &[Program]) -> Result {
         }
         drop((loaded, program));
         if round == 0 || round == count - 1 {
+            // The thread that watches PoCL's folders lets go of one at its next tick.
+            std::thread::sleep(std::time::Duration::from_millis(300));
             held.push(memory::in_use());
         }
     }
