@@ -61,6 +61,7 @@ struct Object {
 
 impl Objects {
     /// The object for a launch on a driver whose generic code we run at first.
+    #[cold]
     fn choose(
         &mut self,
         loaded: &Loaded,
@@ -199,9 +200,14 @@ impl Ready {
 
         // Nothing can panic between setting an argument and noting it.
         let mut locked = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
-        let Object { kernel, words } = match locked.warm_up {
-            None => &mut locked.first,
-            Some(_) => locked.choose(loaded, name, grid, local)?,
+        let Object { kernel, words } = match &mut *locked {
+            Objects { warm_up: None, first, .. } => first,
+            Objects { warm_up: Some(it), specializing: Some(Some(object)), .. }
+                if it.is_over_for_good() =>
+            {
+                object
+            }
+            objects => objects.choose(loaded, name, grid, local)?,
         };
         let (object, kernel) = (&*kernel, kernel.get());
         // SAFETY: the caller's promise, and the lock is held.

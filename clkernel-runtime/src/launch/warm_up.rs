@@ -20,9 +20,14 @@ pub(super) struct WarmUp {
 }
 
 impl WarmUp {
+    /// Whether every shape counts as running now, so that no launch needs noting.
+    pub fn is_over_for_good(&self) -> bool {
+        self.launches.len() == MANY_LAUNCHES
+    }
+
     /// Notes a launch, and says whether the kernel keeps running in this shape.
     pub fn is_over(&mut self, grid: &Grid, local: Option<Extent>, now: Instant) -> bool {
-        if self.launches.len() == MANY_LAUNCHES {
+        if self.is_over_for_good() {
             return true;
         }
         let shape = local.unwrap_or(grid.global);
