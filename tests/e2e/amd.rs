@@ -52,7 +52,7 @@ pub fn compare(fixture: &Fixture, folder: &Path, gpu: &str, options: &str) -> (u
 #[test]
 fn the_code_is_a_source_builds_byte_for_byte() {
     let calls = format!(
-        r#".target(Target::Amd("{MI200}".into())){RDNA3}.option("-Werror").vendor_option("AMD", "-cl-fast-relaxed-math")"#
+        r#".target(Target::Amd("{MI200}".into())){RDNA3}.bindings().option("-Werror").vendor_option("AMD", "-cl-fast-relaxed-math")"#
     );
     let fixture = Fixture::new("amd-equal", &calls);
     fixture.kernel("divides.cl", "", "as_uint(sqrt(as_float(out[1])) / as_float(out[2]))");

@@ -45,7 +45,11 @@ pub fn build(kit: &Path) {
     );
     ship("darktable", darktable);
     ship("field", suites::ec_gpu_field("gpu-field", &prebuilt));
-    ship("vanity", suites::nano_vanity("gpu-vanity", &prebuilt));
+    // Without this, NVIDIA's compiler refuses it in a plain build too.
+    ship(
+        "vanity",
+        suites::nano_vanity("gpu-vanity", &format!(r#"{prebuilt}.option("-cl-std=CL1.2")"#)),
+    );
 
     // An instruction that came with sm_75.
     let newer = Fixture::new("gpu-newer", &prebuilt);
