@@ -110,17 +110,18 @@ impl Unpacked {
             own_objects,
             kernels,
         };
-        if fs::File::open(&unpacked.folder)
+        let is_new = fs::File::open(&unpacked.folder)
             .and_then(|it| it.set_modified(SystemTime::now()))
-            .is_err()
-        {
+            .is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
+        if is_new {
             evict(&cache_folder(), kib as u64);
-        }
-        if !has_bitcode {
+        } else if !has_bitcode {
             let _ = fs::remove_file(unpacked.path_of(BITCODE));
         }
         let differs = |file: &&File<'_>| {
-            !files::read(&unpacked.path_of(file.path)).is_ok_and(|bytes| bytes == *file.bytes)
+            is_new
+                || !files::read(&unpacked.path_of(file.path))
+                    .is_ok_and(|bytes| bytes == *file.bytes)
         };
         let written = binary.files().filter(differs).try_for_each(|file| unpacked.write_file(file));
         written.inspect_err(|_| unpacked.discard())?;
