@@ -115,13 +115,14 @@ impl Unpacked {
             .is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
         if is_new {
             evict(&cache_folder(), kib as u64);
+            if unpacked.write_all_at_once(&binary).is_ok() {
+                return Ok((binary.to_bytes(), unpacked));
+            }
         } else if !has_bitcode {
             let _ = fs::remove_file(unpacked.path_of(BITCODE));
         }
         let differs = |file: &&File<'_>| {
-            is_new
-                || !files::read(&unpacked.path_of(file.path))
-                    .is_ok_and(|bytes| bytes == *file.bytes)
+            !files::read(&unpacked.path_of(file.path)).is_ok_and(|bytes| bytes == *file.bytes)
         };
         let written = binary.files().filter(differs).try_for_each(|file| unpacked.write_file(file));
         written.inspect_err(|_| unpacked.discard())?;
@@ -130,6 +131,19 @@ impl Unpacked {
 
     fn path_of(&self, path: &str) -> PathBuf {
         self.folder.join(path.trim_start_matches('/'))
+    }
+
+    /// One rename is faster than one for each file. It fails if another load was quicker.
+    fn write_all_at_once(&self, binary: &Binary<'_>) -> io::Result<()> {
+        let draft = self.folder.with_extension(files::unique_word());
+        let write = |file: &File<'_>| {
+            let path = draft.join(file.path.trim_start_matches('/'));
+            os::create_private_folder(path.parent().unwrap_or(&draft))?;
+            fs::write(path, &file.bytes)
+        };
+        let written =
+            binary.files().try_for_each(write).and_then(|()| fs::rename(&draft, &self.folder));
+        written.inspect_err(|_| drop(fs::remove_dir_all(&draft)))
     }
 
     fn write_file(&self, file: &File<'_>) -> Result<(), UnpackError> {
