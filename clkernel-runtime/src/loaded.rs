@@ -136,11 +136,13 @@ impl Loaded {
     /// The same kernel as the driver specialises it, if it may.
     pub(crate) fn specializing_kernel(&self, name: &str) -> Option<Kernel> {
         let kernel = self.stage().specializing()?.kernel(name).ok()?;
-        let message = format_args!(
-            "{}: `{name}` keeps running, so the driver now compiles for its shapes",
-            self.name()
+        let program = self.name();
+        environment::report(
+            log::Level::Info,
+            format_args!(
+                "{program}: `{name}` keeps running, so the driver now compiles for its shapes"
+            ),
         );
-        environment::report(log::Level::Info, message);
         Some(Kernel::new(kernel.into_raw()))
     }
 
