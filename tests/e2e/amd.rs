@@ -124,7 +124,7 @@ fn other_gpus_settings_and_compilers_build_the_source_and_say_why() {
 
         int.cl Source: built from source in [time] (code object for gfx90a:sramecc+:xnack-, driver 3590.0 HSA comgr2 or later does not fit: GPU_ENABLE_WGP_MODE=0 changes what the driver compiles)
 
-        int.cl Source: built from source in [time] (the driver refused the portable code object: clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE (-11); code object for gfx90a:sramecc-:xnack-, driver 3590.0 HSA comgr2 or later does not fit: this device is gfx90a:sramecc+:xnack-; code object for gfx90a:xnack-, driver 3590.0 HSA comgr2 or later does not fit: this device is gfx90a:sramecc+:xnack-)
+        int.cl Source: built from source in [time] (the driver refused the portable code object: clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE (-11))
 
         images.cl Source: built from source in [time] (code object for gfx90a:sramecc+:xnack-, driver 3590.0 HSA comgr2 does not fit: this device differs in `__IMAGE_SUPPORT__`, which the source asks about)
         int.cl Portable: loaded portable code object in [time] ()

@@ -259,7 +259,7 @@ fn settings_that_are_not_understood_are_reported_with_those_that_are() {
         error: a.cl: define "A": the value "1\ncargo:rustc-cfg=x" must be one line, with no NUL, unclosed comment or final backslash
         error: a.cl: option "-I kernels": the driver may not read files, because no key would cover them; name header folders with `.include(path)` in build.rs
         error: a.cl: the work-group size [64, 0, 0] is not valid; use 1 for a dimension that a launch lacks
-        error: "-o x" is no AMD architecture; write it like "gfx1030"
+        error: "-o x" is no AMD GPU; write it like "gfx1030", "gfx90a:xnack-", "rdna3" or "all"
         error: a.cl: "cl_khr_fp16 cl_khr_fp64" is no extension's name; write it like "cl_khr_fp16", one for each `.requires`
         error: a.cl: define "1A": the name must be a C identifier, such as `TILE` or `SQUARE(x)`
     "#]].assert_eq(&errors.concat());

@@ -41,8 +41,8 @@ fn the_example_the_command_and_the_builds_log_tell_four_causes_apart() {
         error: no OpenCL device: the OpenCL loader finds no driver in [tmp]/none. Install one:
           any CPU    Debian, Ubuntu: apt install pocl-opencl-icd     Fedora: dnf install pocl
           NVIDIA     NVIDIA's graphics driver
-          AMD        ROCm's rocm-opencl-runtime, or apt install mesa-opencl-icd
-          Intel GPU  apt install intel-opencl-icd
+          AMD        ROCm's rocm-opencl-runtime, or apt install rocm-opencl-icd or mesa-opencl-icd
+          Intel GPU  apt install intel-opencl-icd; on Debian 13, a release of Intel's compute-runtime
         error: no OpenCL device: the driver that [tmp]/broken/gone.icd names fails to load: libgone.so.1: cannot open shared object file: No such file or directory. Reinstall it, or delete that file
         error: no OpenCL device: the driver rusticl has no device: it lists none until RUSTICL_ENABLE names one, such as radeonsi, iris or llvmpipe
     "#]].assert_eq(&said.concat());

@@ -196,7 +196,6 @@ fn the_plan_has_every_candidate_in_the_order_that_a_load_tries_them() {
         cache, revision 3
         cache, revision 2
         cache, revision 1
-        cache, made from portable code
         Portable { entry: 4, code: 0 }
         cache, made from portable code
         Portable { entry: 1, code: 0 }
@@ -359,14 +358,12 @@ fn each_nvidia_card_is_offered_its_own_architectures_code_alone() {
         cache, revision 3
         cache, revision 2
         cache, revision 1
-        cache, made from portable code
         Portable { entry: 0, code: 1 }
 
         - embedded binary is for device NVIDIA H100, this is another
         cache, revision 3
         cache, revision 2
         cache, revision 1
-        cache, made from portable code
         Portable { entry: 0, code: 2 }
 
         - embedded binary is for device NVIDIA H100, this is another
