@@ -3,21 +3,23 @@
 use crate::failure::Failure;
 use crate::machine::Machine;
 use crate::output::{entries, say, size};
+use cargo_clkernel::scan::Contents;
+use clkernel_build::drivers::{Architectures, nvidia};
+use clkernel_build::prebuilt::{check_revision, stored_labels};
+use clkernel_build::reach::device_questions;
+use clkernel_build::workers::{Job, LocalDevice, Outcome, Runner, run_all};
 use clkernel_core::digest::Digest;
-use clkernel_core::drivers::{self, Architectures};
-use clkernel_core::format::{self, scan::Contents};
-use clkernel_core::include;
-use clkernel_core::model::entry::Summary;
-use clkernel_core::program::{Program, Recipe};
+use clkernel_core::model::Summary;
+use clkernel_core::program::{EmbeddedProgram, Recipe};
 use clkernel_core::storage::prebuilt;
-use clkernel_core::workers::{Job, LocalDevice, Outcome, Runner, run_all};
+use clkernel_core::{drivers, format};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// One entry to make.
 pub struct Task<'a> {
-    pub program: &'a Program<'a>,
+    pub program: &'a EmbeddedProgram<'a>,
     pub recipe: Recipe,
     pub device: &'a LocalDevice,
 }
@@ -89,9 +91,8 @@ impl Batch<'_> {
     fn make(&self, task: &Task<'_>, embedded: &HashMap<Digest, &[u8]>, runner: &Runner) -> Done {
         let (Task { program, recipe, device }, started) = (task, Instant::now());
         let usable = || {
-            recipe
-                .stored_labels()
-                .filter(|label| program.check_revision(&label.variant, label).is_ok())
+            stored_labels(recipe)
+                .filter(|label| check_revision(program, &label.variant, label).is_ok())
         };
         let stored = usable().find_map(|label| prebuilt::get(self.out, &label));
         let summary = stored.as_ref().and_then(|bytes| format::peek_entry(bytes).ok());
@@ -109,7 +110,7 @@ impl Batch<'_> {
             device,
             earlier,
             driver_cache: self.driver_cache,
-            architectures: &architectures,
+            architectures: Some(&architectures),
         };
         match runner.run(&job) {
             Outcome::Compiled { entry: None, .. } => Done::NoKernel,
@@ -144,10 +145,10 @@ impl Batch<'_> {
         let has_architectures = match architectures {
             Architectures::Own => true,
             Architectures::All => false,
-            Architectures::Named { names } => names.iter().all(has),
+            Architectures::Named(names) => names.iter().all(has),
         };
         let has_new_launches =
-            self.driver_cache.is_some() && drivers::of(&task.device.identity).exports_its_cache();
+            self.driver_cache.is_some() && drivers::of(&task.device.identity).compiles_at_launch;
         stored.label.covers(wanted)
             && stored.label.recorded >= wanted.recorded
             && (wanted.notes.chosen.is_none() || wanted.notes.chosen == stored.label.notes.chosen)
@@ -163,22 +164,19 @@ impl Batch<'_> {
         task: &Task<'_>,
         stored: Option<&Summary>,
     ) -> (Architectures, Option<String>) {
-        let driver = drivers::of(&task.device.identity);
         let kept = stored.iter().flat_map(|it| &it.codes).filter_map(|it| it.architecture.clone());
         let mut names: BTreeSet<String> = kept.collect();
         match self.architectures {
-            _ if !driver.makes_other_architectures() => return (Architectures::Own, None),
+            _ if !nvidia::is_a_card(&task.device.identity) => return (Architectures::Own, None),
             Architectures::Own if names.is_empty() => return (Architectures::Own, None),
-            Architectures::Named { names: given } => names.extend(
+            Architectures::Named(given) => names.extend(
                 given.iter().filter(|it| drivers::nvidia::capability(it).is_some()).cloned(),
             ),
             Architectures::Own | Architectures::All => {}
         }
         // The source has been compiled with this card's answers.
-        let questions =
-            task.program.unit(&task.recipe.flags).map(|it| include::device_questions(it.walk()));
-        let mut questions = Vec::from_iter(questions.unwrap_or_default());
-        questions.retain(|question| driver.is_about_the_architecture(question));
+        let mut questions = Vec::from_iter(device_questions(task.program, &task.recipe.flags));
+        questions.retain(|question| drivers::nvidia::is_about_the_compiler(question));
         match self.architectures {
             _ if !questions.is_empty() => {
                 let why =
@@ -186,7 +184,7 @@ impl Batch<'_> {
                 (Architectures::Own, Some(format!("{why}: {}", questions.join(", "))))
             }
             Architectures::All => (Architectures::All, None),
-            _ => (Architectures::Named { names: Vec::from_iter(names) }, None),
+            _ => (Architectures::Named(Vec::from_iter(names)), None),
         }
     }
 }

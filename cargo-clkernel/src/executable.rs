@@ -1,9 +1,9 @@
 //! The programs in an executable.
 
 use crate::failure::{Damage, Failure};
-use clkernel_core::format::scan::Contents;
-use clkernel_core::model::sources::FileRef;
-use clkernel_core::program::Program;
+use cargo_clkernel::scan::Contents;
+use clkernel_core::model::FileRef;
+use clkernel_core::program::{EmbeddedProgram, paste};
 use std::path::Path;
 use std::{fs, io};
 
@@ -19,11 +19,12 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 pub fn programs<'a>(
     contents: &'a Contents<'_>,
     path: &Path,
-) -> Result<(Vec<Program<'a>>, Vec<Damage>), Failure> {
+) -> Result<(Vec<EmbeddedProgram<'a>>, Vec<Damage>), Failure> {
     let mut damage: Vec<Damage> = contents.damage.iter().copied().map(Damage::Record).collect();
     let mut programs = Vec::new();
     for manifest in &contents.manifests {
-        let program = Program::open(manifest, &contents.records).map_err(Damage::Settings);
+        let program = EmbeddedProgram::open(manifest, &contents.records, Some(paste))
+            .map_err(Damage::Settings);
         match program.and_then(|program| source_size(contents, &program).map(|_| program)) {
             Ok(program) => programs.push(program),
             Err(why) => damage.push(why),
@@ -42,13 +43,16 @@ pub fn programs<'a>(
 pub fn sound_programs<'a>(
     contents: &'a Contents<'_>,
     path: &Path,
-) -> Result<Vec<Program<'a>>, Failure> {
+) -> Result<Vec<EmbeddedProgram<'a>>, Failure> {
     let (programs, damage) = programs(contents, path)?;
     if damage.is_empty() { Ok(programs) } else { Err(Failure::Damaged(path.to_owned(), damage)) }
 }
 
 /// The stored size of a program's files, shared headers included.
-pub fn source_size(contents: &Contents<'_>, program: &Program<'_>) -> Result<usize, Damage> {
+pub fn source_size(
+    contents: &Contents<'_>,
+    program: &EmbeddedProgram<'_>,
+) -> Result<usize, Damage> {
     let name = &program.manifest.name;
     let headers = program.headers().map_err(|flaw| Damage::Headers(name.clone(), flaw))?;
     let size = |file: &FileRef| {

@@ -1,12 +1,14 @@
 //! Why the command failed, and the exit code for that.
 
+use cargo_clkernel::scan;
+use clkernel_build::workers::Fault;
 use clkernel_core::env::NotUnderstood;
-use clkernel_core::format::{Flaw, scan};
+use clkernel_core::format::Flaw;
 use clkernel_core::installation::Absence;
-use clkernel_core::model::flags::BadSetting;
-use clkernel_core::storage::cache::CacheError;
+use clkernel_core::lists::joined;
+use clkernel_core::model::BadSetting;
+use clkernel_core::storage::CacheError;
 use clkernel_core::storage::prebuilt::WriteError;
-use clkernel_core::workers::Fault;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -15,7 +17,7 @@ use std::process::ExitStatus;
 pub enum Failure {
     #[error(transparent)]
     Variable(#[from] NotUnderstood),
-    #[error("no OpenCL device: {}", lines(.0, "\n"))]
+    #[error("no OpenCL device: {}", joined(.0, "\n"))]
     NoDevice(Vec<Absence>),
     #[error("no OpenCL device: CLKERNEL_DEVICES leaves out every one")]
     NoneSelected,
@@ -29,7 +31,7 @@ pub enum Failure {
     File { verb: &'static str, path: PathBuf, error: io::Error },
     #[error("cannot write the output: {0}")]
     Output(io::Error),
-    #[error("{} is damaged:\n  {}", .0.display(), lines(.1, "\n  "))]
+    #[error("{} is damaged:\n  {}", .0.display(), joined(.1, "\n  "))]
     Damaged(PathBuf, Vec<Damage>),
     #[error("{} holds no clkernel program. Only programs that `program!` or `programs!` names are in an \
              executable, and one that is packed or archived must be unpacked first", .0.display())]
@@ -68,10 +70,6 @@ pub enum Damage {
     Headers(String, Flaw),
     #[error("{program} lacks {file}")]
     File { program: String, file: String },
-}
-
-fn lines(items: &[impl ToString], separator: &str) -> String {
-    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
 }
 
 impl Failure {

@@ -1,10 +1,10 @@
 //! The selected devices of this machine.
 
 use crate::failure::Failure;
-use clkernel_core::drivers::{self, Architectures, amd::offline};
+use clkernel_build::drivers::{Architectures, amd, nvidia};
+use clkernel_build::workers::{self, LocalDevice, Selection, Survey};
 use clkernel_core::env;
 use clkernel_core::installation::Absence;
-use clkernel_core::workers::{self, LocalDevice, Selection, Survey};
 use std::time::Duration;
 
 pub struct Machine {
@@ -45,15 +45,14 @@ impl Machine {
         let names = match architectures {
             Architectures::Own => return machine.require(),
             Architectures::All => vec!["all"],
-            Architectures::Named { names } => names.iter().map(String::as_str).collect(),
+            Architectures::Named(names) => names.iter().map(String::as_str).collect(),
         };
-        let (amds, nvidias): (Vec<&str>, Vec<&str>) =
-            names.iter().partition(|it| offline::is_name(it));
+        let (amds, nvidias): (Vec<&str>, Vec<&str>) = names.iter().partition(|it| amd::is_name(it));
         let all =
             if amds.is_empty() { Ok(Vec::new()) } else { workers::survey_offline(machine.timeout) };
         let all = all.inspect_err(|driver| eprintln!("warning: {driver}")).unwrap_or_default();
         let means = |name: &str, device: &LocalDevice| {
-            offline::means(name, &device.identity.device, all.iter().map(|it| &*it.identity.device))
+            amd::means(name, &device.identity.device, all.iter().map(|it| &*it.identity.device))
         };
         if let Some(name) =
             amds.iter().find(|&&name| name != "all" && !all.iter().any(|it| means(name, it)))
@@ -62,8 +61,7 @@ impl Machine {
         }
         machine.offline =
             all.iter().filter(|it| amds.iter().any(|name| means(name, it))).cloned().collect();
-        let has_a_card =
-            machine.devices.iter().any(|it| drivers::of(&it.identity).makes_other_architectures());
+        let has_a_card = machine.devices.iter().any(|it| nvidia::is_a_card(&it.identity));
         if !has_a_card && (machine.offline.is_empty() || !nvidias.is_empty()) {
             let or_amd = if nvidias.is_empty() { " or AMD's driver" } else { "" };
             eprintln!(

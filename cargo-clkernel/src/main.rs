@@ -10,7 +10,7 @@ mod machine;
 mod output;
 
 use clap::{Args, Parser, Subcommand};
-use clkernel_core::drivers::Architectures;
+use clkernel_build::drivers::Architectures;
 use commands::{cache, capture, check, devices, inspect, record};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -66,7 +66,7 @@ enum Command {
         /// An executable or library that uses clkernel
         executable: PathBuf,
         #[command(flatten)]
-        output: Output,
+        output: Destination,
     },
     /// Run an executable, and keep entries for what that run loaded, for `.prebuilt(DIR)`
     ///
@@ -75,7 +75,7 @@ enum Command {
         /// An executable that uses clkernel
         executable: PathBuf,
         #[command(flatten)]
-        output: Output,
+        output: Destination,
         /// The executable's own arguments, after `--`
         #[arg(last = true)]
         arguments: Vec<OsString>,
@@ -94,7 +94,7 @@ enum Command {
 }
 
 #[derive(Args)]
-struct Output {
+struct Destination {
     /// The folder for the entries; it is created if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -114,7 +114,7 @@ enum CacheAction {
 }
 
 fn main() -> ExitCode {
-    clkernel_core::workers::serve_if_asked();
+    clkernel_build::workers::serve_if_asked();
     let mut words: Vec<OsString> = std::env::args_os().collect();
     // cargo passes the subcommand's name first.
     if words.get(1).is_some_and(|word| word == "clkernel") {

@@ -1,9 +1,8 @@
 //! What build.rs asks for. Nothing is read or checked until `compile`.
 
 use crate::offline::Target;
-use crate::variant::{Tuning, VariantSettings};
-use clkernel_core::model::device_info::DeviceInfo;
-use clkernel_core::model::settings::{DefineValue, Scope, Setting};
+use crate::variant::VariantSettings;
+use clkernel_core::model::{DefineValue, DefinesFor, DeviceInfo, Scope, Setting};
 use std::path::{Path, PathBuf};
 
 /// What stops the build. Bad input, such as an unreadable file or a misspelled setting, always does.
@@ -54,7 +53,7 @@ pub struct Build {
 #[derive(Clone, Debug, Default)]
 pub struct ProgramSettings {
     pub(crate) settings: Vec<Setting>,
-    pub(crate) tunings: Vec<Tuning>,
+    pub(crate) defines_for: Vec<DefinesFor>,
     pub(crate) variants: Vec<VariantSettings>,
     pub(crate) work_group_sizes: Vec<[usize; 3]>,
     pub(crate) computed_headers: Vec<String>,
@@ -77,28 +76,27 @@ macro_rules! settings_calls {
         /// Adds a compiler option such as `-cl-fast-relaxed-math`, or several separated by spaces.
         /// `-DNAME=value` is taken as a define. For `-I`, use [`Build::include`].
         pub fn option(&mut $this, flag: impl AsRef<str>) -> &mut Self {
-            $settings.settings.push(Setting::option(flag.as_ref(), Scope::All));
+            $settings.settings.push(Setting::Option(flag.as_ref().into(), Scope::All));
             $this
         }
 
         /// Adds an option for one vendor's driver, at build time and at run time. `vendor` is
         /// part of the platform's name or vendor, in any case: `nvidia`, `amd`, `intel`, `pocl`.
         pub fn vendor_option(&mut $this, vendor: impl AsRef<str>, flag: impl AsRef<str>) -> &mut Self {
-            let scope = Scope::Vendor { part: vendor.as_ref().to_owned() };
-            $settings.settings.push(Setting::option(flag.as_ref(), scope));
+            let scope = Scope::Vendor(vendor.as_ref().to_owned());
+            $settings.settings.push(Setting::Option(flag.as_ref().into(), scope));
             $this
         }
 
         /// Adds an option for the devices whose name contains `device`, in any case.
         pub fn device_option(&mut $this, device: impl AsRef<str>, flag: impl AsRef<str>) -> &mut Self {
-            let scope = Scope::Device { part: device.as_ref().to_owned() };
-            $settings.settings.push(Setting::option(flag.as_ref(), scope));
+            let scope = Scope::Device(device.as_ref().to_owned());
+            $settings.settings.push(Setting::Option(flag.as_ref().into(), scope));
             $this
         }
 
         /// Has PoCL's binary also hold code that is specialised for this local size. It may be
-        /// repeated. It is only a hint: a launch of any other size runs the generic code, and
-        /// needs no compiler either.
+        /// repeated. It is only a hint: a launch of any other size works too.
         pub fn work_group_size(&mut $this, size: [usize; 3]) -> &mut Self {
             $settings.work_group_sizes.push(size);
             $this
@@ -114,7 +112,7 @@ macro_rules! settings_calls {
             V: Into<DefineValue>,
         {
             let defines = defines.into_iter().map(|(name, value)| Setting::define(name.as_ref(), value.into()));
-            $settings.variants.push(VariantSettings { settings: defines.collect(), tunings: Vec::new() });
+            $settings.variants.push(VariantSettings { settings: defines.collect(), defines_for: Vec::new() });
             $this
         }
 
@@ -152,14 +150,14 @@ macro_rules! settings_calls {
             N: AsRef<str>,
             V: Into<DefineValue>,
         {
-            $settings.tunings.push(Tuning::new(choose));
+            $settings.defines_for.push(DefinesFor::new(choose));
             $this
         }
 
         /// Compiles only for devices that have an extension such as `cl_khr_fp16`. The others are
         /// skipped without a word. For one variant, see [`VariantSettings::requires`].
         pub fn requires(&mut $this, extension: impl AsRef<str>) -> &mut Self {
-            $settings.settings.push(Setting::Requires { extension: extension.as_ref().to_owned() });
+            $settings.settings.push(Setting::Requires(extension.as_ref().to_owned()));
             $this
         }
 
@@ -297,7 +295,7 @@ impl Build {
         self
     }
 
-    /// Also makes code with no device, through clang. It may be repeated.
+    /// Also makes code with no device. It may be repeated.
     pub fn target(&mut self, target: Target) -> &mut Self {
         self.targets.push(target);
         self

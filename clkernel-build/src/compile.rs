@@ -4,8 +4,7 @@ use crate::builder::Build;
 use crate::cargo::{Cargo, Package};
 use crate::emit::embed;
 use crate::error::Error;
-use crate::pipeline;
-use clkernel_core::editor;
+use crate::{editor, pipeline};
 use std::panic::Location;
 use std::path::Path;
 

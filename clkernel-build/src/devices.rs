@@ -2,9 +2,9 @@
 
 use crate::cargo::Package;
 use crate::environment::Environment;
+use crate::workers::{self, LocalDevice, NoMatch, Selection, Unlisted};
 use clkernel_core::installation::Absence;
-use clkernel_core::model::device_info::DeviceInfo;
-use clkernel_core::workers::{self, LocalDevice, NoMatch, Selection, Unlisted};
+use clkernel_core::model::DeviceInfo;
 
 /// What asking the machine's drivers came to.
 #[derive(Default)]

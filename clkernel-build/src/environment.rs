@@ -2,9 +2,9 @@
 
 use crate::builder::Strictness;
 use crate::cargo::{Cargo, Package, Workspace};
+use crate::workers::{self, Selection};
 use clkernel_core::env::{self, NotUnderstood};
-use clkernel_core::storage::store::Store;
-use clkernel_core::workers::{self, Selection};
+use clkernel_core::storage::Store;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -50,9 +50,7 @@ impl Environment {
             ("lenient", Strictness::Lenient),
         ];
         let pruning = [("1", Pruning::Useless), ("0", Pruning::Off), ("all", Pruning::All)];
-        // The running program reads CLKERNEL_LOG too. If cargo watched it, setting it for one
-        // `cargo run` would rebuild the crate.
-        let logs = [cargo.read("CLKERNEL_BUILD_LOG", env::switch)?, env::switch("CLKERNEL_LOG")?];
+
         let workspace = Workspace::of(package, script);
         let store = cargo.read("CLKERNEL_STORE_DIR", env::path);
         let store = store.and_then(|dir| from_workspace(dir, &workspace, package).ok());
@@ -61,7 +59,7 @@ impl Environment {
             selection: Selection::new(cargo.env("CLKERNEL_DEVICES").as_deref()),
             timeout: cargo.read(workers::TIMEOUT_VARIABLE, |_| workers::timeout())?,
             strictness: cargo.one_of("CLKERNEL_STRICTNESS", &strictness)?,
-            logs: logs.contains(&Some(true)),
+            logs: cargo.read("CLKERNEL_BUILD_LOG", env::switch)? == Some(true),
             pruning: cargo.one_of("CLKERNEL_PRUNE", &pruning)?.unwrap_or(Pruning::Off),
             prebuilt_dir: prebuilt_dir
                 .map(|dir| from_workspace(dir, &workspace, package))

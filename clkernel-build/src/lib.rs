@@ -29,7 +29,7 @@
 //! | `CLKERNEL_DEVICES` | `all` (default), `none`, `gpu`, `cpu`, or part of a platform's or device's name |
 //! | `CLKERNEL_TIMEOUT` | seconds that one driver call may take; 600 by default |
 //! | `CLKERNEL_STRICTNESS` | `strict`, `normal` or `lenient`, in place of [`Build::strictness`] |
-//! | `CLKERNEL_BUILD_LOG=1` | one line for each program and device; `CLKERNEL_LOG=1` gives the same if the script runs anyway |
+//! | `CLKERNEL_BUILD_LOG=1` | one line for each program and device |
 //! | `CLKERNEL_PREBUILT_DIR` | a folder of prebuilt entries for every crate of the build |
 //! | `CLKERNEL_PRUNE` | `1` deletes stale and damaged prebuilt entries; `all` also those of this crate's other versions and features |
 //! | `CLKERNEL_STORE_DIR` | where compiled programs are kept between builds; `target/clkernel` by default |
@@ -37,14 +37,26 @@
 
 #![deny(unsafe_code)]
 
-// From the ground up: a module uses only those above it.
-#[allow(unsafe_code)]
-mod process;
+// From the ground up: a module uses only those above it. `cargo-clkernel` and the fuzz targets use
+// the hidden ones, which are no part of the interface.
 mod wording;
 
 mod error;
 
+#[doc(hidden)]
+pub mod drivers;
+
+#[doc(hidden)]
+pub mod reach;
+
+#[doc(hidden)]
+pub mod preprocess;
+
+#[doc(hidden)]
+pub mod workers;
+
 mod cargo;
+
 mod variant;
 
 mod offline;
@@ -52,18 +64,27 @@ mod offline;
 mod builder;
 
 mod environment;
+
 mod plan;
 
 mod emit;
+
 mod sources;
 
-mod bindings;
+#[doc(hidden)]
+pub mod bindings;
+
 mod devices;
-mod prebuilt;
+
+#[doc(hidden)]
+pub mod prebuilt;
 
 mod jobs;
 
 mod verdict;
+
+#[doc(hidden)]
+pub mod editor;
 
 mod report;
 
@@ -72,8 +93,7 @@ mod pipeline;
 mod compile;
 
 pub use builder::{Build, ProgramSettings, Strictness};
-pub use clkernel_core::model::device_info::DeviceInfo;
-pub use clkernel_core::model::settings::DefineValue;
+pub use clkernel_core::model::{DefineValue, DeviceInfo};
 pub use compile::compile;
 pub use error::{Error, ErrorKind};
 pub use offline::Target;

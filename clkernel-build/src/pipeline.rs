@@ -6,24 +6,24 @@ use crate::builder::{Build, Strictness};
 use crate::cargo::drivers::watch_drivers;
 use crate::cargo::{Cargo, Package, Workspace};
 use crate::devices::Devices;
-use crate::emit::embed::{self, Output};
+use crate::editor;
+use crate::emit::embed::{self, ProgramRecords};
 use crate::environment::Environment;
 use crate::error::{Error, ErrorKind};
 use crate::jobs::{Attempt, Jobs, Subject, Tasks};
 use crate::offline::{self, Toolchain};
 use crate::plan::{Goal, Plan};
 use crate::prebuilt::{Complaint, Folder, PrebuiltEntries, Pruner};
-use crate::process;
-use crate::report::{Report, editor, log};
+use crate::report::{Report, log};
 use crate::sources::discover;
 use crate::sources::disk::Disk;
 use crate::sources::pack::{self, Bundle};
 use crate::verdict::{Evidence, Finding, judge};
+use crate::workers::{self, Outcome};
 use clkernel_core::diagnostic::{Diagnostic, Severity};
 use clkernel_core::digest::Digest;
 use clkernel_core::format;
-use clkernel_core::program::Program;
-use clkernel_core::workers::{self, Outcome};
+use clkernel_core::program::{EmbeddedProgram, paste};
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
@@ -35,7 +35,7 @@ const STORE_LIMIT: u64 = 256 << 20;
 
 /// `script` is the file that calls us.
 pub fn run(build: &Build, script: &Path, cargo: &mut Cargo) -> Result<(), Error> {
-    process::serve_if_worker();
+    workers::serve_if_worker();
     workers::end_with_parent();
     let package = Package::from_env().map_err(|it| Error::of_kind(ErrorKind::Environment, it))?;
     let mut diagnostics = Vec::new();
@@ -128,9 +128,12 @@ impl<'a> Pipeline<'a> {
 
     fn stages(&mut self) -> Result<Report, Error> {
         let Sources { bundle, plans, bindings, devices } = self.read_sources()?;
-        let programs =
-            bundle.programs.iter().map(|it| Program::open(&it.manifest, &bundle.records));
-        let programs: Vec<Program<'_>> = programs.collect::<Result<_, _>>().map_err(Error::new)?;
+        let programs = bundle
+            .programs
+            .iter()
+            .map(|it| EmbeddedProgram::open(&it.manifest, &bundle.records, Some(paste)));
+        let programs: Vec<EmbeddedProgram<'_>> =
+            programs.collect::<Result<_, _>>().map_err(Error::new)?;
         let subjects: Vec<Subject<'_>> = (programs.iter().zip(&bundle.programs))
             .map(|(program, packed)| Subject { program, packed, plan: &plans[&packed.name] })
             .collect();
@@ -181,14 +184,14 @@ impl<'a> Pipeline<'a> {
             let bundle = pack::pack(candidates, &package.identity(), disk, &environment.store);
             (bundle, survey.and_then(|survey| survey.join().ok()?))
         });
-        let mut bundle = bundle?;
-        bindings.join(&mut bundle).map_err(Error::new)?;
+        let bundle = bundle?;
+        bindings.keep(&bundle).map_err(Error::new)?;
         Ok(Sources { bundle, plans, bindings, devices })
     }
 
     fn read_prebuilt(
         &mut self,
-        programs: &[Program<'_>],
+        programs: &[EmbeddedProgram<'_>],
         plans: &HashMap<String, Plan>,
     ) -> PrebuiltEntries {
         let Environment { workspace, prebuilt_dir, pruning, .. } = self.environment;
@@ -331,7 +334,7 @@ fn outputs<'a>(
     attempts: &'a [Attempt],
     prebuilt: &'a PrebuiltEntries,
     refused: &BTreeMap<String, String>,
-) -> Vec<Output<'a>> {
+) -> Vec<ProgramRecords<'a>> {
     let made = attempts.iter().filter_map(|attempt| match &attempt.outcome {
         Outcome::Compiled { entry: Some(entry), .. } => Some((attempt.program, &entry.0[..])),
         _ => None,
@@ -345,7 +348,7 @@ fn outputs<'a>(
     let programs = bundle.programs.iter().zip(entries);
     programs
         .filter(|(packed, _)| !refused.contains_key(&packed.name))
-        .map(|(packed, entries)| Output {
+        .map(|(packed, entries)| ProgramRecords {
             name: &packed.name,
             manifest_and_entries: [&packed.manifest[..]]
                 .into_iter()
@@ -353,6 +356,7 @@ fn outputs<'a>(
                 .collect(),
             own: &packed.own,
             shared: &packed.shared,
+            is_laid_out: packed.is_laid_out,
         })
         .collect()
 }

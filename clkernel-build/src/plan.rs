@@ -2,8 +2,7 @@
 
 use crate::builder::ProgramSettings;
 use crate::variant::VariantSettings;
-use clkernel_core::model::flags::{BadSetting, Flags};
-use clkernel_core::model::settings::{Config, Setting};
+use clkernel_core::model::{BadSetting, Config, Flags, Setting};
 use std::collections::HashSet;
 
 /// How far a program is compiled.
@@ -20,7 +19,7 @@ pub enum Goal {
 pub struct Plan {
     pub goal: Goal,
     pub requires_check: bool,
-    /// Never empty. Each has the program's tunings ahead of its own.
+    /// Never empty. Each has the program's `defines_for` functions ahead of its own.
     pub variants: Vec<VariantSettings>,
 }
 
@@ -38,7 +37,7 @@ pub enum BadPlan {
 
 /// Merges the layers, the common one first. The config lists the fixed part of each of the plan's
 /// variants, until [`Plan::settle`].
-pub fn merge(layers: &[&ProgramSettings], share_nvidia: bool) -> Result<(Config, Plan), BadPlan> {
+pub fn merge(layers: &[&ProgramSettings], shares_code: bool) -> Result<(Config, Plan), BadPlan> {
     let any = |is_set: fn(&ProgramSettings) -> bool| layers.iter().any(|layer| is_set(layer));
     let settings: Vec<Setting> = layers.iter().flat_map(|layer| layer.settings.clone()).collect();
     let variants = variants(layers, &settings)?;
@@ -57,8 +56,8 @@ pub fn merge(layers: &[&ProgramSettings], share_nvidia: bool) -> Result<(Config,
         variants: variants.iter().map(|variant| variant.settings.clone()).collect(),
         work_group_sizes: work_group_sizes(layers)?,
         source_only: goal != Goal::Binaries,
-        share_nvidia,
-        has_device_variants: variants.iter().any(VariantSettings::is_tuned),
+        shares_code,
+        has_device_variants: variants.iter().any(VariantSettings::is_per_device),
     };
     Ok((config, Plan { goal, requires_check, variants }))
 }
@@ -70,11 +69,11 @@ impl Plan {
         for (variant, settings) in self.variants.iter_mut().zip(&config.variants) {
             variant.settings.clone_from(settings);
         }
-        if self.variants.iter().all(VariantSettings::is_tuned) {
+        if self.variants.iter().all(VariantSettings::is_per_device) {
             config.source_only = true;
         } else {
             let mut variants = self.variants.iter();
-            config.variants.retain(|_| variants.next().is_some_and(|it| !it.is_tuned()));
+            config.variants.retain(|_| variants.next().is_some_and(|it| !it.is_per_device()));
         }
     }
 }
@@ -97,13 +96,15 @@ fn variants(
         .collect::<Result<_, BadSetting>>()?;
     let has_defaults = given
         .iter()
-        .all(|(variant, flags)| !variant.is_tuned() && flags.defined().eq(base.defined()));
+        .all(|(variant, flags)| !variant.is_per_device() && flags.defined().eq(base.defined()));
     let alone = has_defaults.then(|| (VariantSettings::default(), base));
 
     let (mut seen, mut variants) = (HashSet::new(), Vec::new());
     for (mut variant, flags) in alone.into_iter().chain(given) {
-        if variant.is_tuned() || seen.insert(flags) {
-            variant.tunings.splice(..0, layers.iter().flat_map(|layer| layer.tunings.clone()));
+        if variant.is_per_device() || seen.insert(flags) {
+            variant
+                .defines_for
+                .splice(..0, layers.iter().flat_map(|layer| layer.defines_for.clone()));
             variants.push(variant);
         }
     }
@@ -114,9 +115,7 @@ fn variants(
 fn check_name(setting: &Setting) -> Result<(), BadPlan> {
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     match setting {
-        Setting::Requires { extension }
-            if extension.is_empty() || !extension.bytes().all(is_word) =>
-        {
+        Setting::Requires(extension) if extension.is_empty() || !extension.bytes().all(is_word) => {
             Err(BadPlan::Extension(extension.clone()))
         }
         _ => Ok(()),
@@ -138,8 +137,7 @@ fn work_group_sizes(layers: &[&ProgramSettings]) -> Result<Vec<[u32; 3]>, BadPla
 #[cfg(test)]
 mod tests {
     use super::*;
-    use clkernel_core::model::device_info::DeviceInfo;
-    use clkernel_core::model::settings::describe;
+    use clkernel_core::model::{DeviceInfo, describe};
 
     /// The plan's variants on a device of 8 compute units, and those that are embedded.
     fn planned(settings: &ProgramSettings) -> (Vec<String>, Vec<String>) {

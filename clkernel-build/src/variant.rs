@@ -1,9 +1,6 @@
 //! One set of defines to compile a program for.
 
-use clkernel_core::model::device_info::DeviceInfo;
-use clkernel_core::model::settings::{DefineValue, Setting, defines};
-use std::fmt;
-use std::sync::Arc;
+use clkernel_core::model::{DefineValue, DefinesFor, DeviceInfo, Setting, defines};
 
 /// One variant of a program, for [`Build::variant_with`](crate::Build::variant_with). Its calls
 /// are those that pick the variant at the load.
@@ -23,7 +20,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default)]
 pub struct VariantSettings {
     pub(crate) settings: Vec<Setting>,
-    pub(crate) tunings: Vec<Tuning>,
+    pub(crate) defines_for: Vec<DefinesFor>,
 }
 
 impl VariantSettings {
@@ -45,57 +42,29 @@ impl VariantSettings {
         N: AsRef<str>,
         V: Into<DefineValue>,
     {
-        self.tunings.push(Tuning::new(choose));
+        self.defines_for.push(DefinesFor::new(choose));
         self
     }
 
     /// Compiles this variant only for devices that have an extension such as `cl_khr_fp16`.
     pub fn requires(&mut self, extension: impl AsRef<str>) -> &mut Self {
-        self.settings.push(Setting::Requires { extension: extension.as_ref().to_owned() });
+        self.settings.push(Setting::Requires(extension.as_ref().to_owned()));
         self
     }
 
     /// Whether a device gives some of its defines.
-    pub(crate) fn is_tuned(&self) -> bool {
-        !self.tunings.is_empty()
+    pub(crate) fn is_per_device(&self) -> bool {
+        !self.defines_for.is_empty()
     }
 
     /// The defines that each of its functions gives for a device.
     pub(crate) fn chosen_for(&self, device: &DeviceInfo) -> Vec<Vec<(String, String)>> {
-        self.tunings.iter().map(|tuning| defines(&(tuning.0)(device))).collect()
+        self.defines_for.iter().map(|choose| defines(&(choose.0)(device))).collect()
     }
 
     /// Its settings on one device, in the order that a load has them.
     pub(crate) fn for_device(&self, device: &DeviceInfo) -> Vec<Setting> {
-        let chosen = self.tunings.iter().flat_map(|tuning| (tuning.0)(device));
+        let chosen = self.defines_for.iter().flat_map(|choose| (choose.0)(device));
         chosen.chain(self.settings.iter().cloned()).collect()
     }
 }
-
-type Choose = dyn Fn(&DeviceInfo) -> Vec<Setting> + Send + Sync;
-
-/// A function of build.rs that gives defines for a device.
-#[derive(Clone)]
-pub(crate) struct Tuning(Arc<Choose>);
-
-impl Tuning {
-    pub fn new<I, N, V>(choose: impl Fn(&DeviceInfo) -> I + Send + Sync + 'static) -> Self
-    where
-        I: IntoIterator<Item = (N, V)>,
-        N: AsRef<str>,
-        V: Into<DefineValue>,
-    {
-        let define = |(name, value): (N, V)| Setting::define(name.as_ref(), value.into());
-        Self(Arc::new(move |device| choose(device).into_iter().map(define).collect()))
-    }
-}
-
-impl fmt::Debug for Tuning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Tuning")
-    }
-}
-
-// It is only ever called through a shared reference, and `Build` is unwind safe.
-impl std::panic::UnwindSafe for Tuning {}
-impl std::panic::RefUnwindSafe for Tuning {}

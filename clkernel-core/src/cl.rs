@@ -26,14 +26,22 @@ pub struct Error {
 
 type Result<T> = std::result::Result<T, Error>;
 
+/// The library, for a call of this entry point.
+fn library(call: &'static str) -> Result<&'static cl3::OpenCl> {
+    BEFORE_CALL.get().inspect(|hook| hook(call));
+    let library: &cl3::OpenCl = cl3::load_library()
+        .as_ref()
+        .map_err(|_| Error { call, code: DLOPEN_RUNTIME_LOAD_FAILED })?;
+    Ok(library)
+}
+
 /// Calls an entry point and gives what it returns.
 macro_rules! raw {
     ($name:ident($($argument:expr),*)) => {{
-        let fail = |code| Error { call: stringify!($name), code };
-        BEFORE_CALL.get().inspect(|hook| hook(stringify!($name)));
-        match cl3::load_library() {
-            Ok(library) => library.$name($($argument),*).ok_or(fail(DLOPEN_FUNCTION_NOT_AVAILABLE)),
-            Err(_) => Err(fail(DLOPEN_RUNTIME_LOAD_FAILED)),
+        let absent = Error { call: stringify!($name), code: DLOPEN_FUNCTION_NOT_AVAILABLE };
+        match library(absent.call) {
+            Ok(library) => library.$name($($argument),*).ok_or(absent),
+            Err(error) => Err(error),
         }
     }};
 }
@@ -41,7 +49,7 @@ macro_rules! raw {
 /// Calls an entry point that returns a status.
 macro_rules! call {
     ($name:ident($($argument:expr),*)) => {
-        raw!($name($($argument),*)).and_then(|code| check(stringify!($name), code))
+        status(stringify!($name), raw!($name($($argument),*)))
     };
 }
 
@@ -49,29 +57,47 @@ macro_rules! call {
 macro_rules! create {
     ($name:ident($($argument:expr),*)) => {{
         let mut code = 0;
-        raw!($name($($argument,)* &mut code)).and_then(|handle| {
-            let code = if code == 0 && handle.is_null() { cl3::error_codes::CL_INVALID_VALUE } else { code };
-            check(stringify!($name), code).map(|()| handle)
-        })
+        created(stringify!($name), raw!($name($($argument,)* &mut code)), code)
     }};
 }
 
 /// Calls a `clGet*Info` entry point twice: for the size, then for the bytes.
 macro_rules! info {
-    ($name:ident($($argument:expr),*)) => {{
-        let mut size = 0;
-        call!($name($($argument,)* 0, null_mut(), &mut size)).and_then(|()| {
-            let mut bytes = vec![0u8; size];
-            if size > 0 {
-                call!($name($($argument,)* size, bytes.as_mut_ptr().cast::<c_void>(), null_mut()))?;
-            }
-            Ok(bytes)
-        })
-    }};
+    ($name:ident($($argument:expr),*)) => {
+        twice(&|room, value, size| call!($name($($argument,)* room, value, size)))
+    };
 }
 
-fn check(call: &'static str, code: i32) -> Result<()> {
-    if code == 0 { Ok(()) } else { Err(Error { call, code }) }
+fn status(call: &'static str, code: Result<i32>) -> Result<()> {
+    if code? == 0 { Ok(()) } else { Err(Error { call, code: code? }) }
+}
+
+fn created(call: &'static str, handle: Result<*mut c_void>, code: i32) -> Result<*mut c_void> {
+    let is_lost = handle?.is_null() && code == 0;
+    status(call, Ok(if is_lost { cl3::error_codes::CL_INVALID_VALUE } else { code })).and(handle)
+}
+
+fn twice(call: &dyn Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<Vec<u8>> {
+    let mut size = 0;
+    call(0, null_mut(), &mut size)?;
+    let mut bytes = vec![0u8; size];
+    if size > 0 {
+        call(size, bytes.as_mut_ptr().cast(), null_mut())?;
+    }
+    Ok(bytes)
+}
+
+/// Calls an entry point that lists handles twice: for their number, then for them.
+fn handles(
+    call: &dyn Fn(u32, *mut *mut c_void, *mut u32) -> Result<()>,
+) -> Result<Vec<*mut c_void>> {
+    let mut count = 0;
+    call(0, null_mut(), &mut count)?;
+    let mut handles = vec![null_mut(); count as usize];
+    if count > 0 {
+        call(count, handles.as_mut_ptr(), null_mut())?;
+    }
+    Ok(handles)
 }
 
 /// Drivers pad their strings with NULs and spaces.
@@ -112,7 +138,7 @@ pub struct OwnedContext(pub Context);
 
 /// A program that is released on drop.
 #[derive(Debug)]
-pub struct Program(cl_program);
+pub struct ProgramHandle(cl_program);
 
 /// A kernel that is released on drop.
 pub struct Kernel(cl_kernel);
@@ -126,47 +152,30 @@ unsafe impl Send for Context {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Context {}
 // SAFETY: OpenCL's calls on programs may come from any thread, also at once.
-unsafe impl Send for Program {}
+unsafe impl Send for ProgramHandle {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Program {}
+unsafe impl Sync for ProgramHandle {}
 
 /// Every platform.
 pub fn platforms() -> Result<Vec<Platform>> {
-    let mut count = 0;
-    call!(clGetPlatformIDs(0, null_mut(), &mut count))?;
-    let mut platforms = vec![null_mut(); count as usize];
-    if count > 0 {
-        call!(clGetPlatformIDs(count, platforms.as_mut_ptr(), null_mut()))?;
-    }
-    Ok(platforms.into_iter().map(Platform).collect())
+    let all = handles(&|room, list, count| call!(clGetPlatformIDs(room, list, count)))?;
+    Ok(all.into_iter().map(Platform).collect())
 }
 
 impl Platform {
     /// Its devices; none if it fails to list them.
     pub fn devices(self) -> Vec<Device> {
-        let (kind, mut count) = (cl3::device::CL_DEVICE_TYPE_ALL, 0);
-        let listed =
-            call!(clGetDeviceIDs(self.0, kind, 0, null_mut(), &mut count)).and_then(|()| {
-                let mut devices = vec![null_mut(); count as usize];
-                call!(clGetDeviceIDs(self.0, kind, count, devices.as_mut_ptr(), null_mut()))?;
-                Ok(devices.into_iter().map(Device).collect())
-            });
-        listed.unwrap_or_default()
+        let kind = cl3::device::CL_DEVICE_TYPE_ALL;
+        let all =
+            handles(&|room, list, count| call!(clGetDeviceIDs(self.0, kind, room, list, count)));
+        all.unwrap_or_default().into_iter().map(Device).collect()
     }
 
-    /// Every GPU that AMD's driver can compile for, whether or not the machine has it.
-    pub fn offline_devices(self) -> Result<Vec<Device>> {
-        const CL_CONTEXT_OFFLINE_DEVICES_AMD: isize = 0x403F;
-        let properties = [
-            cl3::context::CL_CONTEXT_PLATFORM,
-            self.0 as isize,
-            CL_CONTEXT_OFFLINE_DEVICES_AMD,
-            1,
-            0,
-        ];
+    /// The devices of a context that has this property turned on.
+    pub fn devices_with(self, property: isize) -> Result<Vec<Device>> {
+        let list = [cl3::context::CL_CONTEXT_PLATFORM, self.0 as isize, property, 1, 0];
         let kind = cl3::device::CL_DEVICE_TYPE_ALL;
-        let context =
-            create!(clCreateContextFromType(properties.as_ptr(), kind, None, null_mut()))?;
+        let context = create!(clCreateContextFromType(list.as_ptr(), kind, None, null_mut()))?;
         OwnedContext(Context(context)).0.devices()
     }
 
@@ -175,16 +184,18 @@ impl Platform {
         info!(clGetPlatformInfo(self.0, name)).map(text)
     }
 
+    pub fn name(self) -> Result<String> {
+        self.text(cl3::platform::CL_PLATFORM_NAME)
+    }
+
     /// The driver's library, if it shows which that is.
     pub fn library(self) -> Option<PathBuf> {
         crate::os::library_at(self.extension(c"clIcdGetPlatformIDsKHR").ok()? as usize)
     }
 
     fn extension(self, name: &CStr) -> Result<*mut c_void> {
-        let call = "clGetExtensionFunctionAddressForPlatform";
-        let address = raw!(clGetExtensionFunctionAddressForPlatform(self.0, name.as_ptr()))?;
-        check(call, if address.is_null() { DLOPEN_FUNCTION_NOT_AVAILABLE } else { 0 })?;
-        Ok(address)
+        let address = raw!(clGetExtensionFunctionAddressForPlatform(self.0, name.as_ptr()));
+        created("clGetExtensionFunctionAddressForPlatform", address, 0)
     }
 }
 
@@ -241,7 +252,7 @@ impl Context {
     /// Wraps a handle.
     ///
     /// # Safety
-    /// It must stay valid while the result is used. A [`Program`] made in it keeps it so.
+    /// It must stay valid while the result is used. A [`ProgramHandle`] made in it keeps it so.
     pub unsafe fn from_raw(raw: cl_context) -> Self {
         Self(raw)
     }
@@ -252,35 +263,33 @@ impl Context {
     }
 
     /// `clCreateProgramWithSource`. The text is not empty and has no NUL.
-    pub fn program_from_source(self, source: &[u8]) -> Result<Program> {
+    pub fn program_from_source(self, source: &[u8]) -> Result<ProgramHandle> {
         // Some drivers read up to a NUL whatever the length says.
         let terminated = [source, b"\0"].concat();
         create!(clCreateProgramWithSource(self.0, 1, &terminated.as_ptr().cast(), &source.len()))
-            .map(Program)
+            .map(ProgramHandle)
     }
 
     /// `clCreateProgramWithBinary`. Drivers trust these bytes: pass only checked ones.
-    pub fn program_from_binaries(self, binaries: &[(Device, &[u8])]) -> Result<Program> {
-        let devices: Vec<cl_device_id> = binaries.iter().map(|(device, _)| device.0).collect();
-        let lengths: Vec<usize> = binaries.iter().map(|(_, bytes)| bytes.len()).collect();
-        let starts: Vec<*const u8> = binaries.iter().map(|(_, bytes)| bytes.as_ptr()).collect();
-        let (count, mut statuses) = (binaries.len() as u32, vec![0; binaries.len()]);
-        let (devices, lengths, starts) = (devices.as_ptr(), lengths.as_ptr(), starts.as_ptr());
-        let program = create!(clCreateProgramWithBinary(
-            self.0,
-            count,
-            devices,
-            lengths,
-            starts,
-            statuses.as_mut_ptr()
-        ));
-        let program = Program(program?);
-        statuses.into_iter().try_for_each(|status| check("clCreateProgramWithBinary", status))?;
+    pub fn program_from_binaries(
+        self,
+        devices: &[Device],
+        binaries: &[&[u8]],
+    ) -> Result<ProgramHandle> {
+        let lengths: Vec<usize> = binaries.iter().map(|bytes| bytes.len()).collect();
+        let starts: Vec<*const u8> = binaries.iter().map(|bytes| bytes.as_ptr()).collect();
+        let (count, mut statuses) = (devices.len().min(binaries.len()), vec![0; devices.len()]);
+        let (list, lengths, starts) = (devices.as_ptr().cast(), lengths.as_ptr(), starts.as_ptr());
+        let (count, codes) = (count as u32, statuses.as_mut_ptr());
+        let program =
+            create!(clCreateProgramWithBinary(self.0, count, list, lengths, starts, codes));
+        let program = ProgramHandle(program?);
+        statuses.iter().try_for_each(|&code| status("clCreateProgramWithBinary", Ok(code)))?;
         Ok(program)
     }
 
     /// `clCreateProgramWithIL`. Drivers read SPIR-V as words, so misaligned bytes are copied.
-    pub fn program_from_il(self, device: Device, il: &[u8]) -> Result<Program> {
+    pub fn program_from_il(self, device: Device, il: &[u8]) -> Result<ProgramHandle> {
         let copy: Vec<u32>;
         let mut start = il.as_ptr().cast::<u32>();
         if !start.is_aligned() {
@@ -289,7 +298,7 @@ impl Context {
         }
         let (start, len) = (start.cast(), il.len() / 4 * 4);
         if device.version().is_none_or(|own| own >= (2, 1)) {
-            return create!(clCreateProgramWithIL(self.0, start, len)).map(Program);
+            return create!(clCreateProgramWithIL(self.0, start, len)).map(ProgramHandle);
         }
         // Before OpenCL 2.1 it is an extension, with an entry point of its own.
         type Create =
@@ -299,7 +308,7 @@ impl Context {
         let program = unsafe {
             std::mem::transmute::<*mut c_void, Create>(address)(self.0, start, len, &mut code)
         };
-        check("clCreateProgramWithILKHR", code).map(|()| Program(program))
+        created("clCreateProgramWithILKHR", Ok(program), code).map(ProgramHandle)
     }
 }
 
@@ -307,7 +316,7 @@ fn devices(bytes: Vec<u8>) -> Vec<Device> {
     words(bytes).into_iter().map(|word| Device(word as cl_device_id)).collect()
 }
 
-impl Program {
+impl ProgramHandle {
     /// The handle, which stays this value's.
     pub fn raw(&self) -> cl_program {
         self.0
@@ -315,16 +324,9 @@ impl Program {
 
     /// `clBuildProgram`
     pub fn build(&self, devices: &[Device], options: &str) -> Result<()> {
-        let options = c_string("clBuildProgram", options)?;
+        let (options, count) = (c_string("clBuildProgram", options)?, devices.len() as u32);
         let list = if devices.is_empty() { null() } else { devices.as_ptr().cast() };
-        call!(clBuildProgram(
-            self.0,
-            devices.len() as u32,
-            list,
-            options.as_ptr(),
-            None,
-            null_mut()
-        ))
+        call!(clBuildProgram(self.0, count, list, options.as_ptr(), None, null_mut()))
     }
 
     /// The build log; empty if the driver gives none.
@@ -357,13 +359,10 @@ impl Program {
     }
 
     fn all_kernels(&self) -> Result<Vec<Kernel>> {
-        let mut count = 0;
-        call!(clCreateKernelsInProgram(self.0, 0, null_mut(), &mut count))?;
-        let mut kernels = vec![null_mut(); count as usize];
-        if count > 0 {
-            call!(clCreateKernelsInProgram(self.0, count, kernels.as_mut_ptr(), null_mut()))?;
-        }
-        Ok(kernels.into_iter().map(Kernel).collect())
+        let all = handles(&|room, list, count| {
+            call!(clCreateKernelsInProgram(self.0, room, list, count))
+        })?;
+        Ok(all.into_iter().map(Kernel).collect())
     }
 
     /// `clCreateKernel`
@@ -379,14 +378,8 @@ impl Program {
         let mut buffers: Vec<Vec<u8>> = sizes.into_iter().map(|size| vec![0; size]).collect();
         let mut starts: Vec<*mut u8> =
             buffers.iter_mut().map(|buffer| buffer.as_mut_ptr()).collect();
-        let size = size_of_val(&starts[..]);
-        call!(clGetProgramInfo(
-            self.0,
-            p::CL_PROGRAM_BINARIES,
-            size,
-            starts.as_mut_ptr().cast(),
-            null_mut()
-        ))?;
+        let (size, starts) = (size_of_val(&starts[..]), starts.as_mut_ptr().cast());
+        call!(clGetProgramInfo(self.0, p::CL_PROGRAM_BINARIES, size, starts, null_mut()))?;
         Ok(devices.into_iter().zip(buffers).collect())
     }
 }
@@ -431,8 +424,7 @@ pub struct ArgumentSetter(&'static cl3::OpenCl);
 impl ArgumentSetter {
     /// Fails if there is no OpenCL library.
     pub fn new() -> Result<Self> {
-        let library = cl3::load_library().as_ref().map(|library| Self(library));
-        library.map_err(|_| Error { call: "clSetKernelArg", code: DLOPEN_RUNTIME_LOAD_FAILED })
+        library("clSetKernelArg").map(Self)
     }
 
     /// # Safety
@@ -460,7 +452,7 @@ impl Drop for OwnedContext {
     }
 }
 
-impl Drop for Program {
+impl Drop for ProgramHandle {
     fn drop(&mut self) {
         let _ = call!(clReleaseProgram(self.0));
     }

@@ -15,6 +15,13 @@ pub enum Severity {
     /// It explains the message before it.
     Note,
 }
+impl Severity {
+    /// What compilers call it.
+    pub fn word(self) -> &'static str {
+        ["error", "warning", "note"][self as usize]
+    }
+}
+
 crate::wire_enum!(Severity { 0 => Error, 1 => Warning, 2 => Note });
 
 /// A line of a file.
@@ -51,27 +58,15 @@ impl Location {
         let indent = text.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
         let offset = column.checked_sub(1).map_or(indent, |offset| offset as usize);
         let (before, after) = text.split_at(offset.min(text.len()));
-        let before: Vec<char> = String::from_utf8_lossy(before).chars().collect();
-        let shown = |c: char| {
-            if c == '\t' { "    ".to_owned() } else { c.to_string().replace(char::is_control, " ") }
+        let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
+        let shown = |text: &str, from: usize| {
+            let part: String = text.chars().skip(from).take(MAX_SHOWN).collect();
+            part.replace('\t', "    ").replace(char::is_control, " ")
         };
-        Self {
-            place,
-            column: before.len() as u32 + 1,
-            before: before[before.len().saturating_sub(MAX_SHOWN)..]
-                .iter()
-                .copied()
-                .map(shown)
-                .collect(),
-            after: String::from_utf8_lossy(after)
-                .trim_end()
-                .chars()
-                .take(MAX_SHOWN)
-                .map(shown)
-                .collect(),
-            whole_line: column == 0,
-            chain,
-        }
+        let (count, whole_line) = (before.chars().count(), column == 0);
+        let (before, after) =
+            (shown(&before, count.saturating_sub(MAX_SHOWN)), shown(after.trim_end(), 0));
+        Self { place, column: count as u32 + 1, before, after, whole_line, chain }
     }
 }
 
@@ -93,15 +88,6 @@ impl Diagnostic {
         Self { severity: Severity::Error, message, location: None }
     }
 
-    /// Whether two compilers mean the same fault, though they may word it differently.
-    pub fn same_fault(&self, other: &Self) -> bool {
-        self.severity == other.severity
-            && match (&self.location, &other.location) {
-                (Some(a), Some(b)) => a.place == b.place && a.column == b.column,
-                (a, b) => a.is_none() && b.is_none() && self.message == other.message,
-            }
-    }
-
     /// The margin that lines under this message start with.
     pub fn margin(&self) -> String {
         " ".repeat(self.location.as_ref().map_or(1, |at| at.place.line.to_string().len()))
@@ -110,19 +96,11 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let severity = match self.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        };
-        write!(f, "{severity}: {}", self.message)?;
+        write!(f, "{}: {}", self.severity.word(), self.message)?;
         let Some(at) = &self.location else { return Ok(()) };
         let (Place { file, line }, margin) = (&at.place, self.margin());
-        let width = at
-            .after
-            .chars()
-            .take_while(|&c| at.whole_line || c.is_alphanumeric() || c == '_')
-            .count();
+        let is_marked = |c: &char| at.whole_line || c.is_alphanumeric() || *c == '_';
+        let width = at.after.chars().take_while(is_marked).count();
         let (indent, carets) = (" ".repeat(at.before.chars().count()), "^".repeat(width.max(1)));
         write!(f, "\n{margin}--> {file}:{line}:{}\n{margin} |", at.column)?;
         write!(f, "\n{line} | {}{}\n{margin} | {indent}{carets}", at.before, at.after)?;

@@ -44,10 +44,10 @@ impl fmt::Debug for Digest {
 
 impl Wire for Digest {
     fn put(&self, out: &mut Vec<u8>) {
-        self.0.put(out);
+        out.extend_from_slice(&self.0);
     }
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        reader.read().map(Self)
+        reader.bytes(32)?.try_into().map(Self).map_err(|_| Malformed)
     }
 }
 

@@ -42,23 +42,28 @@ pub fn parsed<T>(
     expected: &str,
     parse: impl FnOnce(&str) -> Option<T>,
 ) -> Result<Option<T>, NotUnderstood> {
-    let read = |value: String| {
-        parse(&value).ok_or_else(|| NotUnderstood {
-            name: name.into(),
-            value,
-            expected: expected.into(),
-        })
-    };
-    text(name).map(read).transpose()
+    let Some(value) = text(name) else { return Ok(None) };
+    parse(&value).map(Some).ok_or_else(|| NotUnderstood {
+        name: name.into(),
+        value,
+        expected: expected.into(),
+    })
 }
 
 /// The meaning of a variable that holds one of these words.
 pub fn one_of<T: Copy>(name: &str, words: &[(&str, T)]) -> Result<Option<T>, NotUnderstood> {
-    let mut quoted: Vec<String> = words.iter().map(|(word, _)| format!("`{word}`")).collect();
-    let last = quoted.pop().unwrap_or_default();
-    parsed(name, &format!("{} or {last}", quoted.join(", ")), |value| {
-        words.iter().find(|(word, _)| *word == value).map(|(_, meaning)| *meaning)
-    })
+    let mut expected = String::new();
+    for (at, (word, _)) in words.iter().enumerate() {
+        let before = if at == 0 {
+            ""
+        } else if at + 1 < words.len() {
+            ", "
+        } else {
+            " or "
+        };
+        expected = expected + before + "`" + word + "`";
+    }
+    parsed(name, &expected, |value| Some(words.iter().find(|(word, _)| *word == value)?.1))
 }
 
 /// A variable that is `1` or `0`.

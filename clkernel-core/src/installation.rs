@@ -1,7 +1,7 @@
 //! The machine's OpenCL loader and drivers, and what is wrong with them when there is no device.
 
 use crate::cl::{self, Device};
-use crate::model::identity::driver_name;
+use crate::driver_names::driver_name;
 use crate::{drivers, env, os};
 use cl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
 use std::path::{Path, PathBuf};
@@ -18,7 +18,6 @@ pub const LOADER_VARIABLES: [&str; 6] = [
 
 /// Why a machine, or one of its drivers, gives no device.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)] // the messages say it
 pub enum Absence {
     #[error(
         "the OpenCL loader is not installed, or does not load. Install it:\n  {}",
@@ -31,7 +30,7 @@ pub enum Absence {
     DriverFails { icd: String, why: String },
     #[error("the registered driver {library} fails to load: {why}. Reinstall it")]
     RegisteredDriverFails { library: String, why: String },
-    #[error("the driver {} has no device: {}", driver_name(platform), drivers::named(driver_name(platform)).no_device_advice())]
+    #[error("the driver {} has no device: {}", driver_name(platform), drivers::named(driver_name(platform)).no_device_advice)]
     NoDevice { platform: String },
 }
 
@@ -61,8 +60,7 @@ pub fn icd_files() -> Vec<PathBuf> {
     files.retain(|file| {
         file.extension().is_some_and(|extension| extension == "icd") && file.is_file()
     });
-    files.sort();
-    files
+    crate::lists::sorted(files)
 }
 
 /// The library that an `.icd` file names.
@@ -97,9 +95,7 @@ pub fn list() -> Result<Listing, cl::Error> {
             absences.extend(why.map(|why| Absence::RegisteredDriverFails { library, why }));
         }
         for platform in &platforms {
-            absences.push(Absence::NoDevice {
-                platform: platform.text(cl3::platform::CL_PLATFORM_NAME)?,
-            });
+            absences.push(Absence::NoDevice { platform: platform.name()? });
         }
         if absences.is_empty() {
             absences.push(Absence::NoDriver {
@@ -122,3 +118,11 @@ fn why_it_fails(library: &Path, is_known_to: bool) -> Option<String> {
         }
     }
 }
+
+crate::wire_enum!(Absence {
+    0 => NoLoader,
+    1 => NoDriver { folder },
+    2 => DriverFails { icd, why },
+    3 => NoDevice { platform },
+    4 => RegisteredDriverFails { library, why },
+});

@@ -2,12 +2,10 @@
 
 use crate::cl::{self, Device};
 use crate::digest::Digest;
-use crate::model::device_info::DeviceInfo;
-use crate::model::identity::{COMPILER, Identity};
+use crate::model::{COMPILER, DeviceInfo, Identity};
 use crate::os::cpu;
-use crate::{drivers, env};
+use crate::{drivers, env, lists};
 use cl3::{device as d, platform as p};
-use std::path::PathBuf;
 
 /// Everything that decides whether a binary fits the device.
 pub fn identity(device: Device) -> Result<Identity, cl::Error> {
@@ -16,7 +14,7 @@ pub fn identity(device: Device) -> Result<Identity, cl::Error> {
     let language = device.text(d::CL_DEVICE_OPENCL_C_VERSION).unwrap_or_default();
     let images = device.number(d::CL_DEVICE_IMAGE_SUPPORT)?.to_le_bytes();
     let mut identity = Identity {
-        platform: platform.text(p::CL_PLATFORM_NAME)?,
+        platform: platform.name()?,
         vendor: platform.text(p::CL_PLATFORM_VENDOR)?,
         platform_version: platform.text(p::CL_PLATFORM_VERSION)?,
         device: device.text(d::CL_DEVICE_NAME)?,
@@ -33,24 +31,23 @@ pub fn identity(device: Device) -> Result<Identity, cl::Error> {
         ..Identity::default()
     };
     let driver = drivers::of(&identity);
-    if let Some(compiler) = driver.compiler() {
+    if let Some(compiler) = (driver.compiler)() {
         identity.platform_version += &format!("{COMPILER}{compiler}");
     }
-    identity.architecture = driver.architecture(device).unwrap_or_default();
+    identity.architecture = (driver.architecture)(device).unwrap_or_default();
     if identity.is_cpu() {
         identity.host = cpu::instruction_set().to_owned();
     }
-    let variables = driver.variables();
+    let mut settings = (driver.configuration)(device).map(|it| it.settings).unwrap_or_default();
+    let variables = &driver.variables;
     // Copying the environment is a tenth of what a load on NVIDIA adds to the driver's time.
     if !variables.prefixes.is_empty() {
         let set = env::all().filter(|(name, _)| variables.is_in_key(name));
-        identity.environment.extend(set.map(|(name, value)| format!("{name}={value}")));
+        set.for_each(|(name, value)| settings.push(format!("{name}={value}")));
     }
-    identity
-        .environment
-        .extend(driver.configuration(device).into_iter().flat_map(|file| file.settings));
-    identity.environment.sort();
-    Ok(identity)
+    let rank = |it: &str| variables.last.iter().position(|name| it.split('=').next() == Some(name));
+    lists::sort_by(&mut settings, |a, b| (rank(a), a).cmp(&(rank(b), b)));
+    Ok(Identity { environment: settings, ..identity })
 }
 
 /// The properties that code is tuned by. One that the driver does not give is 0 or empty.
@@ -60,7 +57,7 @@ pub fn info(device: Device) -> DeviceInfo {
     DeviceInfo {
         name: device.text(d::CL_DEVICE_NAME).unwrap_or_default(),
         vendor: device.text(d::CL_DEVICE_VENDOR).unwrap_or_default(),
-        platform: device.platform().and_then(|it| it.text(p::CL_PLATFORM_NAME)).unwrap_or_default(),
+        platform: device.platform().and_then(cl::Platform::name).unwrap_or_default(),
         is_cpu: number(d::CL_DEVICE_TYPE) & d::CL_DEVICE_TYPE_CPU != 0,
         is_gpu: number(d::CL_DEVICE_TYPE) & d::CL_DEVICE_TYPE_GPU != 0,
         extensions: extensions(device).unwrap_or_default(),
@@ -78,18 +75,11 @@ pub fn info(device: Device) -> DeviceInfo {
     }
 }
 
-/// The files whose change may change the device's identity: its driver's library and configuration.
-pub fn driver_files(device: Device, identity: &Identity) -> Vec<PathBuf> {
-    let library = device.platform().ok().and_then(|platform| platform.library());
-    let configuration = drivers::of(identity).configuration(device);
-    library.into_iter().chain(configuration.map(|it| it.file)).collect()
-}
-
 /// The device's extensions, sorted.
 pub fn extensions(device: Device) -> Result<Vec<String>, cl::Error> {
     let text = device.text(d::CL_DEVICE_EXTENSIONS)?;
     let mut names: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
-    names.sort_unstable();
+    lists::sort_by(&mut names, String::cmp);
     Ok(names)
 }
 

@@ -101,21 +101,17 @@ impl Wire for Blob {
     }
 }
 
-impl<const N: usize> Wire for [u8; N] {
+impl<T: Wire + Copy + Default, const N: usize> Wire for [T; N] {
     fn put(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(self);
+        self.iter().for_each(|item| item.put(out));
     }
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        reader.bytes(N)?.try_into().map_err(|_| Malformed)
-    }
-}
 
-impl Wire for [u32; 3] {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.iter().for_each(|n| n.put(out));
-    }
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        Ok([reader.read()?, reader.read()?, reader.read()?])
+        let mut items = [T::default(); N];
+        for item in &mut items {
+            *item = reader.read()?;
+        }
+        Ok(items)
     }
 }
 
@@ -123,17 +119,9 @@ impl Wire for usize {
     fn put(&self, out: &mut Vec<u8>) {
         (*self as u64).put(out);
     }
+
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
         reader.read::<u64>()?.try_into().map_err(|_| Malformed)
-    }
-}
-
-impl Wire for [usize; 3] {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.iter().for_each(|n| n.put(out));
-    }
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        Ok([reader.read()?, reader.read()?, reader.read()?])
     }
 }
 
@@ -141,15 +129,15 @@ macro_rules! integers {
     ($($int:ty),*) => {$(
         impl Wire for $int {
             fn put(&self, out: &mut Vec<u8>) {
-                self.to_le_bytes().put(out);
+                out.extend_from_slice(&self.to_le_bytes());
             }
             fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-                reader.read().map(Self::from_le_bytes)
+                Ok(Self::from_le_bytes(reader.bytes(size_of::<Self>())?.try_into().map_err(|_| Malformed)?))
             }
         }
     )*};
 }
-integers!(u8, u16, u32, u64, i32);
+integers!(u8, u16, u32, u64);
 
 impl Wire for bool {
     fn put(&self, out: &mut Vec<u8>) {
@@ -208,40 +196,49 @@ impl<T: Wire> Wire for Vec<T> {
     }
 }
 
-/// Encodes a struct as the listed fields, in the listed order.
+/// Encodes each struct as the listed fields, in the listed order.
 #[macro_export]
 macro_rules! wire_struct {
-    ($name:ident { $($field:ident),* $(,)? }) => {
+    ($($name:ident { $($field:ident),* $(,)? })*) => {$(
         impl $crate::wire::Wire for $name {
             fn put(&self, out: &mut Vec<u8>) {
                 $($crate::wire::Wire::put(&self.$field, out);)*
             }
+
             fn take(reader: &mut $crate::wire::Reader<'_>) -> Result<Self, $crate::wire::Malformed> {
                 Ok(Self { $($field: reader.read()?),* })
             }
         }
-    };
+    )*};
 }
 
-/// Encodes an enum as a one-byte tag, then the variant's fields.
+/// Encodes each enum as a one-byte tag, then the variant's fields.
 #[macro_export]
 macro_rules! wire_enum {
-    ($name:ident { $($tag:literal => $variant:ident $({ $($field:ident),* })?),* $(,)? }) => {
+    ($($name:ident {
+        $($tag:literal => $variant:ident $({ $($field:ident),* })? $(($($item:ident),*))?),* $(,)?
+    })*) => {$(
         impl $crate::wire::Wire for $name {
             fn put(&self, out: &mut Vec<u8>) {
                 match self {
-                    $(Self::$variant $({ $($field),* })? => {
+                    $(Self::$variant $({ $($field),* })? $(($($item),*))? => {
                         out.push($tag);
                         $($($crate::wire::Wire::put($field, out);)*)?
+                        $($($crate::wire::Wire::put($item, out);)*)?
                     })*
                 }
             }
+
             fn take(reader: &mut $crate::wire::Reader<'_>) -> Result<Self, $crate::wire::Malformed> {
                 match reader.read::<u8>()? {
-                    $($tag => Ok(Self::$variant $({ $($field: reader.read()?),* })?),)*
+                    $($tag => {
+                        $($(let $field = reader.read()?;)*)?
+                        $($(let $item = reader.read()?;)*)?
+                        Ok(Self::$variant $({ $($field),* })? $(($($item),*))?)
+                    })*
                     _ => Err($crate::wire::Malformed),
                 }
             }
         }
-    };
+    )*};
 }

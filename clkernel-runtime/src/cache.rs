@@ -1,6 +1,6 @@
 //! The application's say over the run-time cache.
 
-use clkernel_core::storage::cache::{CacheConfig, Mode};
+use clkernel_core::storage::{CacheConfig, Mode};
 use std::path::PathBuf;
 
 /// Where binaries that were built at run time are kept, so that a device with no embedded

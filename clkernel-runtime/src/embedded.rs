@@ -1,13 +1,24 @@
 //! The records in the executable, as the generated code lays them out.
 
 use clkernel_core::digest::Id;
-use clkernel_core::format::{envelope, sources::peek_name};
-use clkernel_core::program::Records;
+use clkernel_core::format::{self, Flaw, peek_name};
+use clkernel_core::program::{Paster, Records, paste};
 
-/// Lists of records. In the first, each manifest is followed by its entries; entries ahead of all
-/// manifests are of source made at run time. Programs with the same headers have an identical
-/// last list, which the compiler stores once.
-pub type Groups = &'static [&'static [&'static [u8]]];
+/// A crate's records, or one program's.
+#[derive(Clone, Copy)]
+pub struct Table {
+    /// In the first list, each manifest is followed by its entries; entries ahead of all manifests
+    /// are of source made at run time. Programs with the same headers have an identical last list,
+    /// which the compiler stores once.
+    pub groups: &'static [&'static [&'static [u8]]],
+    /// Present if a load with no settings can need it.
+    pub paster: Option<Paster>,
+}
+
+/// Naming this links the paster.
+pub const PASTER: Option<Paster> = Some(paste);
+/// For programs whose layouts are stored.
+pub const NO_PASTER: Option<Paster> = None;
 
 /// A record that is aligned for a driver which reads it as words.
 #[repr(C, align(8))]
@@ -16,7 +27,7 @@ pub struct Words<const N: usize>(pub [u8; N]);
 /// One use of a macro.
 pub trait Site {
     /// The records that it needs.
-    const GROUPS: Groups;
+    const TABLE: Table;
 }
 
 /// Gives a site's records.
@@ -25,23 +36,19 @@ pub trait Site {
 /// function into the unit of that function's module. So naming the bytes here, and nowhere else,
 /// stores a header once for the whole crate, however many modules use it.
 #[inline(never)]
-pub fn fetch<S: Site>() -> Groups {
+pub fn fetch<S: Site>() -> Table {
     // The records must stay whole under LTO, for `cargo-clkernel` to find.
-    std::hint::black_box(S::GROUPS)
+    std::hint::black_box(S::TABLE)
 }
 
-/// A view of [`Groups`].
-#[derive(Clone, Copy)]
-pub(crate) struct Table(pub Groups);
-
 impl Table {
-    pub fn manifests_and_entries(self) -> &'static [&'static [u8]] {
-        self.0.first().copied().unwrap_or_default()
+    pub(crate) fn manifests_and_entries(self) -> &'static [&'static [u8]] {
+        self.groups.first().copied().unwrap_or_default()
     }
 
     /// The records from `start` to the next manifest. One that is damaged beyond recognition is
     /// among them, so that it can be reported.
-    pub fn entries_from(self, start: usize) -> Vec<&'static [u8]> {
+    pub(crate) fn entries_from(self, start: usize) -> Vec<&'static [u8]> {
         self.manifests_and_entries()
             .iter()
             .skip(start)
@@ -52,7 +59,8 @@ impl Table {
 }
 
 impl Records for Table {
-    fn get(&self, id: Id) -> Option<&[u8]> {
-        self.0.iter().skip(1).copied().flatten().copied().find(|bytes| envelope::id_of(bytes) == id)
+    fn get(&self, id: Id) -> Result<&[u8], Flaw> {
+        let mut records = self.groups.iter().skip(1).copied().flatten().copied();
+        records.find(|bytes| format::id_of(bytes) == id).ok_or(Flaw::Missing)
     }
 }

@@ -1,14 +1,15 @@
 //! Why a load or a look-up failed.
 
-use crate::reason::{Reason, joined};
+use crate::reason::Reason;
+use clkernel_core::cl;
 use clkernel_core::compile::{BuildFailure, ExportError, Refusal};
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::env::NotUnderstood;
 use clkernel_core::format::Flaw;
 use clkernel_core::installation::Absence;
-use clkernel_core::model::flags::BadSetting;
-use clkernel_core::program::{ASSERTIONS, BadText};
-use clkernel_core::{cl, model::identity::Identity};
+use clkernel_core::lists::joined;
+use clkernel_core::model::{BadSetting, Identity};
+use clkernel_core::paste::{ASSERTIONS, BadText};
 use std::fmt;
 use std::sync::Arc;
 
@@ -63,7 +64,7 @@ pub(crate) enum Cause {
     #[error(transparent)]
     Build(Box<FailedBuild>),
     #[error("CLKERNEL_FORCE={force}, and no binary is usable on {}",
-        devices.iter().map(|(device, reasons)| format!("{device}: {}", joined(reasons))).collect::<Vec<_>>().join("; "))]
+        joined(devices.iter().map(|(device, why)| format!("{device}: {}", joined(why, "; "))), "; "))]
     NoBinary { force: &'static str, devices: Vec<Misses> },
     #[error("CLKERNEL_FORCE=embedded, and {0}")]
     WouldCompile(String),
@@ -81,7 +82,7 @@ pub(crate) enum Cause {
     UnknownKernel { name: String, known: Vec<String> },
     #[error("no such program; {}", there_are(known))]
     UnknownProgram { known: Vec<String> },
-    #[error("no OpenCL device: {}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
+    #[error("no OpenCL device: {}", joined(.0, "\n"))]
     NoDevice(Vec<Absence>),
     /// An error of another part of this crate.
     #[error("{error}")]
@@ -98,9 +99,8 @@ pub(crate) struct FailedBuild {
 
 impl fmt::Display for FailedBuild {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<String> =
-            self.devices.iter().map(|(device, _)| device.to_string()).collect();
-        write!(f, "the source does not build on {}: {}", names.join(", "), self.failure.error)?;
+        let names = joined(self.devices.iter().map(|(device, _)| device), ", ");
+        write!(f, "the source does not build on {}: {}", names, self.failure.error)?;
         self.diagnostics.iter().try_for_each(|diagnostic| write!(f, "\n{diagnostic}"))?;
         let mut places = self.diagnostics.iter().filter_map(|it| it.location.as_ref());
         if places.any(|at| at.place.file == ASSERTIONS) {
@@ -110,7 +110,12 @@ impl fmt::Display for FailedBuild {
             )?;
         }
         for (device, reasons) in self.devices.iter().filter(|(_, reasons)| !reasons.is_empty()) {
-            write!(f, "\nnote: no binary was used on {}: {}", device.device, joined(reasons))?;
+            write!(
+                f,
+                "\nnote: no binary was used on {}: {}",
+                device.device,
+                joined(reasons, "; ")
+            )?;
         }
         Ok(())
     }

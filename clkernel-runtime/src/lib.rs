@@ -52,9 +52,7 @@ mod reason;
 mod request;
 
 pub use cache::Cache;
-pub use clkernel_core::model::device_info::DeviceInfo;
-pub use clkernel_core::model::settings::DefineValue;
-pub use clkernel_core::model::signature::{AddressSpace, Argument, Signature};
+pub use clkernel_core::model::{AddressSpace, Argument, DefineValue, DeviceInfo, Signature};
 pub use devices::devices;
 pub use error::{Error, ErrorKind};
 pub use launch::Grid;
@@ -68,7 +66,7 @@ pub use reason::{Reason, ReasonKind};
 /// What the macros and the generated code use. Not part of the interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::embedded::{Groups, Site, Words, fetch};
+    pub use crate::embedded::{NO_PASTER, PASTER, Site, Table, Words, fetch};
 
     pub use crate::program::{catalog, named};
 }

@@ -5,11 +5,11 @@ use crate::error::{Cause, Error};
 use crate::handles::Handles;
 use crate::load::{self, Built, Moment, Start, record};
 use crate::origin::{Origin, OriginKind};
-use crate::request::Request;
+use crate::request::LoadRequest;
 use clkernel_core::compile::{self, Executable, Refusal};
 use clkernel_core::device_macros::is_in_the_header;
 use clkernel_core::drivers::Launches;
-use clkernel_core::model::signature::Signature;
+use clkernel_core::model::Signature;
 use once_cell::sync::OnceCell;
 use opencl3::kernel::Kernel;
 use opencl3::types::{cl_device_id, cl_program};
@@ -24,7 +24,7 @@ use std::sync::{Arc, Once};
 pub struct Loaded(Arc<Shared>);
 
 struct Shared {
-    request: Request,
+    request: LoadRequest,
     first: Stage,
     record_folder: Option<PathBuf>,
 }
@@ -68,7 +68,7 @@ impl Stage {
 }
 
 impl Loaded {
-    pub(crate) fn new(request: &Request, handles: &Handles) -> Result<Self, Error> {
+    pub(crate) fn new(request: &LoadRequest, handles: &Handles) -> Result<Self, Error> {
         let built = load::load(request, Start::Fresh(handles))?;
         let record_folder = environment::record_folder();
         record_folder
@@ -85,7 +85,7 @@ impl Loaded {
 
     /// The layout assertions that its code was compiled with.
     pub(crate) fn assertions(&self) -> Option<clkernel_core::digest::Id> {
-        clkernel_core::model::settings::assertions(&self.0.request.settings)
+        clkernel_core::model::assertions(&self.0.request.settings)
     }
 
     /// The devices that it was loaded on.
@@ -184,11 +184,12 @@ impl Loaded {
     /// The name and value of each define that this device's code has, from build.rs and from the
     /// load; `None` for a device that it was not loaded on. As with `-D`, the source may replace a
     /// value. A constant that the driver's header replaces, such as `M_PI`, is left out.
+    #[inline] // so that only its users compile the map
     pub fn defines(&self, device: cl_device_id) -> Option<BTreeMap<String, String>> {
         let mut groups = self.stage().built.destination.groups.iter();
         let group = groups.find(|group| group.devices.iter().any(|own| own.raw() == device))?;
-        let given = group.recipe.flags.defines().filter(|(name, _)| !is_in_the_header(name));
-        let in_force = |(name, value): (String, &str)| {
+        let given = group.recipe.flags.defines.iter().filter(|(name, _)| !is_in_the_header(name));
+        let in_force = |(name, value): &(String, String)| {
             let bare = name.split('(').next();
             let redefined = group.notes().redefined.iter().find(|(own, _)| Some(&**own) == bare);
             (name.clone(), redefined.map_or(value, |(_, value)| value).to_owned())

@@ -44,7 +44,7 @@ macro_rules! __site {
                 ),
             ));
             impl private::Site for Here {
-                const GROUPS: private::Groups = __clkernel_lookup!($name);
+                const TABLE: private::Table = __clkernel_lookup!($name);
             }
         }
         $crate::__private::fetch::<site::Here>

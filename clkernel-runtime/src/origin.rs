@@ -2,7 +2,7 @@
 
 use crate::reason::Reason;
 use clkernel_core::drivers::Launches;
-use clkernel_core::model::target::Format;
+use clkernel_core::model::Format;
 use std::fmt;
 use std::time::Duration;
 

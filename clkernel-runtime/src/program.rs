@@ -1,19 +1,17 @@
 //! A program, before it is loaded.
 
 use crate::cache::Cache;
-use crate::embedded::{Groups, Table};
+use crate::embedded::Table;
 use crate::error::{Cause, Error};
 use crate::handles::Handles;
 use crate::loaded::Loaded;
-use crate::request::{Request, Source};
+use crate::request::{LoadRequest, Whereabouts};
 use clkernel_core::digest::Id;
-use clkernel_core::format::sources::peek_name;
-use clkernel_core::model::device_info::DeviceInfo;
-use clkernel_core::model::settings::{DefineValue, Scope, Setting, describe};
+use clkernel_core::format::peek_name;
+use clkernel_core::model::{DefineValue, DefinesFor, DeviceInfo, Scope, Setting, describe};
 use opencl3::context::Context;
 use opencl3::types::{cl_context, cl_device_id};
 use std::fmt;
-use std::sync::Arc;
 
 /// An embedded program, with any run-time settings. [`program!`](crate::program!) makes one.
 ///
@@ -26,11 +24,11 @@ use std::sync::Arc;
 /// ```
 #[derive(Clone)]
 #[must_use = "a program does nothing until it is loaded"]
-pub struct Program(pub(crate) Request);
+pub struct Program(pub(crate) LoadRequest);
 
 /// What `program!` expands to.
-pub const fn named(name: &'static str, fetch: fn() -> Groups) -> Program {
-    Program(Request::new(name, Source::Embedded { fetch, at: 0 }))
+pub const fn named(name: &'static str, fetch: fn() -> Table) -> Program {
+    Program(LoadRequest::new(name, Whereabouts::Embedded { fetch, at: 0 }))
 }
 
 impl Program {
@@ -46,7 +44,11 @@ impl Program {
     ///
     /// To use recorded entries of it too, see [`Programs::with_source`].
     pub fn from_source(name: &'static str, text: impl AsRef<str>) -> Self {
-        Self(Request::new(name, Source::Text { text: text.as_ref().into(), recorded: None }))
+        Self(LoadRequest::new(
+            name,
+            Whereabouts::Text { text: text.as_ref().into(), recorded: None },
+        ))
+        .pasted()
     }
 
     /// The name that `program!` takes for it.
@@ -60,7 +62,7 @@ impl Program {
     /// used; otherwise the source is built. A bad name or value is reported by the load.
     pub fn define(mut self, name: impl AsRef<str>, value: impl Into<DefineValue>) -> Self {
         self.0.settings.push(Setting::define(name.as_ref(), value.into()));
-        self
+        self.pasted()
     }
 
     /// Defines the macros that `choose` gives for each device, at the load. With the function that
@@ -85,16 +87,20 @@ impl Program {
         N: AsRef<str>,
         V: Into<DefineValue>,
     {
-        let define = |(name, value): (N, V)| Setting::define(name.as_ref(), value.into());
-        self.0
-            .device_settings
-            .push(Arc::new(move |device| choose(device).into_iter().map(define).collect()));
-        self
+        self.0.defines_for.push(DefinesFor::new(choose));
+        self.pasted()
     }
 
     /// Adds a compiler option after those from build.rs.
     pub fn option(mut self, flag: impl AsRef<str>) -> Self {
-        self.0.settings.push(Setting::option(flag.as_ref(), Scope::All));
+        self.0.settings.push(Setting::Option(flag.as_ref().into(), Scope::All));
+        self.pasted()
+    }
+
+    /// Has a load put the text together, since no stored layout may fit.
+    #[inline]
+    fn pasted(mut self) -> Self {
+        self.0.paster = crate::embedded::PASTER;
         self
     }
 
@@ -114,7 +120,7 @@ impl Program {
 
     /// Takes only code that was compiled with the layout assertions of this record.
     pub(crate) fn with_assertions(mut self, text: Id) -> Self {
-        self.0.settings.push(Setting::Assertions { text });
+        self.0.settings.push(Setting::Assertions(text));
         self
     }
 
@@ -159,11 +165,11 @@ impl std::panic::RefUnwindSafe for Program {}
 /// All of a crate's programs. [`programs!`](crate::programs!) makes it.
 #[derive(Clone, Copy)]
 pub struct Programs {
-    fetch: fn() -> Groups,
+    fetch: fn() -> Table,
 }
 
 /// What `programs!` expands to.
-pub const fn catalog(fetch: fn() -> Groups) -> Programs {
+pub const fn catalog(fetch: fn() -> Table) -> Programs {
     Programs { fetch }
 }
 
@@ -171,10 +177,10 @@ impl Programs {
     /// The programs, sorted by name.
     pub fn iter(&self) -> impl Iterator<Item = Program> + use<> {
         let fetch = self.fetch;
-        let records = Table(fetch()).manifests_and_entries().iter().enumerate();
+        let records = fetch().manifests_and_entries().iter().enumerate();
         // The load checks the checksum.
         records.filter_map(move |(at, bytes)| {
-            Some(Program(Request::new(peek_name(bytes)?, Source::Embedded { fetch, at })))
+            Some(Program(LoadRequest::new(peek_name(bytes)?, Whereabouts::Embedded { fetch, at })))
         })
     }
 
@@ -189,10 +195,11 @@ impl Programs {
     /// [`Program::from_source`], which also takes the entries that a recorded run made of this
     /// very name and text, if they were in this crate's prebuilt folder.
     pub fn with_source(&self, name: &'static str, text: impl AsRef<str>) -> Program {
-        Program(Request::new(
+        Program(LoadRequest::new(
             name,
-            Source::Text { text: text.as_ref().into(), recorded: Some(self.fetch) },
+            Whereabouts::Text { text: text.as_ref().into(), recorded: Some(self.fetch) },
         ))
+        .pasted()
     }
 }
 

@@ -1,10 +1,11 @@
 //! Why a candidate was passed over, or a result not cached.
 
-use clkernel_core::choose::{Difference, Miss, Unfit};
+use clkernel_core::choose::{Difference, Miss};
 use clkernel_core::compile::{ExportError, Refusal};
+use clkernel_core::drivers::Unfit;
 use clkernel_core::format::Flaw;
-use clkernel_core::program::Outdated;
-use clkernel_core::storage::cache::CacheError;
+
+use clkernel_core::storage::CacheError;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -50,8 +51,7 @@ pub(crate) enum Why {
     Damaged(Flaw),
     #[error(transparent)]
     Cache(#[from] CacheError),
-    #[error("the cached entry is stale: {0}")]
-    Stale(Outdated),
+
     #[error("the driver refused the {candidate}: {refusal}")]
     Refused { candidate: String, refusal: Refusal },
     #[error("the driver refused the kernel `{kernel}` of the {candidate}: {refusal}")]
@@ -72,7 +72,7 @@ pub(crate) enum NotWritten {
     #[error("{0}")]
     NotWorthIt(&'static str),
     #[error("the driver does not take the binaries that it exports")]
-    Futile,
+    RefusesItsExports,
     #[error("an earlier export crashed, or is still running; delete {} to try again", .0.display())]
     Unfinished(PathBuf),
     #[error(transparent)]
@@ -103,7 +103,7 @@ impl Reason {
             }
             Why::Cache(CacheError::Absent) => ReasonKind::NotInCache,
             Why::Cache(_) => ReasonKind::CacheUnavailable,
-            Why::Stale(_) => ReasonKind::Stale,
+
             Why::Refused { .. } | Why::KernelRefused { .. } => ReasonKind::Refused,
             Why::NotTogether(_) | Why::OthersHaveNone => ReasonKind::MixedDevices,
             Why::Forced(_) => ReasonKind::Forced,
@@ -132,8 +132,3 @@ impl fmt::Display for Reason {
 // It never changes, though it may hold an `io::Error`.
 impl std::panic::UnwindSafe for Reason {}
 impl std::panic::RefUnwindSafe for Reason {}
-
-/// The reasons, as one phrase.
-pub(crate) fn joined(reasons: &[Reason]) -> String {
-    reasons.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
-}

@@ -1,7 +1,7 @@
 //! Writes each target's first inputs into its folder below the one given.
 
 use clkernel_core::drivers::pocl::binary::Binary;
-use clkernel_core::format::{self, envelope::Kind, envelope::seal};
+use clkernel_core::format::{self, Kind, seal};
 use clkernel_core::program::Generated;
 // The instrumented code calls into libFuzzer.
 use libfuzzer_sys as _;
@@ -54,8 +54,8 @@ fn main() -> io::Result<()> {
         entries.push(format::seal_entry(&entry));
     }
     let program = Generated::new("a.cl", SOURCES[0].split('\0').next().unwrap()).unwrap();
-    let mut records: Vec<Vec<u8>> = program.records.into_values().collect();
-    records.extend([program.manifest, seal(1, Kind::Headers, &[0; 16])]);
+    let mut records: Vec<Vec<u8>> = program.records.into();
+    records.extend([program.manifest, seal(format::LATEST, Kind::Layout, &[0; 16])]);
     records.extend(entries.last().cloned());
     write("executables", vec![records.join(&b"code"[..])])?;
     write("records", [entries, records].concat())?;

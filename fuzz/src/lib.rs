@@ -1,8 +1,9 @@
 //! What the fuzz targets share.
 
 use clkernel_core::digest::Digest;
-use clkernel_core::format::envelope::{HEADER_LEN, MAGIC};
-use clkernel_core::include::{File, Files, Header, OpenError};
+use clkernel_core::format::{HEADER_LEN, MAGIC};
+use clkernel_core::model::Header;
+use clkernel_core::paste::{File, Files, OpenError};
 use std::sync::Arc;
 
 /// Up to four files from one input, split at NUL bytes. The first is the program.
@@ -37,13 +38,9 @@ impl Files for Tree {
         Ok(self.0[usize::from(name.as_bytes()[0] - b'0')].clone())
     }
 
-    fn identity(&mut self, name: &str) -> String {
-        name.to_owned()
-    }
 
-    fn search_paths(&self) -> Vec<String> {
-        Vec::new()
-    }
+
+
 }
 
 /// The input with each record's checksum made right, so that a change reaches the body's parser.

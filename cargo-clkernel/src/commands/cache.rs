@@ -3,10 +3,8 @@
 use crate::failure::Failure;
 use crate::output::{entries, say, size, table};
 use clkernel_core::format;
-use clkernel_core::model::settings::title;
-use clkernel_core::storage::cache::CacheConfig;
-use clkernel_core::storage::files;
-use clkernel_core::storage::store::{Item, ItemKind, Store};
+use clkernel_core::model::title;
+use clkernel_core::storage::{CacheConfig, Item, ItemKind, Store, files};
 
 fn store() -> Result<Store, Failure> {
     Ok(Store { dir: CacheConfig::DEFAULT.folder()? })

@@ -4,11 +4,12 @@ use crate::compiling::{Batch, Task};
 use crate::executable;
 use crate::failure::Failure;
 use crate::machine::Machine;
+use cargo_clkernel::scan;
+use clkernel_build::drivers::{Architectures, amd};
 use clkernel_core::digest::Digest;
-use clkernel_core::drivers::amd::offline;
-use clkernel_core::drivers::{Architectures, nvidia};
-use clkernel_core::format::{self, scan};
-use clkernel_core::model::settings::Setting;
+use clkernel_core::drivers::nvidia;
+use clkernel_core::format;
+use clkernel_core::model::Setting;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -17,9 +18,8 @@ pub fn parse_architectures(list: &str) -> Result<Architectures, &'static str> {
     let names: Vec<String> = list.split(',').map(|name| name.trim().to_lowercase()).collect();
     if names == ["all"] {
         Ok(Architectures::All)
-    } else if names.iter().all(|name| nvidia::capability(name).is_some() || offline::is_name(name))
-    {
-        Ok(Architectures::Named { names })
+    } else if names.iter().all(|name| nvidia::capability(name).is_some() || amd::is_name(name)) {
+        Ok(Architectures::Named(names))
     } else {
         Err("use `all`, or a list such as `sm_75,sm_86` or `gfx90a,rdna3`")
     }

@@ -3,8 +3,9 @@
 //! A build script cannot add to cargo's JSON, so it leaves its messages in its `OUT_DIR`.
 
 use crate::failure::Failure;
+use clkernel_build::editor;
 use clkernel_core::diagnostic::{Diagnostic, Severity};
-use clkernel_core::{editor, env};
+use clkernel_core::env;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -75,11 +76,7 @@ fn compiler_message(diagnostic: &Diagnostic, script: &Value) -> Value {
         // An editor drops a message that points nowhere.
         None => span(script["target"]["src_path"].as_str().unwrap_or("build.rs"), 1, 1),
     };
-    let level = match diagnostic.severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-        Severity::Note => "note",
-    };
+    let level = diagnostic.severity.word();
     json!({
         "reason": "compiler-message",
         "package_id": script["package_id"],

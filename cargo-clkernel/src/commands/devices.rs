@@ -3,7 +3,7 @@
 use crate::failure::Failure;
 use crate::machine::Machine;
 use crate::output::{say, table};
-use clkernel_core::workers::LocalDevice;
+use clkernel_build::workers::LocalDevice;
 
 pub fn run() -> Result<(), Failure> {
     let machine = Machine::find()?.require()?;

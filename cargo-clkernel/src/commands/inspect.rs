@@ -4,22 +4,20 @@ use crate::executable;
 use crate::failure::{Damage, Failure};
 use crate::machine::Machine;
 use crate::output::{say, size, table};
-use clkernel_core::choose::{self, Request, Step};
+use cargo_clkernel::scan::{self, Contents, FoundEntry};
+use clkernel_build::workers::LocalDevice;
+use clkernel_core::choose::{self, Step, Wanted};
 use clkernel_core::digest::Digest;
 use clkernel_core::format;
-use clkernel_core::format::scan::{self, Contents, FoundEntry};
-use clkernel_core::model::entry::{CodeKind, Summary};
-use clkernel_core::model::flags::{BadSetting, Flags};
-use clkernel_core::model::settings::{Setting, describe, title};
-use clkernel_core::program::Program;
-use clkernel_core::storage::cache::{Cache, CacheConfig};
-use clkernel_core::workers::LocalDevice;
+use clkernel_core::model::{BadSetting, CodeKind, Flags, Setting, Summary, describe, title};
+use clkernel_core::program::EmbeddedProgram;
+use clkernel_core::storage::{Cache, CacheConfig};
 use serde_json::json;
 use std::collections::HashMap;
 use std::path::Path;
 
 struct Report<'a> {
-    program: &'a Program<'a>,
+    program: &'a EmbeddedProgram<'a>,
     source_size: usize,
     variants: Vec<Variant<'a>>,
 }
@@ -54,7 +52,7 @@ pub fn run(path: &Path, as_json: bool) -> Result<(), Failure> {
 }
 
 fn report<'a>(
-    program: &'a Program<'a>,
+    program: &'a EmbeddedProgram<'a>,
     contents: &Contents<'_>,
     by_source: &HashMap<Digest, Vec<&'a FoundEntry<'a>>>,
     devices: &[LocalDevice],
@@ -93,13 +91,13 @@ fn report<'a>(
 
 /// Follows the plan that a load would, up to its first candidate.
 fn forecast(
-    program: &Program<'_>,
+    program: &EmbeddedProgram<'_>,
     settings: &[Setting],
     entries: &[Summary],
     LocalDevice { identity: device, macros, .. }: &LocalDevice,
 ) -> Result<Forecast, BadSetting> {
     let (recipe, config) = (&program.recipe_for(settings, device)?, &program.config);
-    let request = Request {
+    let request = Wanted {
         recipe,
         device,
         config,
@@ -114,13 +112,8 @@ fn forecast(
             Step::Portable { .. } => Ok("portable"),
             Step::Miss(miss) => Err(miss.to_string()),
             Step::Cache(label) => {
-                match Cache::open(&CacheConfig::DEFAULT).and_then(|cache| cache.get(&label)) {
-                    Ok(_) => program
-                        .check_revision(settings, &label)
-                        .map(|()| "cache")
-                        .map_err(|why| why.to_string()),
-                    Err(why) => Err(why.to_string()),
-                }
+                let cached = Cache::open(&CacheConfig::DEFAULT).and_then(|cache| cache.get(&label));
+                cached.map(|_| "cache").map_err(|why| why.to_string())
             }
         };
         match found {
@@ -143,7 +136,7 @@ fn formats(entry: &FoundEntry<'_>) -> Vec<String> {
     entry.summary.codes.iter().map(name).collect()
 }
 
-fn package<'a>(program: &'a Program<'_>) -> &'a str {
+fn package<'a>(program: &'a EmbeddedProgram<'_>) -> &'a str {
     program.manifest.package.as_ref().map_or("-", |package| &package.name)
 }
 

@@ -1,7 +1,7 @@
 //! Why bindings could not be generated.
 
-use super::front::PastLimit;
-use clkernel_core::model::flags::BadSetting;
+use crate::preprocess::PastLimit;
+use clkernel_core::model::BadSetting;
 use std::io;
 use std::path::PathBuf;
 

@@ -25,7 +25,7 @@ thread_local! {
     static WRITTEN: RefCell<Written> = const { RefCell::new(None) };
 }
 
-pub struct Output {
+pub struct ModuleFile {
     pub program: String,
     /// The program's name as a Rust literal.
     pub literal: String,
@@ -33,7 +33,7 @@ pub struct Output {
     pub module: Option<Module>,
 }
 
-pub fn write(outputs: Vec<Output>, out_dir: &Path) -> Result<(), Failure> {
+pub fn write(outputs: Vec<ModuleFile>, out_dir: &Path) -> Result<(), Failure> {
     let folder = out_dir.join(FOLDER);
     WRITTEN.with_borrow_mut(|written| {
         let written = written.get_or_insert_with(|| {
@@ -41,7 +41,7 @@ pub fn write(outputs: Vec<Output>, out_dir: &Path) -> Result<(), Failure> {
             let _ = fs::remove_dir_all(&folder);
             BTreeMap::new()
         });
-        for Output { program, literal, module } in outputs {
+        for ModuleFile { program, literal, module } in outputs {
             let result = write_one(&folder, &program, module.as_ref());
             if module.is_some() {
                 result.map_err(|cause| cause.of(&program))?;

@@ -1,34 +1,34 @@
 //! The three steps that bindings add to a build.
 
-use super::assertions;
 use super::error::{Cause, Failure};
-use super::front::{self, Files, Input, Lexed};
 use super::model::{Interface, Untyped};
-use super::output::{self, FOLDER, Output};
+use super::output::{
+    FOLDER, ModuleFile, {self},
+};
 use super::rust::{Module, Variant};
+use super::{assertions, declarations};
 use crate::cargo::{Cargo, Package};
 use crate::emit::literal;
+use crate::preprocess::{Input, Lexed};
 use crate::sources::discover::Candidate;
 use crate::sources::disk::Disk;
 use crate::sources::pack::Bundle;
-use clkernel_core::digest::Id;
-use clkernel_core::format::{envelope, sources::seal_text};
-use clkernel_core::include::{File, Header};
-use clkernel_core::model::settings::{Config, Setting};
+use clkernel_core::format::{
+    seal_text, {self},
+};
+use clkernel_core::model::{Setting, defines};
+use clkernel_core::paste::Files;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 /// The bindings of the programs that ask for them.
 pub struct Bindings {
-    programs: BTreeMap<String, Result<Program, Cause>>,
+    programs: BTreeMap<String, Result<ProgramBindings, Cause>>,
 }
 
-struct Program {
+struct ProgramBindings {
     /// With no defines but the program's own.
     base: Variant,
     variants: Vec<Variant>,
-    /// The records of their assertions.
-    records: BTreeMap<Id, Vec<u8>>,
 }
 
 impl Bindings {
@@ -37,23 +37,21 @@ impl Bindings {
         let mut lexed = Lexed::default();
         let wanted = candidates.iter_mut().filter(|candidate| candidate.has_bindings);
         let read = |candidate: &mut Candidate| {
-            (
-                candidate.name.clone(),
-                Program::read(&candidate.roots, &mut candidate.config, disk, &mut lexed),
-            )
+            (candidate.name.clone(), ProgramBindings::read(candidate, disk, &mut lexed))
         };
         Self { programs: wanted.map(read).collect() }
     }
 
-    /// Adds the assertions to the programs' records. Only now is it known what is a program, and
-    /// what is a fragment whose faults do not matter.
-    pub fn join(&mut self, bundle: &mut Bundle) -> Result<(), Failure> {
-        for packed in &mut bundle.programs {
-            let Some(program) = self.programs.remove(&packed.name) else { continue };
-            let mut program = program.map_err(|cause| cause.of(&packed.name))?;
-            packed.own.extend(program.records.keys());
-            bundle.records.extend(std::mem::take(&mut program.records));
-            self.programs.insert(packed.name.clone(), Ok(program));
+    /// Fails if a program has none. Only now is it known what is a program, and what is a fragment
+    /// whose faults do not matter.
+    pub fn keep(&mut self, bundle: &Bundle) -> Result<(), Failure> {
+        for packed in &bundle.programs {
+            if let Some(program) = self.programs.remove(&packed.name) {
+                self.programs.insert(
+                    packed.name.clone(),
+                    Ok(program.map_err(|cause| cause.of(&packed.name))?),
+                );
+            }
         }
         Ok(())
     }
@@ -78,36 +76,33 @@ impl Bindings {
             }
             let module = program.map(|program| Module::new(&program.base, &program.variants));
             let module = module.transpose().map_err(|error| Cause::from(error).of(name))?;
-            outputs.push(Output { program: name.to_owned(), literal: literal(name), module });
+            outputs.push(ModuleFile { program: name.to_owned(), literal: literal(name), module });
         }
         cargo.set_rustc_env("CLKERNEL_BINDINGS", &format!("/{FOLDER}/"));
         output::write(outputs, &package.out_dir)
     }
 }
 
-impl Program {
+impl ProgramBindings {
     fn read(
-        roots: &[String],
-        config: &mut Config,
+        Candidate { roots, config, assertions: kept, .. }: &mut Candidate,
         files: &mut dyn Files,
         lexed: &mut Lexed,
     ) -> Result<Self, Cause> {
         let (mut records, mut sealed) = (BTreeMap::new(), BTreeMap::new());
         let mut read = |settings: &[Setting]| -> Result<(Variant, bool), Cause> {
             let input = Input::new(roots, config.settings.iter().chain(settings))?;
-            let front::Program { interface, macros, fails } = front::read(&input, files, lexed)?;
+            let declarations::ProgramInterface { interface, macros, fails } =
+                declarations::read(&input, files, lexed)?;
             let assertions =
                 *sealed.entry(assertions::text(&interface, &macros)).or_insert_with_key(|text| {
                     let record = seal_text(text.as_bytes());
-                    let id = envelope::id_of(&record);
+                    let id = format::id_of(&record);
                     records.insert(id, record);
                     id
                 });
-            let defines = settings.iter().filter_map(|setting| match setting {
-                Setting::Define { name, value } => Some((name.clone(), value.clone())),
-                _ => None,
-            });
-            Ok((Variant { defines: defines.collect(), interface, assertions }, fails))
+
+            Ok((Variant { defines: defines(settings), interface, assertions }, fails))
         };
         let variants = config.variants.iter().map(|settings| Ok(read(settings)?.0));
         let mut variants = variants.collect::<Result<Vec<Variant>, Cause>>()?;
@@ -128,13 +123,14 @@ impl Program {
             }
         };
         for (settings, variant) in config.variants.iter_mut().zip(&variants) {
-            settings.push(Setting::Assertions { text: variant.assertions });
+            settings.push(Setting::Assertions(variant.assertions));
         }
         variants.retain(|variant| !variant.defines.is_empty());
         records.retain(|id, _| {
             variants.iter().chain([&base]).any(|variant| variant.assertions == *id)
         });
-        Ok(Self { base, variants, records })
+        kept.extend(records.into_values());
+        Ok(Self { base, variants })
     }
 
     /// The kernels that the front end could not read, each once, and why.
@@ -155,18 +151,4 @@ impl Program {
 /// Each reason for a raw argument, with its kernel's name.
 fn reasons(interface: &Interface) -> impl Iterator<Item = (&str, &Untyped)> {
     interface.kernels.iter().flat_map(|kernel| kernel.reasons().map(|why| (&*kernel.name, why)))
-}
-
-impl Files for Disk {
-    fn find(&mut self, folder: &str, header: &Header) -> Option<String> {
-        Disk::find(self, folder, header)
-    }
-
-    fn open(&mut self, name: &str) -> Option<Arc<File>> {
-        Disk::open(self, name).ok().map(|source| source.file)
-    }
-
-    fn identity(&mut self, name: &str) -> String {
-        Disk::identity(self, name)
-    }
 }

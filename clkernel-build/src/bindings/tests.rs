@@ -1,11 +1,11 @@
 //! The front end and the generated text, with no device. `tests/typed` has the drivers' view.
 
-use super::assertions;
-use super::front::{self, Files, Input, Lexed, PastLimit};
 use super::model::{Body, Data, Interface, Takes, reached};
 use super::rust::{Module, Variant};
-use clkernel_core::include::{File, Header};
-use clkernel_core::model::settings::{Scope, Setting};
+use super::{assertions, declarations};
+use crate::preprocess::{Input, Lexed, PastLimit};
+use clkernel_core::model::{Header, Scope, Setting};
+use clkernel_core::paste::{File, Files, OpenError};
 use expect_test::{expect, expect_file};
 use std::sync::Arc;
 
@@ -14,22 +14,25 @@ struct Text<'a>(&'a str);
 
 impl Files for Text<'_> {
     fn find(&mut self, _: &str, header: &Header) -> Option<String> {
-        self.open(&header.name).map(|_| header.name.clone())
+        self.open(&header.name).ok().map(|_| header.name.clone())
     }
 
-    fn open(&mut self, name: &str) -> Option<Arc<File>> {
+    fn open(&mut self, name: &str) -> Result<Arc<File>, OpenError> {
         let mut files = self.0.split("\n== ");
         let text = match name {
             "main.cl" => files.next(),
             _ => files.skip(1).find_map(|file| file.strip_prefix(name)?.strip_prefix('\n')),
         };
-        Some(Arc::new(File::parse(text?.into())))
+        Ok(Arc::new(File::parse(text.ok_or("absent")?.into())))
     }
 }
 
-fn read_with(source: &str, settings: &[Setting]) -> Result<front::Program, PastLimit> {
+fn read_with(
+    source: &str,
+    settings: &[Setting],
+) -> Result<declarations::ProgramInterface, PastLimit> {
     let roots = ["main.cl".to_owned()];
-    front::read(
+    declarations::read(
         &Input::new(&roots, settings.iter()).unwrap(),
         &mut Text(source),
         &mut Lexed::default(),
@@ -240,7 +243,7 @@ fn what_the_device_decides() {
         #endif
         #endif
         "#;
-    let vendor = Setting::option("-DFOR_NVIDIA", Scope::Vendor { part: "nvidia".into() });
+    let vendor = Setting::Option("-DFOR_NVIDIA".into(), Scope::Vendor("nvidia".into()));
     expect![[r#"
         partly(<the device's macros change it>, i64)
         doubles(f64) if !(!defined(cl_amd_fp64) && !defined(cl_khr_fp64))
@@ -254,7 +257,7 @@ fn what_the_device_decides() {
         doubles(f64) if !(!defined(cl_amd_fp64) && !defined(cl_khr_fp64))
         longer(i32)
     "#]]
-    .assert_eq(&summary_with(source, &[Setting::option("-cl-std=CL1.2", Scope::All)]));
+    .assert_eq(&summary_with(source, &[Setting::Option("-cl-std=CL1.2".into(), Scope::All)]));
 }
 
 #[test]
@@ -284,7 +287,7 @@ fn a_standard_macro_may_have_each_device_s_own_value() {
 fn a_prototype_s_own_spelling_of_a_type_is_tied_to_the_proven_one() {
     let source = "struct Cell { int a; }; typedef const struct Cell View;
         kernel void k(global struct Cell *next, global View *last) {}";
-    let front::Program { interface, macros, .. } = read_with(source, &[]).unwrap();
+    let declarations::ProgramInterface { interface, macros, .. } = read_with(source, &[]).unwrap();
     let text = assertions::text(&interface, &macros);
     assert!(text.contains("__builtin_types_compatible_p(struct Cell, View) ? 1 : -1"), "{text}");
     assert!(text.contains("k(__global struct Cell *, __global const View *)"), "{text}");

@@ -3,7 +3,7 @@
 use super::directives::Cargo;
 use super::package::Package;
 use super::watch::Watch;
-use clkernel_core::workers::LocalDevice;
+use crate::workers::LocalDevice;
 use clkernel_core::{drivers, env, installation, os};
 use std::path::{PathBuf, absolute};
 
@@ -15,7 +15,7 @@ pub fn watch_drivers(
     watch: &mut Watch,
     cargo: &mut Cargo,
 ) {
-    let variables = drivers::KNOWN.map(|driver| driver.variables());
+    let variables = drivers::KNOWN.map(|driver| driver.variables);
     let named = variables.iter().flat_map(|own| own.watched).chain(&installation::LOADER_VARIABLES);
     let set = env::all().map(|(name, _)| name);
     let set = set.filter(|name| variables.iter().any(|own| own.is_in_key(name)));
@@ -23,7 +23,7 @@ pub fn watch_drivers(
         cargo.env(&name);
     }
 
-    let in_use = devices.iter().flat_map(|device| device.driver_files.iter().cloned());
+    let in_use = devices.iter().flat_map(|device| device.driver_files.iter().map(PathBuf::from));
     let paths = in_use.chain(os::driver_update_traces()).chain(installation::icd_folder());
     for path in paths.chain(libraries(package)).filter_map(|path| absolute(path).ok()) {
         // An update may leave an older time, but then it often leaves another real name.

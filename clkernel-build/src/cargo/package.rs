@@ -1,7 +1,6 @@
 //! What cargo tells every build script. It reruns the script by itself when any of that changes.
 
-use clkernel_core::env;
-use clkernel_core::model::sources;
+use clkernel_core::{env, model};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
@@ -44,11 +43,11 @@ impl Package {
 
     /// How entries name this build. The features follow the version, as in `1.2.0+default.wide`,
     /// because they may choose other programs and defines.
-    pub fn identity(&self) -> sources::Package {
+    pub fn identity(&self) -> model::Package {
         let features = env::text("CARGO_CFG_FEATURE");
         let suffix = features.map(|features| format!("+{}", features.replace(',', ".")));
         let version = env::text("CARGO_PKG_VERSION").map(|it| it + &suffix.unwrap_or_default());
-        sources::Package { name: self.name.clone(), version }
+        model::Package { name: self.name.clone(), version }
     }
 
     /// The time of a file that cargo keeps about the script's run, in either of its layouts.

@@ -45,7 +45,7 @@ impl Watch {
     pub fn finish(self, package: &Package, store: &Path, call: usize, cargo: &mut Cargo) {
         // What the script itself writes is always newer than its start.
         let is_given = |path: &&PathBuf| !path.starts_with(&package.out_dir);
-        let mut around = Surroundings::new(package, store);
+        let mut around = FoldersAround::new(package, store);
         for path in self.inputs.iter().filter(is_given) {
             around.add_links_to(path, true);
             around.add_folders_around(path);
@@ -103,7 +103,7 @@ fn watch_beside_output(folder: &Path, package: &Package, cargo: &mut Cargo) {
 }
 
 /// The folders and links whose times show that a path now leads to another file.
-struct Surroundings<'a> {
+struct FoldersAround<'a> {
     package: &'a Package,
     store: PathBuf,
     started: Option<SystemTime>,
@@ -112,7 +112,7 @@ struct Surroundings<'a> {
     watched: Vec<PathBuf>,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> FoldersAround<'a> {
     fn new(package: &'a Package, store: &Path) -> Self {
         let store = fs::canonicalize(store).unwrap_or_else(|_| store.to_owned());
         let (visited, quiet, watched) = Default::default();

@@ -11,17 +11,19 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 /// What to embed for one program.
-pub struct Output<'a> {
+pub struct ProgramRecords<'a> {
     pub name: &'a str,
     pub manifest_and_entries: Vec<&'a [u8]>,
     pub own: &'a [Id],
     pub shared: &'a [Id],
+    /// Whether its plain loads need no paster.
+    pub is_laid_out: bool,
 }
 
 /// What one call of `compile` embeds.
 #[derive(Default)]
 pub struct Embedded<'a> {
-    pub programs: &'a [Output<'a>],
+    pub programs: &'a [ProgramRecords<'a>],
     /// Those that the programs refer to.
     pub records: HashMap<Id, &'a [u8]>,
     /// The entries of source that is made at run time.
@@ -58,6 +60,7 @@ struct Generated {
     of_run_time_source: BTreeSet<String>,
     /// The list items of all other records.
     records: BTreeMap<Id, String>,
+    needs_paster: bool,
 }
 
 pub fn generate(
@@ -86,6 +89,7 @@ fn update(
         programs: BTreeMap::new(),
         of_run_time_source: BTreeSet::new(),
         records: BTreeMap::new(),
+        needs_paster: false,
     });
     if let Some(twice) =
         embedded.programs.iter().find(|it| generated.programs.contains_key(it.name))
@@ -108,7 +112,8 @@ impl Generated {
             let first: String = first.collect::<io::Result<_>>()?;
             let own = self.items(program.own, &embedded.records)?;
             let shared = self.items(program.shared, &embedded.records)?;
-            let file = self.folder.rust(&groups(&[&first, &own, &shared]))?;
+            self.needs_paster |= !program.is_laid_out;
+            let file = self.folder.rust(&table(&[&first, &own, &shared], !program.is_laid_out))?;
             self.index.programs.insert(program.name.to_owned(), file);
             self.programs.insert(program.name.to_owned(), first);
         }
@@ -120,7 +125,7 @@ impl Generated {
         let first = self.of_run_time_source.iter().chain(self.programs.values());
         let first: String = first.map(String::as_str).collect();
         let others: String = self.records.values().map(String::as_str).collect();
-        let catalog = self.folder.rust(&groups(&[&first, &others]))?;
+        let catalog = self.folder.rust(&table(&[&first, &others], self.needs_paster))?;
         self.index.write(&catalog, &mut self.folder)?;
         self.folder.clean()
     }
@@ -138,8 +143,9 @@ impl Generated {
     }
 }
 
-/// The runtime's `Groups`.
-fn groups(lists: &[&str]) -> String {
+/// The runtime's `Table`.
+fn table(lists: &[&str], needs_paster: bool) -> String {
     let lists: String = lists.iter().map(|items| format!("&[\n{items}],\n")).collect();
-    format!("&[\n{lists}]\n")
+    let paster = if needs_paster { "PASTER" } else { "NO_PASTER" };
+    format!("private::Table {{ paster: private::{paster}, groups: &[\n{lists}] }}\n")
 }

@@ -3,8 +3,8 @@
 //! A record's file is named by its content, so an unchanged one is not written again.
 
 use clkernel_core::digest::Digest;
-use clkernel_core::format::{self, envelope};
-use clkernel_core::model::target::{Family, Target};
+use clkernel_core::format;
+use clkernel_core::model::Format;
 use clkernel_core::storage::prebuilt;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -43,13 +43,13 @@ impl Folder {
 
     /// Writes a record, and returns a list item that includes it.
     pub fn record(&mut self, bytes: &[u8]) -> io::Result<String> {
-        let id: String = envelope::id_of(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+        let id: String = format::id_of(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
         let entry = format::peek_entry(bytes).ok();
         // Entries have the extension of prebuilt ones, which they can serve as.
         let name = format!("{id}.{}", if entry.is_some() { prebuilt::EXTENSION } else { "bin" });
         self.write(&name, bytes)?;
-        let is_spirv = entry
-            .is_some_and(|entry| matches!(entry.label.target, Target::Portable(Family::SpirV)));
+        let is_spirv =
+            entry.is_some_and(|entry| entry.codes.iter().any(|code| code.format == Format::SpirV));
         // Drivers read SPIR-V as words.
         Ok(match is_spirv {
             true => format!("&private::Words(*core::include_bytes!(\"{name}\")).0,\n"),

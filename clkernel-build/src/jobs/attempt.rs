@@ -1,8 +1,7 @@
 //! What one compiler made of one variant of one program.
 
-use clkernel_core::model::entry::Label;
-use clkernel_core::model::settings::title;
-use clkernel_core::workers::Outcome;
+use crate::workers::Outcome;
+use clkernel_core::model::{Label, title};
 use std::time::Duration;
 
 /// Why a compiler is asked.

@@ -2,12 +2,14 @@
 
 use super::task::Task;
 use clkernel_core::digest::{Digest, Id};
-use clkernel_core::format;
-use clkernel_core::format::envelope::{self, Kind, Record};
-use clkernel_core::program::Program;
-use clkernel_core::storage::store::Store;
+
+use crate::workers::Outcome;
+use clkernel_core::format::{
+    Kind, {self},
+};
+use clkernel_core::program::EmbeddedProgram;
+use clkernel_core::storage::Store;
 use clkernel_core::wire::Wire;
-use clkernel_core::workers::Outcome;
 use once_cell::sync::Lazy;
 use std::path::Path;
 use walkdir::WalkDir;
@@ -35,11 +37,17 @@ pub fn name(task: &Task<'_>, earlier: Option<Id>) -> Digest {
 
 pub fn get(store: &Store, name: Digest) -> Option<Outcome> {
     let bytes = store.get(name, |_| Ok(())).ok()?;
-    Outcome::decode(&Record::of_kind(Kind::Outcome, &bytes).ok()?.body().ok()?).ok()
+    format::open_value(Kind::Outcome, &bytes).ok()
 }
 
 /// Keeps only what the same input would give again. A crash or a full disk gets another try.
-pub fn put(store: &Store, name: Digest, outcome: &Outcome, task: &Task<'_>, program: &Program<'_>) {
+pub fn put(
+    store: &Store,
+    name: Digest,
+    outcome: &Outcome,
+    task: &Task<'_>,
+    program: &EmbeddedProgram<'_>,
+) {
     let reads_the_clock = || {
         program.unit(&task.recipe.flags).is_ok_and(|unit| {
             let text = String::from_utf8_lossy(&unit.text);
@@ -56,7 +64,6 @@ pub fn put(store: &Store, name: Digest, outcome: &Outcome, task: &Task<'_>, prog
     };
     if is_repeatable {
         // Without the store, the next build is only slower.
-        let _ =
-            store.put(name, &envelope::seal(envelope::LATEST, Kind::Outcome, &outcome.encode()));
+        let _ = store.put(name, &format::seal(format::LATEST, Kind::Outcome, &outcome.encode()));
     }
 }

@@ -4,13 +4,13 @@ use super::attempt::{Attempt, Provenance, Purpose};
 use super::outcomes;
 use super::task::{Compiler, Task};
 use super::tasks::Subject;
-use crate::prebuilt::{Fitting, PrebuiltEntries};
+use crate::drivers::Architectures;
+use crate::prebuilt::{Fitting, PrebuiltEntries, stored_labels};
+use crate::workers::{Job, Outcome, Runner, run_all};
 use clkernel_core::digest::Digest;
-use clkernel_core::drivers::Architectures;
-use clkernel_core::format::{self, envelope};
-use clkernel_core::storage::store::Store;
+use clkernel_core::format;
+use clkernel_core::storage::Store;
 use clkernel_core::wire::Blob;
-use clkernel_core::workers::{Job, Outcome, Runner, run_all};
 use std::time::{Duration, Instant};
 
 pub struct Jobs<'a> {
@@ -52,12 +52,12 @@ impl<'a> Jobs<'a> {
     }
 
     fn prebuilt(&self, task: &Task<'_>) -> Option<&'a Fitting> {
-        let mut labels = task.recipe.stored_labels().filter(|_| task.purpose() == Purpose::Entry);
+        let mut labels = stored_labels(&task.recipe).filter(|_| task.purpose() == Purpose::Entry);
         labels.find_map(|label| self.prebuilt.fitting.get(&format::key(&label)))
     }
 
     fn stored_name(&self, task: &Task<'_>) -> Digest {
-        outcomes::name(task, self.prebuilt(task).map(|entry| envelope::id_of(&entry.bytes)))
+        outcomes::name(task, self.prebuilt(task).map(|entry| format::id_of(&entry.bytes)))
     }
 
     fn known(&self, task: &Task<'_>) -> Option<(Outcome, Provenance)> {
@@ -79,12 +79,11 @@ impl<'a> Jobs<'a> {
             recipe: recipe.clone(),
             device,
             earlier: self.prebuilt(task).map(|entry| &entry.bytes[..]),
-            architectures: &Architectures::Own,
+            architectures: (task.purpose() == Purpose::Entry).then_some(&Architectures::Own),
             driver_cache: None,
         };
         let outcome = match task.compiler {
-            Compiler::Driver(device) => runner.run(&job(device)),
-            Compiler::DriverCheck(device) => runner.check(&job(device)),
+            Compiler::Driver(device) | Compiler::DriverCheck(device) => runner.run(&job(device)),
             Compiler::Offline(toolchain) => {
                 toolchain.compile(program, recipe, runner, self.timeout)
             }

@@ -3,9 +3,9 @@
 use super::attempt::{Attempt, Provenance, Purpose};
 use crate::offline::Toolchain;
 use crate::offline::check::Checker;
-use clkernel_core::model::settings::title;
+use crate::workers::{LocalDevice, Outcome};
+use clkernel_core::model::title;
 use clkernel_core::program::Recipe;
-use clkernel_core::workers::{LocalDevice, Outcome};
 
 /// What compiles a task.
 #[derive(Clone, Copy)]

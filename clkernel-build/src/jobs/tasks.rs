@@ -9,23 +9,19 @@ use crate::plan::{Goal, Plan};
 use crate::prebuilt::PrebuiltEntries;
 use crate::sources::pack::Packed;
 use crate::variant::VariantSettings;
+use crate::workers::LocalDevice;
 use clkernel_core::digest::Digest;
-use clkernel_core::model::flags::BadSetting;
-use clkernel_core::model::settings::Setting;
-use clkernel_core::model::target::{Family, Target};
-use clkernel_core::program::Program;
-use clkernel_core::workers::LocalDevice;
+use clkernel_core::model::{BadSetting, Family, Format, Setting, Target};
+use clkernel_core::program::EmbeddedProgram;
 use std::collections::{HashMap, HashSet};
 
 /// Unless a check was asked for, clang sees no more of one program's variants.
 const MAX_UNASKED_CHECKS: usize = 16;
-/// The flags of a portable target are those that every device gets.
-const ANY_DEVICE: Target = Target::Portable(Family::SpirV);
 
 /// A program, as each stage knows it.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
-    pub program: &'a Program<'a>,
+    pub program: &'a EmbeddedProgram<'a>,
     pub packed: &'a Packed,
     pub plan: &'a Plan,
 }
@@ -81,7 +77,7 @@ impl<'a> Tasks<'a> {
             let (program, variant) = (self.subjects[index.0].program, self.variant(index));
             prebuilt.get(&index.0).into_iter().flatten().any(|(&target, inputs)| {
                 let recipe = program.recipe(&variant.settings, target.clone());
-                variant.is_tuned() || recipe.is_ok_and(|it| inputs.contains(&it.label.input))
+                variant.is_per_device() || recipe.is_ok_and(|it| inputs.contains(&it.label.input))
             })
         };
         let is_to_check = |&(program, variant): &VariantIndex| {
@@ -132,7 +128,7 @@ impl<'a> Tasks<'a> {
         let Subject { program, plan, .. } = self.subjects[attempt.program];
         let mut settings = program.config.settings.iter().chain(&self.variant(index).settings);
         attempt.is_rejected()
-            && settings.any(|setting| matches!(setting, Setting::Requires { .. }))
+            && settings.any(|setting| matches!(setting, Setting::Requires(..)))
             && match (attempt.purpose, &attempt.label.target) {
                 (Purpose::ClangCheck, _) => {
                     let is_skipped = devices.iter().all(|device| !self.suits(index, device));
@@ -184,17 +180,19 @@ impl<'a> Tasks<'a> {
                 }
                 program.recipe_for(&variant.for_device(&device.info), &device.identity)
             }
-            Compiler::Offline(_) if variant.is_tuned() => return Ok(None),
+            Compiler::Offline(_) if variant.is_per_device() => return Ok(None),
             Compiler::Offline(toolchain) => program.recipe(&variant.settings, toolchain.target()),
             Compiler::ClangCheck(_) => {
-                program.recipe(&variant.for_device(&devices::sample()), ANY_DEVICE)
+                // A family that no driver claims gets only the options for all devices.
+                let any = Target::Portable(Family::new(Format::Native, "any device"));
+                program.recipe(&variant.for_device(&devices::sample()), any)
             }
         };
         let mut recipe =
             recipe.map_err(|cause| BadTask { program: program.manifest.name.clone(), cause })?;
         // A build with no device cannot work these defines out, so the entry must speak for itself.
-        recipe.label.recorded = variant.is_tuned();
-        if let (Compiler::Driver(device), true) = (compiler, variant.is_tuned()) {
+        recipe.label.recorded = variant.is_per_device();
+        if let (Compiler::Driver(device), true) = (compiler, variant.is_per_device()) {
             recipe.label.notes.chosen =
                 Some((device.info.clone(), variant.chosen_for(&device.info)));
         }

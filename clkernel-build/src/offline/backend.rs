@@ -2,9 +2,8 @@
 
 use super::workbench::{Stop, Workbench};
 use clkernel_core::diagnostic::Diagnostic;
-use clkernel_core::include::Unit;
-use clkernel_core::model::signature::Signature;
-use clkernel_core::model::target::Family;
+use clkernel_core::model::{Family, Signature};
+use clkernel_core::paste::Unit;
 use std::path::Path;
 
 /// One program to compile.
@@ -17,14 +16,14 @@ pub struct Input<'a> {
 }
 
 /// A program that compiles.
-pub struct Output {
+pub struct Compiled {
     pub warnings: Vec<Diagnostic>,
     pub kernels: Vec<Signature>,
     /// The devices that the code is for, and the code. `None` if there is no kernel.
     pub code: Option<(Family, Vec<u8>)>,
 }
 
-impl Output {
+impl Compiled {
     /// Calls `make` for the code, unless there is no kernel.
     pub fn new(
         warnings: Vec<Diagnostic>,
@@ -50,5 +49,5 @@ pub trait Backend: Sync {
     }
 
     /// Compiles a program, or says why its code would be in doubt.
-    fn compile(&self, input: Input<'_>) -> Result<Output, Stop>;
+    fn compile(&self, input: Input<'_>) -> Result<Compiled, Stop>;
 }

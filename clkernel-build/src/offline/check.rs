@@ -4,9 +4,9 @@ use super::clang::{self, Clang};
 use super::tools::{Finder, Missing, Needs, fingerprint};
 use super::workbench::{SOURCE, Stop, Workbench};
 use crate::cargo::Cargo;
-use clkernel_core::model::flags::Flags;
-use clkernel_core::program::Program;
-use clkernel_core::workers::Outcome;
+use crate::workers::Outcome;
+use clkernel_core::model::Flags;
+use clkernel_core::program::EmbeddedProgram;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -59,19 +59,24 @@ impl Checker {
     }
 
     /// Checks a program. A pass has no entry, whether or not the program has kernels.
-    pub fn check(&self, program: &Program<'_>, flags: &Flags, timeout: Duration) -> Outcome {
+    pub fn check(
+        &self,
+        program: &EmbeddedProgram<'_>,
+        flags: &Flags,
+        timeout: Duration,
+    ) -> Outcome {
         self.attempt(program, flags, timeout).unwrap_or_else(Outcome::from)
     }
 
     fn attempt(
         &self,
-        program: &Program<'_>,
+        program: &EmbeddedProgram<'_>,
         flags: &Flags,
         timeout: Duration,
     ) -> Result<Outcome, Stop> {
         let (unit, bench) = (program.unit(flags)?, Workbench::new(timeout)?);
         bench.write(SOURCE, &unit.text)?;
-        let mut options = flags.option_list().to_vec();
+        let mut options = flags.options.clone();
         options.retain(|option| {
             KNOWN_OPTIONS.contains(&option.as_str()) || option.starts_with("-Wno-")
         });

@@ -3,7 +3,7 @@
 use super::tools::{Finder, Needs};
 use super::workbench::{SOURCE, Stop, Workbench};
 use clkernel_core::diagnostic::Diagnostic;
-use clkernel_core::include::Unit;
+use clkernel_core::paste::Unit;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -1,6 +1,6 @@
 //! The little that we read of LLVM's textual IR, as clang writes it.
 
-use clkernel_core::model::signature::{AddressSpace, Signature, argument, signature};
+use clkernel_core::model::{AddressSpace, Signature, argument, signature};
 use std::collections::HashMap;
 
 /// What clang makes of `a * b + c`: a compiler may round it once or twice.

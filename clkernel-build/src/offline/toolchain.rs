@@ -1,17 +1,15 @@
 //! From a program to an entry, with one target's tools.
 
-use super::assurance::Source;
-use super::backend::{Backend, Input, Output};
+use super::backend::{Backend, Compiled, Input};
+use super::rules::TextFacts;
 use super::tools::fingerprint;
 use super::workbench::{SOURCE, Stop, Workbench};
-use clkernel_core::drivers::Architectures;
+use crate::drivers::Architectures;
+use crate::workers::{Job, LocalDevice, Outcome, Runner};
 use clkernel_core::format::seal_entry;
-use clkernel_core::model::entry::{Code, Entry, Label};
-use clkernel_core::model::flags::Flags;
-use clkernel_core::model::target::{Family, Target};
-use clkernel_core::program::{Program, Recipe};
+use clkernel_core::model::{Code, Entry, Flags, Label, Target};
+use clkernel_core::program::{EmbeddedProgram, Recipe};
 use clkernel_core::wire::Blob;
-use clkernel_core::workers::{Job, LocalDevice, Outcome, Runner};
 use std::time::Duration;
 
 /// What makes one form of portable code.
@@ -52,7 +50,7 @@ impl Toolchain {
     /// `timeout` is how long each tool may take.
     pub fn compile(
         &self,
-        program: &Program<'_>,
+        program: &EmbeddedProgram<'_>,
         recipe: &Recipe,
         runner: &Runner,
         timeout: Duration,
@@ -65,12 +63,12 @@ impl Toolchain {
             Compiler::OfflineDevice(device) => device,
         };
         let mut recipe = recipe.clone();
-        if let (Target::Portable(Family::Gpu(gpu)), Ok(unit)) =
+        if let (Target::Portable(gpu), Ok(unit)) =
             (&mut recipe.label.target, program.unit(&recipe.flags))
         {
-            gpu.serves_later = Source::read(&unit, &options(&recipe.flags)).suits_any_compiler();
+            gpu.serves_later = TextFacts::read(&unit, &options(&recipe.flags)).suits_any_compiler();
         }
-        let architectures = &Architectures::Own;
+        let architectures = Some(&Architectures::Own);
         runner.run(&Job {
             program,
             recipe,
@@ -83,16 +81,16 @@ impl Toolchain {
 
     fn attempt(
         backend: &dyn Backend,
-        program: &Program<'_>,
+        program: &EmbeddedProgram<'_>,
         recipe: &Recipe,
         timeout: Duration,
     ) -> Result<Outcome, Stop> {
         let (unit, bench) = (program.unit(&recipe.flags)?, Workbench::new(timeout)?);
         bench.write(SOURCE, &unit.text)?;
         let input = Input { bench: &bench, unit: &unit, options: &options(&recipe.flags) };
-        let Output { warnings, kernels, code } = backend.compile(input)?;
+        let Compiled { warnings, kernels, code } = backend.compile(input)?;
         let entry = code.map(|(family, bytes)| {
-            let codes = vec![Code::new(family.format(), bytes)];
+            let codes = vec![Code::new(family.format, bytes)];
             let mut label = Label { target: Target::Portable(family), ..recipe.label.clone() };
             unit.annotate(&mut label.notes, &warnings);
             Blob(seal_entry(&Entry { label, kernels, codes }))

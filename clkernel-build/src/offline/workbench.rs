@@ -1,9 +1,9 @@
 //! A scratch folder in which tools work on one program.
 
-use super::doubt::Doubt;
+use super::left_out::LeftOutReason;
+use crate::workers::{Fault, Outcome, Scratch, scratch_folder};
 use clkernel_core::diagnostic::Diagnostic;
-use clkernel_core::include::{Unit, read_log};
-use clkernel_core::workers::{Fault, Outcome, Scratch, scratch_folder};
+use clkernel_core::paste::{Unit, read_log};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -38,7 +38,7 @@ pub enum ToolError {
 #[derive(Debug)]
 pub enum Stop {
     Rejected(Vec<Diagnostic>),
-    LeftOut(Doubt),
+    LeftOut(LeftOutReason),
     Failed(ToolError),
 }
 
@@ -48,8 +48,8 @@ impl From<Box<Diagnostic>> for Stop {
     }
 }
 
-impl From<Doubt> for Stop {
-    fn from(doubt: Doubt) -> Self {
+impl From<LeftOutReason> for Stop {
+    fn from(doubt: LeftOutReason) -> Self {
         Self::LeftOut(doubt)
     }
 }

@@ -10,12 +10,11 @@ use super::scan::scan;
 use crate::plan::Plan;
 use clkernel_core::digest::Digest;
 use clkernel_core::drivers;
-use clkernel_core::format::{self, Flaw};
-use clkernel_core::model::entry::Label;
-use clkernel_core::model::settings::{describe, title};
-use clkernel_core::model::sources::Package;
-use clkernel_core::model::target::{Family, Target};
-use clkernel_core::program::Program;
+use clkernel_core::format::{
+    Flaw, {self},
+};
+use clkernel_core::model::{Label, Package, Target, describe, title};
+use clkernel_core::program::EmbeddedProgram;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -39,7 +38,7 @@ impl PrebuiltEntries {
     /// `is_gone` tells a file that this call would have made a program of, if it still existed.
     pub fn read(
         folders: &[Arc<Folder>],
-        programs: &[Program<'_>],
+        programs: &[EmbeddedProgram<'_>],
         plans: &HashMap<String, Plan>,
         package: &Package,
         is_gone: &dyn Fn(&str) -> bool,
@@ -86,7 +85,7 @@ impl PrebuiltEntries {
         let mut advice: BTreeMap<_, Vec<String>> = BTreeMap::new();
         for entry in self.fitting.values().filter_map(|it| format::peek_entry(&it.bytes).ok()) {
             let label = &entry.label;
-            let why = if matches!(label.target, Target::Portable(Family::Withdrawn { .. })) {
+            let why = if matches!(&label.target, Target::Portable(it) if it.is_withdrawn()) {
                 "such prebuilt code may not give a source build's results, and is no longer used; delete it"
             } else if drivers::is_superseded(label, &entry.codes) {
                 "a new capture will run faster than this prebuilt code; run `cargo-clkernel capture` again"

@@ -4,22 +4,20 @@ use super::left_out::Change;
 use crate::offline;
 use crate::plan::Plan;
 use clkernel_core::digest::Digest;
-use clkernel_core::model::entry::{Entry, Label};
-use clkernel_core::model::settings::Setting;
-use clkernel_core::model::target::Target;
-use clkernel_core::program::Program;
+use clkernel_core::model::{Entry, Label, Setting, Target};
+use clkernel_core::program::EmbeddedProgram;
 use std::collections::HashMap;
 
 pub struct Fitter<'a> {
     /// Sorted by name.
-    programs: &'a [Program<'a>],
+    programs: &'a [EmbeddedProgram<'a>],
     plans: &'a HashMap<String, Plan>,
     /// For a program and a target, the variant that gives each input.
     variants: HashMap<(usize, Target), HashMap<Digest, &'a [Setting]>>,
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(programs: &'a [Program<'a>], plans: &'a HashMap<String, Plan>) -> Self {
+    pub fn new(programs: &'a [EmbeddedProgram<'a>], plans: &'a HashMap<String, Plan>) -> Self {
         Self { programs, plans, variants: HashMap::new() }
     }
 
@@ -38,7 +36,7 @@ impl<'a> Fitter<'a> {
         let recorded =
             (label.recorded && program.gives(&label.variant, label)).then_some(&label.variant[..]);
         let variant = recorded.or_else(|| self.variant_of(index, label)).ok_or(Change::Flags)?;
-        program.check_revision(variant, label).map_err(Change::Revision)?;
+        super::check_revision(program, variant, label).map_err(Change::Revision)?;
         if is_chosen_otherwise(label, program, &self.plans[&label.program]) {
             return Err(Change::Chosen);
         }
@@ -70,7 +68,7 @@ impl<'a> Fitter<'a> {
 }
 
 /// Whether a function of build.rs now gives the entry's device other values than it was made with.
-fn is_chosen_otherwise(label: &Label, program: &Program<'_>, plan: &Plan) -> bool {
+fn is_chosen_otherwise(label: &Label, program: &EmbeddedProgram<'_>, plan: &Plan) -> bool {
     let Some((device, then)) = &label.notes.chosen else { return false };
     let suited = plan
         .variants

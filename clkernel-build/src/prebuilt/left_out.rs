@@ -1,9 +1,9 @@
 //! Why a file in a prebuilt folder is not embedded, and what to do about it.
 
+use super::Outdated;
 use crate::environment::Pruning;
 use clkernel_core::format::Flaw;
-use clkernel_core::model::sources::Package;
-use clkernel_core::program::Outdated;
+use clkernel_core::model::Package;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, io};

@@ -4,8 +4,10 @@ mod entries;
 mod fit;
 mod left_out;
 mod prune;
+mod revision;
 mod scan;
 
-pub use entries::{Fitting, PrebuiltEntries};
-pub use left_out::{Complaint, Folder};
-pub use prune::Pruner;
+pub(crate) use entries::{Fitting, PrebuiltEntries};
+pub(crate) use left_out::{Complaint, Folder};
+pub(crate) use prune::Pruner;
+pub use revision::{Outdated, changed_since, check_revision, stored_labels};

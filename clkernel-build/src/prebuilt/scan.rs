@@ -1,7 +1,8 @@
 //! The files in and below a prebuilt folder that are meant as entries.
 
 use super::left_out::Reason;
-use clkernel_core::storage::{files, prebuilt::EXTENSION};
+use clkernel_core::storage::files;
+use clkernel_core::storage::prebuilt::EXTENSION;
 use std::io;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};

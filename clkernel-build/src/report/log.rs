@@ -3,8 +3,8 @@
 use crate::jobs::{Attempt, Provenance, Purpose, Subject};
 use crate::prebuilt::PrebuiltEntries;
 use crate::wording::count;
+use crate::workers::Outcome;
 use clkernel_core::installation::Absence;
-use clkernel_core::workers::Outcome;
 use std::collections::HashSet;
 use std::time::Duration;
 

@@ -1,6 +1,5 @@
-//! What a build says: to the terminal, to its log, and to an editor.
+//! What a build says: to the terminal, and to its log.
 
-pub mod editor;
 mod findings;
 pub mod log;
 mod screen;

@@ -5,7 +5,7 @@ use crate::builder::{Build, Input, ProgramSettings};
 use crate::error::Error;
 use crate::plan::{self, BadPlan, Plan};
 use crate::wording::some_of;
-use clkernel_core::model::settings::Config;
+use clkernel_core::model::Config;
 use glob::{MatchOptions, Pattern};
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
@@ -23,6 +23,8 @@ pub struct Candidate {
     pub plan: Plan,
     pub computed_headers: Vec<String>,
     pub has_bindings: bool,
+    /// The records of its layout assertions.
+    pub assertions: Vec<Vec<u8>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -276,6 +278,7 @@ fn configure(
             plan,
             computed_headers: layers.iter().flat_map(|it| it.computed_headers.clone()).collect(),
             has_bindings: layers.iter().any(|layer| layer.has_bindings),
+            assertions: Vec::new(),
         });
     }
     Ok(candidates)

@@ -8,12 +8,17 @@ use crate::cargo::watch::Watch;
 use crate::error::Error;
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::Digest;
-use clkernel_core::include::{self, BadText, File, Header, MAX_FILE_SIZE, folder_of};
+use clkernel_core::model::Header;
+use clkernel_core::paste::{
+    BadText, File, Files, MAX_FILE_SIZE, OpenError, folder_of, {self},
+};
 use same_file::{Handle, is_same_file};
 use std::collections::HashMap;
 use std::fs;
 use std::hash::BuildHasher;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,7 +26,7 @@ pub const STRINGS: &str = "<build.rs>";
 
 /// A file that has been read.
 #[derive(Clone)]
-pub struct Source {
+pub struct SourceFile {
     pub file: Arc<File>,
     pub digest: Digest,
 }
@@ -65,6 +70,7 @@ impl From<BadPlace> for Error {
     }
 }
 
+#[derive(Default)]
 pub struct Disk {
     root: PathBuf,
     /// Real folders, and what they are called.
@@ -74,11 +80,14 @@ pub struct Disk {
     pub search_paths: Vec<String>,
     /// The folders whose files are programs.
     pub program_folders: Vec<String>,
-    sources: HashMap<String, Source>,
+    sources: HashMap<String, SourceFile>,
     found: HashMap<(String, Header), Option<String>>,
     /// The first name of each file that has been asked about, by a hash of its handle.
     first_names: HashMap<u64, Vec<String>>,
     identities: HashMap<String, String>,
+    /// The names from `.computed_header` of the program that is being read.
+    pub computed_headers: Vec<String>,
+    guesses: HashMap<(String, Header), Vec<Header>>,
     pub watch: Watch,
 }
 
@@ -90,14 +99,7 @@ impl Disk {
                 (package.root.clone(), String::new()),
                 (package.out_dir.clone(), "<OUT_DIR>".into()),
             ],
-            paths: HashMap::new(),
-            search_paths: Vec::new(),
-            program_folders: Vec::new(),
-            sources: HashMap::new(),
-            found: HashMap::new(),
-            first_names: HashMap::new(),
-            identities: HashMap::new(),
-            watch: Watch::default(),
+            ..Self::default()
         }
     }
 
@@ -172,7 +174,7 @@ impl Disk {
     /// Adds a string from build.rs, and returns its name.
     pub fn add_string(&mut self, name: &str, content: &str) -> Result<String, Error> {
         let full = join(STRINGS, &Header::new(name, false).name);
-        let text = include::clean_string(content)
+        let text = paste::clean_string(content)
             .map_err(|why| BadPlace::BadString(name.to_owned(), why))?;
         let source = parse(text);
         match self.sources.insert(full.clone(), source.clone()) {
@@ -214,7 +216,7 @@ impl Disk {
         located
     }
 
-    pub fn open(&mut self, name: &str) -> Result<Source, Unreadable> {
+    pub fn source(&mut self, name: &str) -> Result<SourceFile, Unreadable> {
         if let Some(source) = self.sources.get(name) {
             return Ok(source.clone());
         }
@@ -225,24 +227,6 @@ impl Disk {
         Ok(source)
     }
 
-    /// One name for all names of a file, through links of either kind.
-    pub fn identity(&mut self, name: &str) -> String {
-        if let Some(known) = self.identities.get(name) {
-            return known.clone();
-        }
-        let Some(path) = self.paths.get(name) else { return name.to_owned() };
-        // A handle keeps its file open, so only its hash is kept.
-        let hash = self.first_names.hasher().hash_one(Handle::from_path(path).ok());
-        let alike = self.first_names.entry(hash).or_default();
-        let is_same = |other: &&String| is_same_file(path, &self.paths[*other]).unwrap_or(false);
-        let first = alike.iter().find(is_same).cloned().unwrap_or_else(|| {
-            alike.push(name.to_owned());
-            name.to_owned()
-        });
-        self.identities.insert(name.to_owned(), first.clone());
-        first
-    }
-
     /// The folders that an include in `folder` is looked up in, in order.
     pub fn places(&self, folder: &str, header: &Header) -> Vec<String> {
         let own = (!header.angled).then(|| folder.to_owned());
@@ -250,18 +234,6 @@ impl Disk {
             .chain([STRINGS.to_owned()])
             .chain(self.search_paths.iter().cloned())
             .collect()
-    }
-
-    /// What `header` means in a file of `folder`.
-    pub fn find(&mut self, folder: &str, header: &Header) -> Option<String> {
-        let key = (folder.to_owned(), header.clone());
-        if let Some(found) = self.found.get(&key) {
-            return found.clone();
-        }
-        let found =
-            self.places(folder, header).iter().find_map(|place| self.find_in(place, &header.name));
-        self.found.insert(key, found.clone());
-        found
     }
 
     fn find_in(&mut self, place: &str, name: &str) -> Option<String> {
@@ -284,6 +256,61 @@ impl Disk {
     }
 }
 
+impl Files for Disk {
+    fn identity(&mut self, name: &str) -> String {
+        if let Some(known) = self.identities.get(name) {
+            return known.clone();
+        }
+        let Some(path) = self.paths.get(name) else { return name.to_owned() };
+        // A handle keeps its file open, so only its hash is kept.
+        let hash = self.first_names.hasher().hash_one(Handle::from_path(path).ok());
+        let alike = self.first_names.entry(hash).or_default();
+        let is_same = |other: &&String| is_same_file(path, &self.paths[*other]).unwrap_or(false);
+        let first = alike.iter().find(is_same).cloned().unwrap_or_else(|| {
+            alike.push(name.to_owned());
+            name.to_owned()
+        });
+        self.identities.insert(name.to_owned(), first.clone());
+        first
+    }
+
+    fn find(&mut self, folder: &str, header: &Header) -> Option<String> {
+        let key = (folder.to_owned(), header.clone());
+        if let Some(found) = self.found.get(&key) {
+            return found.clone();
+        }
+        let found =
+            self.places(folder, header).iter().find_map(|place| self.find_in(place, &header.name));
+        self.found.insert(key, found.clone());
+        found
+    }
+
+    fn open(&mut self, name: &str) -> Result<Arc<File>, OpenError> {
+        Ok(self.source(name)?.file)
+    }
+
+    fn search_paths(&self) -> Vec<String> {
+        self.search_paths.clone()
+    }
+
+    fn guesses(&mut self, folder: &str, pattern: Option<&Header>) -> Vec<Header> {
+        let named = self
+            .computed_headers
+            .iter()
+            .flat_map(|name| [false, true].map(|angled| Header::new(name, angled)));
+        let mut guesses: Vec<Header> = named.collect();
+        if let Some(pattern) = pattern {
+            let key = (folder.to_owned(), pattern.clone());
+            let found = self
+                .guesses
+                .remove(&key)
+                .unwrap_or_else(|| super::guess::matching(self, folder, pattern));
+            guesses.extend_from_slice(self.guesses.entry(key).or_insert(found));
+        }
+        guesses
+    }
+}
+
 fn read(path: &Path) -> Result<Vec<u8>, Cause> {
     // Opening a pipe would wait for its writer.
     if !fs::metadata(path)?.is_file() {
@@ -291,11 +318,11 @@ fn read(path: &Path) -> Result<Vec<u8>, Cause> {
     }
     let mut bytes = Vec::new();
     fs::File::open(path)?.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(include::clean_file(bytes)?)
+    Ok(paste::clean_file(bytes)?)
 }
 
-fn parse(text: Vec<u8>) -> Source {
-    Source { digest: Digest::of_bytes(&[&text]), file: Arc::new(File::parse(text)) }
+fn parse(text: Vec<u8>) -> SourceFile {
+    SourceFile { digest: Digest::of_bytes(&[&text]), file: Arc::new(File::parse(text)) }
 }
 
 fn join(folder: &str, name: &str) -> String {

@@ -2,5 +2,6 @@
 
 pub mod discover;
 pub mod disk;
+mod guess;
 pub mod pack;
 mod reach;

@@ -2,20 +2,27 @@
 
 use crate::error::Error;
 use crate::sources::discover::Candidate;
-use crate::sources::disk::{Disk, Source, Unreadable};
-use crate::sources::reach::{self, Memo, Reach};
+use crate::sources::disk::{Disk, SourceFile, Unreadable};
+use crate::sources::reach::{self, Memo, Reached};
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::{Digest, Id};
-use clkernel_core::format::envelope::{self, Kind, Record};
-use clkernel_core::format::{self, sources};
-use clkernel_core::include::Trace;
-use clkernel_core::model::sources::{Alias, FileRef, Headers, Link, Manifest, Package, PastGuards};
-use clkernel_core::storage::store::Store;
+use clkernel_core::format::{self, Kind, Record};
+use clkernel_core::model::{Config, Flags, Scope, Setting, assertions, defines};
+
+use crate::reach::Trace;
+use clkernel_core::model::{Alias, FileRef, Headers, Link, Manifest, Package, PastGuards};
+use clkernel_core::paste::Files;
+use clkernel_core::program::{EmbeddedProgram, paste};
+use clkernel_core::storage::Store;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 /// Deflating is slow in a build script, so files from this size on are kept in the store.
 const WORTH_STORING: usize = 8 << 10;
+
+/// Pasting is done again in each run of the script, so a crate whose programs have more text than
+/// this, all together, leaves it to the executable.
+const MAX_LAID_OUT: usize = 512 << 10;
 
 /// A program's records.
 pub struct Packed {
@@ -25,6 +32,8 @@ pub struct Packed {
     pub own: Vec<Id>,
     /// Its headers. Many programs have the same list.
     pub shared: Vec<Id>,
+    /// Whether it has a layout for each load that sets no define or option.
+    pub is_laid_out: bool,
     /// The size of its own files: a guess at how long it compiles.
     pub weight: usize,
     /// Why it may be no program after all, should it fail to compile alone.
@@ -56,8 +65,14 @@ pub fn pack(
             includers.entry(file).or_insert(&candidate.name);
         }
     }
+    let files = candidates
+        .iter()
+        .flat_map(|it| &it.roots)
+        .chain(reaches.iter().flatten().flat_map(|it| &it.trace.files));
+    let lays_out = files.map(|name| size(disk, name)).sum::<usize>() <= MAX_LAID_OUT;
     let mut packer = Packer {
         disk,
+        lays_out,
         store,
         bundle: Bundle::default(),
         texts: HashMap::new(),
@@ -70,7 +85,7 @@ pub fn pack(
             (Err(error), None) => {
                 return Err(Error::located(packer.disk.locate(error)));
             }
-            (Err(_) | Ok(Reach { has_kernel: false, .. }), Some(includer)) => {
+            (Err(_) | Ok(Reached { has_kernel: false, .. }), Some(includer)) => {
                 let why = format!(
                     "{} is a fragment that {includer} includes, not a program",
                     candidate.name
@@ -94,6 +109,7 @@ pub fn pack(
 struct Packer<'a> {
     disk: &'a mut Disk,
     store: &'a Store,
+    lays_out: bool,
     bundle: Bundle,
     texts: HashMap<Digest, Id>,
     /// The record of each list of headers. Many programs have the same.
@@ -104,14 +120,14 @@ struct Packer<'a> {
 
 impl Packer<'_> {
     fn keep(&mut self, record: Vec<u8>) -> Id {
-        let id = envelope::id_of(&record);
+        let id = format::id_of(&record);
         self.bundle.records.insert(id, record);
         id
     }
 
     /// A file's record: from the store if it is large and there, else made now.
-    fn seal_text(&self, source: &Source) -> Vec<u8> {
-        let seal = || sources::seal_text(&source.file.text);
+    fn seal_text(&self, source: &SourceFile) -> Vec<u8> {
+        let seal = || format::seal_text(&source.file.text);
         if source.file.text.len() < WORTH_STORING {
             return seal();
         }
@@ -132,7 +148,7 @@ impl Packer<'_> {
         name: &'n str,
         digested: &mut Vec<(&'n str, Digest)>,
     ) -> Result<FileRef, Unreadable> {
-        let source = self.disk.open(name)?;
+        let source = self.disk.source(name)?;
         digested.push((name, source.digest));
         if !self.texts.contains_key(&source.digest) {
             let id = self.keep(self.seal_text(&source));
@@ -187,17 +203,41 @@ impl Packer<'_> {
             search_paths: self.disk.search_paths.clone(),
         };
         let known = self.header_lists.get(&headers).copied();
-        let list = known.unwrap_or_else(|| self.keep(sources::seal_headers(&headers)));
+        let list = known.unwrap_or_else(|| self.keep(format::seal_value(Kind::Headers, &headers)));
         shared.extend([list].into_iter().chain(headers.files.iter().map(|file| file.text)));
-        let source = sources::digest(roots, &digested, &headers);
+        let source = format::source_digest(roots, &digested, &headers);
         self.header_lists.insert(headers, list);
         Ok((source, list))
+    }
+
+    /// The layout of each text that a load with no settings can need, untyped or typed. `None` if the
+    /// text depends on the device, or if the program is meant for run-time defines.
+    fn layouts(&self, manifest: &Manifest) -> Option<Vec<(Digest, Vec<u8>)>> {
+        let sealed = self.lays_out.then(|| format::seal_value(Kind::Manifest, manifest))?;
+        let program = EmbeddedProgram::open(&sealed, &self.bundle.records, None).ok()?;
+        let Config { settings, variants, source_only, .. } = &program.config;
+        let is_alike_everywhere = |setting: &Setting| match setting {
+            Setting::Option(flags, Scope::Vendor(_) | Scope::Device(_)) => {
+                !flags.contains("-D") && !flags.contains("-cl-std")
+            }
+            _ => true,
+        };
+        let typed = variants.iter().find(|it| defines(it).is_empty())?;
+        (!source_only && settings.iter().all(is_alike_everywhere)).then_some(())?;
+        let layout = |variant: &[Setting]| {
+            let flags = Flags::on(None, &program.config, variant).ok()?;
+            Some((
+                flags.text_digest(),
+                format::seal_value(Kind::Layout, &paste(&program, &flags).ok()?.layout),
+            ))
+        };
+        [&[][..]].into_iter().chain(assertions(typed).map(|_| &typed[..])).map(layout).collect()
     }
 
     fn program(
         &mut self,
         candidate: &Candidate,
-        reach: &Reach,
+        reach: &Reached,
         package: &Package,
         doubt: Option<String>,
     ) -> Result<Packed, Unreadable> {
@@ -211,28 +251,37 @@ impl Packer<'_> {
             let guards = reach.guards.iter().cloned().collect();
             past_guards = Some(PastGuards { guards, source, headers });
         }
-        let manifest = Manifest {
+        let mut manifest = Manifest {
             name: candidate.name.clone(),
             package: Some(package.clone()),
             source,
             headers,
-            config: self.keep(format::config::seal(&candidate.config)),
+            config: self.keep(format::seal_value(Kind::Config, &candidate.config)),
             device_questions: reach.device_questions.iter().cloned().collect(),
             roots,
             past_guards,
+            layouts: Vec::new(),
         };
-        let size = |name: &String| self.disk.open(name).map_or(0, |source| source.file.text.len());
+        let mut own = vec![manifest.config];
+        own.extend(manifest.roots.iter().map(|root| root.text));
+        own.extend(candidate.assertions.iter().map(|record| self.keep(record.clone())));
+        for (digest, record) in self.layouts(&manifest).unwrap_or_default() {
+            own.push(format::id_of(&record));
+            manifest.layouts.push((digest, self.keep(record)));
+        }
         Ok(Packed {
             name: candidate.name.clone(),
-            manifest: sources::seal_manifest(&manifest),
-            own: [manifest.config]
-                .into_iter()
-                .chain(manifest.roots.iter().map(|root| root.text))
-                .collect(),
+            manifest: format::seal_value(Kind::Manifest, &manifest),
+            is_laid_out: !manifest.layouts.is_empty(),
+            own,
             shared,
-            weight: candidate.roots.iter().map(size).sum(),
+            weight: candidate.roots.iter().map(|name| size(self.disk, name)).sum(),
             doubt,
             errors: reach.errors.clone(),
         })
     }
+}
+
+fn size(disk: &mut Disk, name: &str) -> usize {
+    disk.source(name).map_or(0, |source| source.file.text.len())
 }

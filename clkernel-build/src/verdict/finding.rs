@@ -3,8 +3,8 @@
 use crate::builder::Strictness;
 use crate::error::ErrorKind;
 use crate::prebuilt::Complaint;
+use crate::workers::{NoMatch, Unlisted};
 use clkernel_core::diagnostic::Diagnostic;
-use clkernel_core::workers::{NoMatch, Unlisted};
 
 /// A diagnostic, and the compilers that gave it.
 #[derive(Clone, Debug)]

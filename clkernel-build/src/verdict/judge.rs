@@ -2,8 +2,8 @@
 
 use super::finding::{FaultKey, Finding, Message, Rejection};
 use crate::jobs::{Attempt, Purpose};
+use crate::workers::Outcome;
 use clkernel_core::diagnostic::{Diagnostic, Severity};
-use clkernel_core::workers::Outcome;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// What is known of one program.

@@ -1,10 +1,9 @@
 use super::{Evidence, Finding, judge};
 use crate::builder::Strictness::{Lenient, Normal, Strict};
 use crate::jobs::{Attempt, Provenance, Purpose};
+use crate::workers::Outcome;
 use clkernel_core::diagnostic::Diagnostic;
-use clkernel_core::model::entry::Label;
-use clkernel_core::model::target::Target;
-use clkernel_core::workers::Outcome;
+use clkernel_core::model::{Label, Target};
 use expect_test::expect;
 
 /// `d+`: a driver accepts. `c-`: clang rejects. `d!` crashes, and `d?` meets a misspelled keyword.

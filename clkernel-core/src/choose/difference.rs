@@ -1,10 +1,10 @@
 //! What tells the device that a binary was made for from the one at hand.
 
-use crate::model::identity::Identity;
+use crate::lists::joined;
+use crate::model::Identity;
 
 /// The first thing that tells two identities apart. It completes "the binary is for …".
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)] // the messages say it
 pub enum Difference {
     #[error("another platform: {0}")]
     Platform(String),
@@ -27,54 +27,40 @@ pub enum Difference {
 impl Difference {
     /// `None` if a binary that was made for the one fits the other.
     pub fn between(made_for: &Identity, here: &Identity) -> Option<Self> {
-        let differing = |field: fn(&Identity) -> &String| {
-            (field(made_for) != field(here)).then(|| (field(made_for).clone(), field(here).clone()))
-        };
-        let detail = |what, field| {
-            differing(field).map(|(theirs, ours)| Self::Detail { what, theirs, ours })
+        let differing = |field: fn(&Identity) -> &str| {
+            let shown = |it| if field(it).is_empty() { "unknown" } else { field(it) }.to_owned();
+            (field(made_for) != field(here)).then(|| (shown(made_for), shown(here)))
         };
         let only_in = |a: &str, b: &str| {
-            a.split(' ')
-                .filter(|name| !b.split(' ').any(|other| other == *name))
-                .collect::<Vec<_>>()
-                .join(" ")
+            joined(a.split(' ').filter(|name| !b.split(' ').any(|it| it == *name)), " ")
         };
-        let is_same_device = made_for.device == here.device;
-        differing(|it| &it.platform)
-            .map(|_| Self::Platform(made_for.to_string()))
-            .or_else(|| {
-                differing(|it| &it.driver_version).map(|(theirs, ours)| Self::Driver {
-                    theirs,
-                    ours,
-                    is_same_device,
-                })
-            })
-            .or_else(|| {
-                differing(|it| &it.device).map(|(theirs, ours)| Self::Device { theirs, ours })
-            })
-            .or_else(|| detail("platform version", |it| &it.platform_version))
-            .or_else(|| detail("device version", |it| &it.device_version))
-            .or_else(|| (!here.is_complete()).then_some(Self::UnknownHost))
-            .or_else(|| {
-                differing(|it| &it.host).map(|(a, b)| Self::InstructionSet {
-                    theirs: only_in(&a, &b),
-                    ours: only_in(&b, &a),
-                })
-            })
-            .or_else(|| {
-                let [theirs, ours] = [made_for, here].map(|it| it.environment.join(" "));
-                (theirs != ours).then_some(Self::Settings { theirs, ours })
-            })
-            .or_else(|| {
-                let named = |it: String| if it.is_empty() { "unknown".to_owned() } else { it };
-                let (theirs, ours) = differing(|it| &it.architecture)?;
-                Some(Self::Detail {
-                    what: "architecture",
-                    theirs: named(theirs),
-                    ours: named(ours),
-                })
-            })
-            .or_else(|| (made_for != here).then_some(Self::Features))
+        Some(if made_for.platform != here.platform {
+            Self::Platform(made_for.to_string())
+        } else if let Some((theirs, ours)) = differing(|it| &it.driver_version) {
+            Self::Driver { theirs, ours, is_same_device: made_for.device == here.device }
+        } else if let Some((theirs, ours)) = differing(|it| &it.device) {
+            Self::Device { theirs, ours }
+        } else if let Some((theirs, ours)) = differing(|it| &it.platform_version) {
+            Self::Detail { what: "platform version", theirs, ours }
+        } else if let Some((theirs, ours)) = differing(|it| &it.device_version) {
+            Self::Detail { what: "device version", theirs, ours }
+        } else if !here.is_complete() {
+            Self::UnknownHost
+        } else if made_for.host != here.host {
+            Self::InstructionSet {
+                theirs: only_in(&made_for.host, &here.host),
+                ours: only_in(&here.host, &made_for.host),
+            }
+        } else if made_for.environment != here.environment {
+            Self::Settings {
+                theirs: made_for.environment.join(" "),
+                ours: here.environment.join(" "),
+            }
+        } else if let Some((theirs, ours)) = differing(|it| &it.architecture) {
+            Self::Detail { what: "architecture", theirs, ours }
+        } else {
+            (made_for != here).then_some(Self::Features)?
+        })
     }
 
     /// How far apart the two are. The nearest miss is the one worth explaining.

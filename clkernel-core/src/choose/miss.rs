@@ -1,13 +1,11 @@
 //! Why an embedded entry is not offered to a device.
 
 use super::difference::Difference;
-use super::portable::Unfit;
-use crate::drivers::NotShared;
-use crate::model::target::Family;
+use crate::drivers::{NotShared, Unfit};
+use crate::model::Family;
 
 /// Why an embedded entry is not offered to a device.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)] // the messages say it
 pub enum Miss {
     #[error("no binary is embedded")]
     NoBinary,

@@ -7,25 +7,19 @@ mod portable;
 
 pub use difference::Difference;
 pub use miss::Miss;
-pub use portable::Unfit;
 
 use crate::digest::Digest;
-use crate::drivers::{self, Sharing};
-use crate::include::REVISION;
+use crate::drivers::{self, Sharing, Unfit};
 use crate::lex::spellings;
-use crate::model::entry::{Label, Summary};
-use crate::model::flags::Flags;
-use crate::model::identity::Identity;
-use crate::model::settings::{Config, describe};
-use crate::model::target::{Family, Target};
-use crate::program::Recipe;
-use std::cmp::Reverse;
+use crate::lists::sort_by;
+use crate::model::{Config, Family, Flags, Identity, Label, Summary, Target, describe};
+use crate::program::{REVISION, Recipe};
 
 /// Of equally near misses, this many are named.
 const MAX_NAMED: usize = 3;
 
 /// What is to be loaded, and where.
-pub struct Request<'a> {
+pub struct Wanted<'a> {
     /// The program's flags and label for this device.
     pub recipe: &'a Recipe,
     /// The device.
@@ -64,13 +58,9 @@ pub enum Step {
 }
 
 /// The plan for a program that has these embedded entries.
-pub fn plan(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
+pub fn plan(request: &Wanted<'_>, entries: &[Summary]) -> Vec<Step> {
     let mut steps = exact(request, entries);
-    // A cached entry that names no compiler may be another one's, and would never be replaced.
-    let revisions = if request.device.compiler().is_some() { 1 } else { usize::MAX };
-    steps.extend(
-        request.recipe.stored_labels().take(revisions).map(|label| Step::Cache(label.into())),
-    );
+    steps.push(Step::Cache(request.recipe.label.clone().into()));
     steps.extend(portable(request, entries));
     steps
 }
@@ -82,7 +72,7 @@ pub fn label_from_portable(recipe: &Recipe, entry: &Summary) -> Label {
     Label { input, ..recipe.label.clone() }
 }
 
-fn exact(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
+fn exact(request: &Wanted<'_>, entries: &[Summary]) -> Vec<Step> {
     let (mut fitting, mut misses) = (Vec::new(), Vec::new());
     for (index, Summary { label, .. }) in entries.iter().enumerate() {
         let Target::Device(made_on) = &label.target else { continue };
@@ -106,18 +96,20 @@ fn exact(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
         let explained = nearest(misses.into_iter().map(explain).collect());
         return if explained.is_empty() { vec![Step::Miss(Miss::NoBinary)] } else { explained };
     }
-    let label = |index: &usize| &entries[*index].label;
-    fitting
-        .sort_by_key(|index| Reverse((label(index).revision, label(index).work_group_sizes.len())));
-    let own_codes = |entry: usize| {
+    let worth = |index: &usize| {
+        (entries[*index].label.revision, entries[*index].label.work_group_sizes.len())
+    };
+    sort_by(&mut fitting, |a, b| worth(b).cmp(&worth(a)));
+    let mut steps = Vec::new();
+    for entry in fitting {
         let own =
             entries[entry].codes.iter().enumerate().filter(|(_, kind)| kind.architecture.is_none());
-        own.map(move |(code, _)| Step::Exact { entry, code })
-    };
-    fitting.into_iter().flat_map(own_codes).collect()
+        own.for_each(|(code, _)| steps.push(Step::Exact { entry, code }));
+    }
+    steps
 }
 
-fn portable(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
+fn portable(request: &Wanted<'_>, entries: &[Summary]) -> Vec<Step> {
     let (mut offers, mut unfit, mut other_inputs) = (Vec::new(), Vec::new(), Vec::new());
     for (index, entry) in entries.iter().enumerate() {
         match offer(request, entry) {
@@ -134,32 +126,31 @@ fn portable(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
         }
     }
     // A driver's own code comes before clang's, and machine code before what needs compiling.
-    offers.sort_by_key(|&(index, _)| {
+    let rank = |index: usize| {
         let Summary { label, codes, .. } = &entries[index];
         match &label.target {
             Target::Device(_) => (None, drivers::is_superseded(label, codes)),
-            Target::Portable(family) => (Some(family.format()), false),
+            Target::Portable(family) => (Some(family.format), false),
         }
-    });
+    };
+    sort_by(&mut offers, |a, b| rank(a.0).cmp(&rank(b.0)));
     let mut steps = Vec::new();
     for (entry, codes) in offers {
-        let step = |&code: &usize| Step::Portable { entry, code };
-        // Machine code loads as fast as what the cache could hold.
-        let (slow, ready): (Vec<usize>, Vec<usize>) =
-            codes.iter().partition(|&&code| entries[entry].codes[code].format.needs_compiling());
-        let cached = || Step::Cache(label_from_portable(request.recipe, &entries[entry]).into());
-        steps.extend(
-            ready
-                .iter()
-                .map(step)
-                .chain((!slow.is_empty()).then(cached))
-                .chain(slow.iter().map(step)),
-        );
+        // Machine code comes first in an entry, and loads as fast as what the cache could hold.
+        let slow =
+            codes.iter().position(|&code| entries[entry].codes[code].format.needs_compiling());
+        for (at, code) in codes.into_iter().enumerate() {
+            if slow == Some(at) {
+                steps
+                    .push(Step::Cache(label_from_portable(request.recipe, &entries[entry]).into()));
+            }
+            steps.push(Step::Portable { entry, code });
+        }
     }
     if !steps.is_empty() || !other_inputs.is_empty() {
         // Once there is code for this GPU, that for the others explains nothing.
         unfit.retain(|(_, miss)| {
-            !matches!(miss, Miss::Unfit(Family::Gpu(_), Unfit::Architecture(_)))
+            !matches!(miss, Miss::Unfit(Family { release: Some(_), .. }, Unfit::Architecture(_)))
         });
     }
     if steps.is_empty() {
@@ -171,8 +162,8 @@ fn portable(request: &Request<'_>, entries: &[Summary]) -> Vec<Step> {
 }
 
 /// The codes of an entry that the device could take as portable ones, if it is that kind of entry.
-fn offer(request: &Request<'_>, entry: &Summary) -> Option<Result<Vec<usize>, Miss>> {
-    let Request { device: here, macros, .. } = *request;
+fn offer(request: &Wanted<'_>, entry: &Summary) -> Option<Result<Vec<usize>, Miss>> {
+    let Wanted { device: here, macros, .. } = *request;
     match &entry.label.target {
         Target::Portable(family) => {
             let differs = |(name, answer): &&(String, bool)| macros().contains(name) != *answer;
@@ -192,20 +183,23 @@ fn offer(request: &Request<'_>, entry: &Summary) -> Option<Result<Vec<usize>, Mi
         }
         Target::Device(made_on) => {
             let may_share =
-                request.config.share_nvidia && made_on != here && made_on.platform == here.platform;
+                request.config.shares_code && made_on != here && made_on.platform == here.platform;
             (may_share && has_the_input(request, &entry.label)).then_some(())?;
             // A run-time define can ask too.
-            let values = request.recipe.flags.defines().flat_map(|(_, value)| spellings(value));
-            let questions = values.map(|(word, _)| word.to_owned());
-            let questions = &questions.chain(request.questions.to_vec()).collect::<Vec<_>>();
+            let mut questions = Vec::new();
+            for (_, value) in &request.recipe.flags.defines {
+                spellings(value).for_each(|(word, _)| questions.push(word.to_owned()));
+            }
+            questions.extend_from_slice(request.questions);
+            let questions = &questions;
             let sharing = Sharing { made_on, here, entry, questions, extensions: macros };
-            let shared = drivers::of(here).share(&sharing)?;
+            let shared = drivers::of(here).share?(&sharing);
             Some(shared.map_err(|why| Miss::NotShared(made_on.to_string(), why)))
         }
     }
 }
 
-fn has_the_input(request: &Request<'_>, label: &Label) -> bool {
+fn has_the_input(request: &Wanted<'_>, label: &Label) -> bool {
     let recipe = request.recipe;
     recipe.has_input_of(label)
         && recipe.flags.assertions.is_none_or(|id| label.assertions() == Some(id))
@@ -215,7 +209,7 @@ fn has_the_input(request: &Request<'_>, label: &Label) -> bool {
 type Ranked = ((usize, usize), Miss);
 
 /// How an entry that suits the device differs in its settings.
-fn other_input(request: &Request<'_>, label: &Label) -> Ranked {
+fn other_input(request: &Wanted<'_>, label: &Label) -> Ranked {
     let family = match &label.target {
         Target::Device(_) => None,
         Target::Portable(family) => Some(family.clone()),
@@ -223,13 +217,15 @@ fn other_input(request: &Request<'_>, label: &Label) -> Ranked {
     if request.recipe.has_input_of(label) {
         return ((0, 0), Miss::NoAssertions(family));
     }
-    let (flags, wanted) =
-        (Flags::for_target(request.config, &label.variant, &label.target), &request.recipe.flags);
+    let (flags, wanted) = (
+        Flags::on(drivers::device_of(&label.target).as_deref(), request.config, &label.variant),
+        &request.recipe.flags,
+    );
     let flags = flags.unwrap_or_default();
     let (mut theirs, mut ours) = (flags.beyond(wanted), wanted.beyond(&flags));
     if theirs.is_empty() && ours.is_empty() {
         // Only their order differs.
-        (theirs, ours) = (flags.option_list().to_vec(), wanted.option_list().to_vec());
+        (theirs, ours) = (flags.options.clone(), wanted.options.clone());
     }
     let distance = theirs.len() + ours.len();
     ((0, distance), Miss::OtherSettings { family, variant: describe(&label.variant), theirs, ours })
@@ -239,9 +235,9 @@ fn other_input(request: &Request<'_>, label: &Label) -> Ranked {
 fn nearest(mut misses: Vec<Ranked>) -> Vec<Step> {
     let least = misses.iter().map(|(distance, _)| *distance).min();
     misses.retain(|(distance, _)| Some(*distance) == least);
-    misses.sort_by_cached_key(|(_, miss)| miss.to_string());
+    sort_by(&mut misses, |a, b| a.1.to_string().cmp(&b.1.to_string()));
     misses.dedup();
     let more = misses.split_off(misses.len().min(MAX_NAMED)).len();
-    let named = misses.into_iter().map(|(_, miss)| miss);
-    named.chain((more > 0).then_some(Miss::More(more))).map(Step::Miss).collect()
+    misses.extend((more > 0).then_some(((0, 0), Miss::More(more))));
+    misses.into_iter().map(|(_, miss)| Step::Miss(miss)).collect()
 }

@@ -1,14 +1,11 @@
 //! Loading checked code.
 
-use crate::cl::{self, Context, Device, Kernel, Program};
+use crate::cl::{self, Context, Device, Kernel, ProgramHandle};
 use crate::drivers::pocl::RENAMED;
 use crate::drivers::{self, LaunchFiles, Launches, Prepared, Problem, Purpose};
-use crate::model::entry::Code;
-use crate::model::identity::Identity;
-use crate::model::signature::Signature;
-use crate::model::target::Format;
+use crate::lists::sort_by;
+use crate::model::{Code, Format, Identity, Signature};
 use once_cell::sync::OnceCell;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// One device's code.
@@ -24,7 +21,6 @@ pub struct DeviceCode<'a> {
 
 /// Why sound code did not become a program or a kernel.
 #[derive(Clone, Debug, thiserror::Error)]
-#[allow(missing_docs)] // the messages say it
 pub enum Refusal {
     #[error(transparent)]
     Call(#[from] cl::Error),
@@ -46,18 +42,18 @@ pub struct Executable {
     /// These go first, so that nothing puts back what a driver deletes with the program.
     files: Vec<(Device, Arc<dyn LaunchFiles>)>,
     /// The program.
-    pub program: Program,
+    pub program: ProgramHandle,
     /// What launches will do on each device where the driver could compile for them.
     pub launches: Vec<(Device, Launches)>,
-    /// The kernels that run much slower unless the driver compiles for their launch's shape.
-    pub sensitive: BTreeSet<String>,
+    /// The kernels that run much slower unless the driver compiles for their launch's shape, sorted.
+    pub sensitive: Vec<String>,
     handed_out: OnceCell<()>,
     /// The kernels that the driver calls otherwise than the source does.
     renamed: OnceCell<Vec<String>>,
 }
 
-impl From<Program> for Executable {
-    fn from(program: Program) -> Self {
+impl From<ProgramHandle> for Executable {
+    fn from(program: ProgramHandle) -> Self {
         let (launches, sensitive, files, handed_out, renamed) = Default::default();
         Self { program, launches, sensitive, files, handed_out, renamed }
     }
@@ -75,7 +71,7 @@ impl Executable {
 
     /// Whether a kernel runs much slower unless the driver compiles for its launch's shape.
     pub fn is_sensitive(&self, kernel: &str) -> bool {
-        self.sensitive.contains(self.name_of(kernel))
+        self.sensitive.binary_search_by(|it| it.as_str().cmp(self.name_of(kernel))).is_ok()
     }
 
     /// A new kernel, whose code is seen to be there.
@@ -108,9 +104,8 @@ impl Executable {
 
     /// Whether the kernel is sensitive, and the binary has no code for any size of it.
     pub fn lacks_specialized_code(&self, kernel: &str) -> bool {
-        let kernel = self.name_of(kernel);
-        self.sensitive.contains(kernel)
-            && !self.files.iter().all(|(_, files)| files.has_specialized_code(kernel))
+        self.is_sensitive(kernel)
+            && !self.files.iter().all(|(_, it)| it.has_specialized_code(self.name_of(kernel)))
     }
 }
 
@@ -124,14 +119,12 @@ pub fn from_code(
     purpose: Purpose,
 ) -> Result<Executable, Refusal> {
     for pair in codes.windows(2) {
-        drivers::of(pair[0].identity)
-            .check_joinable(pair[0].code, pair[1].code)
+        (drivers::of(pair[0].identity).check_joinable)(&pair[0].code.bytes, &pair[1].code.bytes)
             .map_err(Refusal::Driver)?;
     }
     let mut prepared: Vec<Prepared<'_>> = Vec::new();
     let all_prepared = codes.iter().try_for_each(|it| {
-        drivers::of(it.identity)
-            .prepare(it.code, it.device, it.identity, purpose)
+        (drivers::of(it.identity).prepare)(it.code, it.device, it.identity, purpose)
             .map(|one| prepared.push(one))
     });
     let program = all_prepared
@@ -140,22 +133,16 @@ pub fn from_code(
     let program = program.inspect_err(|_| {
         prepared.iter().flat_map(|it| &it.files).for_each(|files| files.discard())
     })?;
-    Ok(Executable {
-        program,
-        launches: codes
-            .iter()
-            .zip(&prepared)
-            .filter_map(|(code, it)| Some((code.device, it.launches?)))
-            .collect(),
-        sensitive: prepared.iter().flat_map(|it| it.sensitive.clone()).collect(),
-        files: codes
-            .iter()
-            .zip(prepared)
-            .filter_map(|(code, it)| Some((code.device, it.files?)))
-            .collect(),
-        handed_out: OnceCell::new(),
-        renamed: OnceCell::new(),
-    })
+    let mut executable = Executable::from(program);
+    for (DeviceCode { device, .. }, Prepared { launches, files, mut sensitive, .. }) in
+        codes.iter().zip(prepared)
+    {
+        executable.launches.extend(launches.map(|it| (*device, it)));
+        executable.files.extend(files.map(|it| (*device, it)));
+        executable.sensitive.append(&mut sensitive);
+    }
+    sort_by(&mut executable.sensitive, String::cmp);
+    Ok(executable)
 }
 
 fn load(
@@ -164,15 +151,14 @@ fn load(
     prepared: &[Prepared<'_>],
     options: &str,
     kernels: &[Signature],
-) -> Result<Program, Refusal> {
+) -> Result<ProgramHandle, Refusal> {
     let devices: Vec<Device> = codes.iter().map(|it| it.device).collect();
-    let binaries: Vec<(Device, &[u8])> =
-        devices.iter().copied().zip(prepared.iter().map(|it| &*it.bytes)).collect();
+    let binaries: Vec<&[u8]> = prepared.iter().map(|it| &*it.bytes).collect();
     let program = match codes.first() {
         Some(first) if first.code.kind.format == Format::SpirV => {
             context.program_from_il(first.device, &first.code.bytes)?
         }
-        _ => context.program_from_binaries(&binaries)?,
+        _ => context.program_from_binaries(&devices, &binaries)?,
     };
     // A source build refuses a grid that its local size does not divide, unless it is OpenCL C 2.0
     // or later. From SPIR-V, Intel's CPU runtime would run it, and past the grid's end.
@@ -184,7 +170,7 @@ fn load(
     let added = if is_uniform {
         Some("-cl-uniform-work-group-size")
     } else {
-        codes.iter().find_map(|it| drivers::of(it.identity).options_for_loading(&it.code.bytes))
+        codes.iter().find_map(|it| (drivers::of(it.identity).options_for_loading)(&it.code.bytes))
     };
     program.build(
         &devices,

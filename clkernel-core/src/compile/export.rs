@@ -1,16 +1,19 @@
-//! Making an entry from a built program.
+//! Exporting a built program.
 
-use crate::cl::{self, Device, Program};
-use crate::drivers::{self, Architectures, Export, Problem};
-use crate::model::entry::{Entry, Label};
-use crate::model::identity::Identity;
-use crate::model::signature::{self, AddressSpace, Signature};
+use crate::cl::{
+    Device, ProgramHandle, {self},
+};
+use crate::drivers::{
+    Export, Exported, Problem, {self},
+};
+use crate::model::{
+    AddressSpace, Identity, Signature, {self},
+};
 use crate::query;
 use cl3::kernel as k;
 
 /// Why a built program gave no entry.
 #[derive(Clone, Debug, thiserror::Error)]
-#[allow(missing_docs)] // the messages say it
 pub enum ExportError {
     #[error(transparent)]
     Call(#[from] cl::Error),
@@ -27,7 +30,7 @@ pub enum ExportError {
 /// A built program, and the device whose code is wanted.
 pub struct Exporter<'a> {
     /// The program.
-    pub program: &'a Program,
+    pub program: &'a ProgramHandle,
     /// The devices that it was built for.
     pub built_for: &'a [Device],
     /// The one to export for.
@@ -38,24 +41,9 @@ pub struct Exporter<'a> {
     pub options: &'a str,
 }
 
-/// A new entry.
-pub struct Made {
-    /// The entry.
-    pub entry: Entry<'static>,
-    /// The forms of code that could not be made.
-    pub remarks: Vec<Problem>,
-    /// Whether the export has left the program unfit to run.
-    pub spoiled_the_program: bool,
-}
-
 impl Exporter<'_> {
-    /// Makes the entry. The kernels' signatures are read unless they are `known`.
-    pub fn make_entry(
-        &self,
-        mut label: Label,
-        known: Option<&[Signature]>,
-        architectures: &Architectures,
-    ) -> Result<Made, ExportError> {
+    /// The kernels' signatures are read unless they are `known`.
+    pub fn export(&self, known: Option<&[Signature]>) -> Result<Exported, ExportError> {
         let kernels = known
             .map_or_else(|| signatures(self.program, self.device), |known| Ok(known.to_vec()))?;
         if kernels.is_empty() {
@@ -67,15 +55,9 @@ impl Exporter<'_> {
             device: self.device,
             identity: self.identity,
             options: self.options,
-            architectures,
         };
-        let exported = drivers::of(self.identity).finish(export).map_err(ExportError::Driver)?;
-        label.notes.extensions = exported.extensions;
-        Ok(Made {
-            entry: Entry { label, kernels, codes: exported.codes },
-            remarks: exported.remarks,
-            spoiled_the_program: exported.spoiled_the_program,
-        })
+        let exported = (drivers::of(self.identity).finish)(export).map_err(ExportError::Driver)?;
+        Ok(Exported { kernels, ..exported })
     }
 
     fn binary(&self) -> Result<Vec<u8>, ExportError> {
@@ -98,11 +80,15 @@ impl Exporter<'_> {
 
 /// Creates each kernel and reads its signature. Some drivers compile at creation and keep the
 /// result in their binary, so this comes before an export.
-pub fn signatures(program: &Program, device: Device) -> Result<Vec<Signature>, cl::Error> {
+pub fn signatures(program: &ProgramHandle, device: Device) -> Result<Vec<Signature>, cl::Error> {
     program.kernel_names()?.into_iter().map(|name| signature(program, device, name)).collect()
 }
 
-fn signature(program: &Program, device: Device, name: String) -> Result<Signature, cl::Error> {
+fn signature(
+    program: &ProgramHandle,
+    device: Device,
+    name: String,
+) -> Result<Signature, cl::Error> {
     let kernel = program.kernel(&name)?;
     let arguments = (0..kernel.argument_count()?).map(|index| {
         let text = |name| kernel.argument_text(index, name).unwrap_or_default();
@@ -116,7 +102,7 @@ fn signature(program: &Program, device: Device, name: String) -> Result<Signatur
             Ok(k::CL_KERNEL_ARG_ADDRESS_PRIVATE) => AddressSpace::Private,
             _ => AddressSpace::Unknown,
         };
-        signature::argument(text(k::CL_KERNEL_ARG_NAME), text(k::CL_KERNEL_ARG_TYPE_NAME), space)
+        model::argument(text(k::CL_KERNEL_ARG_NAME), text(k::CL_KERNEL_ARG_TYPE_NAME), space)
     });
-    Ok(signature::signature(name, arguments.collect(), kernel.required_size(device)?))
+    Ok(model::signature(name, arguments.collect(), kernel.required_size(device)?))
 }

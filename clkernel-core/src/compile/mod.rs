@@ -5,5 +5,5 @@ mod export;
 mod source;
 
 pub use code::{DeviceCode, Executable, Refusal, from_code};
-pub use export::{ExportError, Exporter, Made, signatures};
+pub use export::{ExportError, Exporter, signatures};
 pub use source::{BuildFailure, from_source};

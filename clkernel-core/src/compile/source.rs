@@ -1,6 +1,6 @@
 //! Building one self-contained text.
 
-use crate::cl::{self, Context, Device, Program};
+use crate::cl::{self, Context, Device, ProgramHandle};
 use cl3::error_codes::{
     CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BINARY, CL_INVALID_BUILD_OPTIONS,
     CL_INVALID_COMPILER_OPTIONS,
@@ -38,7 +38,7 @@ pub fn from_source(
     devices: &[Device],
     text: &[u8],
     options: &str,
-) -> Result<Program, BuildFailure> {
+) -> Result<ProgramHandle, BuildFailure> {
     let build = |options: &str| {
         let program = context
             .program_from_source(text)

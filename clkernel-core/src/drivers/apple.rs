@@ -1,25 +1,20 @@
 //! Apple's driver, which is part of macOS. It has not been run.
 
+use super::PLAIN;
 use super::driver::{Configuration, Driver};
 use crate::cl::Device;
 
 const SYSTEM_VERSION: &str = "/System/Library/CoreServices/SystemVersion.plist";
 
-pub struct Apple;
+pub static DRIVER: Driver = Driver { name: "Apple", configuration, ..PLAIN };
 
-impl Driver for Apple {
-    fn name(&self) -> &'static str {
-        "Apple"
-    }
-
-    /// It refuses binaries after a point update of the system, and between Rosetta and a native
-    /// process, though its version stays the same.
-    fn configuration(&self, _: Device) -> Option<Configuration> {
-        let list = std::fs::read_to_string(SYSTEM_VERSION).unwrap_or_default();
-        let build = format!("system build={}", system_build(&list).unwrap_or("unknown"));
-        let process = format!("process architecture={}", std::env::consts::ARCH);
-        Some(Configuration { file: SYSTEM_VERSION.into(), settings: vec![build, process] })
-    }
+/// It refuses binaries after a point update of the system, and between Rosetta and a native
+/// process, though its version stays the same.
+fn configuration(_: Device) -> Option<Configuration> {
+    let list = std::fs::read_to_string(SYSTEM_VERSION).unwrap_or_default();
+    let build = format!("system build={}", system_build(&list).unwrap_or("unknown"));
+    let process = format!("process architecture={}", std::env::consts::ARCH);
+    Some(Configuration { file: SYSTEM_VERSION.into(), settings: vec![build, process] })
 }
 
 fn system_build(list: &str) -> Option<&str> {

@@ -1,15 +1,9 @@
-//! The questions that the rest of the code asks of a driver. The defaults describe one that
-//! does what the OpenCL specification says.
+//! What the rest of the code needs to know of a driver.
 
-use crate::cl::{Device, Program};
-use crate::model::device_info::DeviceInfo;
-use crate::model::entry::{Code, CodeKind, Label, Summary};
-use crate::model::identity::Identity;
-use crate::model::signature::Signature;
-use crate::model::target::{Format, Gpu};
+use crate::cl::{Device, ProgramHandle};
+use crate::model::{Code, CodeKind, Entry, Family, Format, Identity, Label, Signature, Summary};
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,7 +11,7 @@ use std::sync::Arc;
 pub type Problem = Arc<dyn std::error::Error + Send + Sync>;
 
 /// A driver's environment variables.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Variables {
     /// How their names start. Any list of those that change compiled code would be short, so each
     /// is part of the key unless it is harmless.
@@ -30,6 +24,8 @@ pub struct Variables {
     pub cache: &'static [&'static str],
     /// Those that would spoil an export.
     pub spoil_exports: &'static [&'static str],
+    /// Those that a key lists after the others, in this order, as stored keys do.
+    pub last: &'static [&'static str],
 }
 
 impl Variables {
@@ -52,57 +48,41 @@ pub struct Configuration {
     pub settings: Vec<String>,
 }
 
-/// Which other architectures an export is to make machine code for.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Architectures {
-    /// None.
-    #[default]
-    Own,
-    /// Every one that the driver knows.
-    All,
-    /// These.
-    Named {
-        /// `sm_75`, `gfx1100`
-        names: Vec<String>,
-    },
-}
-
 /// What a driver exported.
 pub struct Export<'a> {
     /// The binary.
     pub binary: Vec<u8>,
     /// The program that it is of.
-    pub program: &'a Program,
+    pub program: &'a ProgramHandle,
     /// The device.
     pub device: Device,
     /// What that is.
     pub identity: &'a Identity,
     /// The options that it was built with.
     pub options: &'a str,
-    /// The other architectures to serve.
-    pub architectures: &'a Architectures,
 }
 
 /// An export, in the forms that are kept.
 #[derive(Default)]
 pub struct Exported {
+    pub kernels: Vec<Signature>,
     /// Best first.
     pub codes: Vec<Code<'static>>,
-    /// The forms that could not be made.
-    pub remarks: Vec<Problem>,
+
     /// The device's extensions, if other devices may take the code.
     pub extensions: Option<Vec<String>>,
     /// Whether the program no longer runs as it should.
-    pub spoiled_the_program: bool,
+    pub breaks_the_program: bool,
 }
 
-/// One more export, which adds to the binary what a variable asks for.
-pub struct ExportPass {
-    /// The variable.
-    pub variable: &'static str,
-    /// Its value, which also names the pass in messages.
-    pub value: String,
+impl Exported {
+    pub fn into_entry(self, mut label: Label) -> Entry<'static> {
+        label.notes.extensions = self.extensions;
+        Entry { label, kernels: self.kernels, codes: self.codes }
+    }
 }
+
+crate::wire_struct!(Exported { kernels, codes, extensions, breaks_the_program });
 
 /// What a load is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,18 +121,13 @@ pub struct Prepared<'a> {
     /// What the driver will read from the disk later.
     pub files: Option<Arc<dyn LaunchFiles>>,
     /// The kernels that run much slower unless the driver compiles for their launch's shape.
-    pub sensitive: BTreeSet<String>,
+    pub sensitive: Vec<String>,
 }
 
 impl<'a> Prepared<'a> {
     /// The binary as it is.
     pub fn untouched(bytes: &'a [u8]) -> Self {
-        Self {
-            bytes: Cow::Borrowed(bytes),
-            launches: None,
-            files: None,
-            sensitive: BTreeSet::new(),
-        }
+        Self { bytes: Cow::Borrowed(bytes), launches: None, files: None, sensitive: Vec::new() }
     }
 }
 
@@ -165,7 +140,7 @@ pub trait LaunchFiles: Send + Sync {
     fn has_specialized_code(&self, kernel: &str) -> bool;
 
     /// Makes their program safe for calls that we do not see.
-    fn hand_out(self: Arc<Self>, program: &Program, device: Device) -> Result<(), Problem>;
+    fn hand_out(self: Arc<Self>, program: &ProgramHandle, device: Device) -> Result<(), Problem>;
 
     /// Removes those that only this load would have used.
     fn discard(&self);
@@ -173,7 +148,6 @@ pub trait LaunchFiles: Send + Sync {
 
 /// Why a device's code is not offered to another.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)] // the messages say it
 pub enum NotShared {
     #[error("is for {theirs}, this is {ours}")]
     Architecture { theirs: String, ours: String },
@@ -197,134 +171,134 @@ pub struct Sharing<'a> {
     pub extensions: &'a dyn Fn() -> Vec<String>,
 }
 
-/// How one driver is treated.
-pub trait Driver: Sync {
-    /// Its short name, as [`Identity::driver_name`] gives it.
-    fn name(&self) -> &'static str;
+/// Why a device does not take a family's code.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unfit {
+    #[error("it is for 64-bit devices")]
+    AddressBits,
+    #[error("{0} changes what the driver compiles")]
+    DriverSettings(String),
+    #[error("this device takes no IL")]
+    NoIl,
+    #[error("this device takes {0}")]
+    OtherIl(String),
+    #[error("such code may not give a source build's results, and is no longer used")]
+    Withdrawn,
+    #[error("it is not used in a context of unequal devices")]
+    NotAlone,
+    #[error("this device is {0}")]
+    Architecture(String),
+    #[error("this driver is {0}")]
+    Release(String),
+    #[error("this device differs in `{0}`, which the source asks about")]
+    Answer(String),
+    #[error("this is another kind of device")]
+    OtherKind,
+}
 
-    /// Its environment variables.
-    fn variables(&self) -> Variables {
-        Variables::default()
+impl Unfit {
+    /// The code is for another GPU than this device.
+    pub fn other_gpu(device: &Identity) -> Self {
+        match &device.architecture {
+            none if none.is_empty() => Self::OtherKind,
+            // Such a name has the device's settings too.
+            start if device.device.starts_with(start) => Self::Architecture(device.device.clone()),
+            architecture => Self::Architecture(architecture.clone()),
+        }
     }
 
-    /// The configuration file that steers this device's compiler.
-    fn configuration(&self, _device: Device) -> Option<Configuration> {
-        None
-    }
-
-    /// What tells this device from others of its name.
-    fn architecture(&self, _device: Device) -> Option<String> {
-        None
-    }
-
-    /// What to do when it lists no device.
-    fn no_device_advice(&self) -> &'static str {
-        "check that its hardware is there and that this user may use it"
-    }
-
-    /// Why the run-time cache is not written unless forced.
-    fn why_not_to_cache(&self) -> Option<&'static str> {
-        None
-    }
-
-    /// Whether its header has a macro for each built-in function.
-    fn renames_builtins(&self) -> bool {
-        false
-    }
-
-    /// Whether two threads may build at once.
-    fn builds_in_parallel(&self) -> bool {
-        true
-    }
-
-    /// What tells its compiler from others, if that is a library which its version does not name.
-    fn compiler(&self) -> Option<&'static str> {
-        None
-    }
-
-    /// Whether the device is this GPU.
-    fn is_the_gpu(&self, _device: &Identity, _gpu: &Gpu) -> bool {
-        false
-    }
-
-    /// The device's driver, as [`Gpu::release`] names one.
-    fn release(&self, device: &Identity) -> String {
-        device.driver_version.clone()
-    }
-
-    /// How one release stands to another. `None` if neither takes the other's code.
-    fn compare_releases(&self, _ours: &str, _theirs: &str) -> Option<Ordering> {
-        None
-    }
-
-    /// The options with which it treats this binary as it does the source build that gave it.
-    fn options_for_loading(&self, _code: &[u8]) -> Option<&'static str> {
-        None
-    }
-
-    /// The indices of the codes that another device of this driver may use, best first.
-    /// `None` if the driver never shares.
-    fn share(&self, _sharing: &Sharing<'_>) -> Option<Result<Vec<usize>, NotShared>> {
-        None
-    }
-
-    /// Whether its exports can hold code for other architectures.
-    fn makes_other_architectures(&self) -> bool {
-        false
-    }
-
-    /// Whether source that uses this name of the compiler's can tell its architecture by it.
-    fn is_about_the_architecture(&self, _question: &str) -> bool {
-        false
-    }
-
-    /// Whether a stored entry's code may run slower than a source build, and a new one's would not.
-    fn is_slower_than_source(&self, _label: &Label, _codes: &[CodeKind]) -> bool {
-        false
-    }
-
-    /// The options that it reads when a binary is loaded, once for all devices of a program.
-    fn options_read_at_load(&self) -> &'static [&'static str] {
-        &[]
-    }
-
-    /// Whether an export compiles, and then copies the driver's own cache folder. Such a binary
-    /// holds whatever was compiled there before, and making it can crash where running does not.
-    fn exports_its_cache(&self) -> bool {
-        false
-    }
-
-    /// The further exports that add code for these local sizes and the kernels' required ones.
-    fn export_passes(
-        &self,
-        _sizes: &[[u32; 3]],
-        _kernels: &[Signature],
-        _device: &DeviceInfo,
-    ) -> Vec<ExportPass> {
-        Vec::new()
-    }
-
-    /// Turns an exported binary into the forms that are kept.
-    fn finish(&self, export: Export<'_>) -> Result<Exported, Problem> {
-        Ok(Exported {
-            codes: vec![Code::new(Format::Native, export.binary)],
-            ..Exported::default()
-        })
-    }
-
-    /// Whether one program can hold both codes, each for a device of its own.
-    fn check_joinable(&self, _first: &Code<'_>, _second: &Code<'_>) -> Result<(), Problem> {
-        Ok(())
-    }
-
-    /// Makes code ready for a load.
-    fn prepare<'a>(
-        &self,
-        code: &'a Code<'a>,
-        _device: Device,
-        _identity: &Identity,
-        _purpose: Purpose,
-    ) -> Result<Prepared<'a>, Problem> {
-        Ok(Prepared::untouched(&code.bytes))
+    /// Whether the release `ours` takes a family's code. `compare` gives `None` for releases that
+    /// never take each other's.
+    pub fn check_release(
+        family: &Family,
+        ours: String,
+        compare: fn(&str, &str) -> Option<Ordering>,
+    ) -> Result<(), Self> {
+        match family.release.as_ref().and_then(|theirs| compare(&ours, theirs)) {
+            Some(Ordering::Equal) => Ok(()),
+            Some(Ordering::Greater) if family.serves_later => Ok(()),
+            _ => Err(Self::Release(ours)),
+        }
     }
 }
+
+/// The indices of the codes that another device may use, best first.
+pub type Shared = Result<Vec<usize>, NotShared>;
+
+/// How one driver is treated.
+pub struct Driver {
+    /// Its short name, as [`Identity::driver_name`] gives it.
+    pub name: &'static str,
+    pub variables: Variables,
+    /// What to do when it lists no device.
+    pub no_device_advice: &'static str,
+    /// Why the run-time cache is not written unless forced.
+    pub why_not_to_cache: Option<&'static str>,
+    /// Whether its header has a macro for each built-in function.
+    pub renames_builtins: bool,
+    /// Whether two threads may build at once.
+    pub builds_in_parallel: bool,
+    /// Whether it compiles for each launch's shape, and an export copies its own cache folder. Such
+    /// a binary holds whatever was compiled there before, and making it can crash.
+    pub compiles_at_launch: bool,
+    /// Whether it takes SPIR-V 1.0 when it lists only later versions.
+    pub takes_earlier_spirv: bool,
+    /// The options that it reads when a binary is loaded, once for all devices of a program.
+    pub options_read_at_load: &'static [&'static str],
+    /// The configuration file that steers this device's compiler.
+    pub configuration: fn(Device) -> Option<Configuration>,
+    /// What tells this device from others of its name.
+    pub architecture: fn(Device) -> Option<String>,
+    /// What tells its compiler from others, if that is a library which its version does not name.
+    pub compiler: fn() -> Option<&'static str>,
+    /// The names of the devices that a family's code is for, if its own compiler made that.
+    pub device_of: fn(&Family) -> Option<Identity>,
+    /// Whether its device takes a family's machine code or assembly.
+    pub takes: fn(&Family, &Identity) -> Result<(), Unfit>,
+    /// Present if code that one of its devices made may serve another.
+    pub share: Option<fn(&Sharing<'_>) -> Shared>,
+    /// Whether a stored entry's code may run slower than a source build, and a new one's would not.
+    pub is_slower_than_source: fn(&Label, &[CodeKind]) -> bool,
+    /// Turns an exported binary into the forms that are kept.
+    pub finish: fn(Export<'_>) -> Result<Exported, Problem>,
+    /// Whether one program can hold both binaries, each for a device of its own.
+    pub check_joinable: fn(&[u8], &[u8]) -> Result<(), Problem>,
+    /// Makes code ready for a load.
+    pub prepare:
+        for<'a> fn(&'a Code<'a>, Device, &Identity, Purpose) -> Result<Prepared<'a>, Problem>,
+    /// The options with which it treats this binary as it does the source build that gave it.
+    pub options_for_loading: fn(&[u8]) -> Option<&'static str>,
+}
+
+/// A driver that does what the OpenCL specification says.
+pub const PLAIN: Driver = Driver {
+    name: "unknown",
+    variables: Variables {
+        prefixes: &[],
+        harmless: &[],
+        watched: &[],
+        cache: &[],
+        spoil_exports: &[],
+        last: &[],
+    },
+    no_device_advice: "check that its hardware is there and that this user may use it",
+    why_not_to_cache: None,
+    renames_builtins: false,
+    builds_in_parallel: true,
+    compiles_at_launch: false,
+    takes_earlier_spirv: false,
+    options_read_at_load: &[],
+    configuration: |_| None,
+    architecture: |_| None,
+    compiler: || None,
+    device_of: |_| None,
+    takes: |_, device| Err(Unfit::other_gpu(device)),
+    share: None,
+    is_slower_than_source: |_, _| false,
+    finish: |it| {
+        Ok(Exported { codes: vec![Code::new(Format::Native, it.binary)], ..Exported::default() })
+    },
+    check_joinable: |_, _| Ok(()),
+    prepare: |code, _, _, _| Ok(Prepared::untouched(&code.bytes)),
+    options_for_loading: |_| None,
+};

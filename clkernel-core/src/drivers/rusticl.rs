@@ -1,28 +1,17 @@
 //! Mesa's rusticl.
 
+use super::PLAIN;
 use super::driver::{Driver, Variables};
 
-pub struct Rusticl;
-
-impl Driver for Rusticl {
-    fn name(&self) -> &'static str {
-        "rusticl"
-    }
-
-    fn variables(&self) -> Variables {
-        Variables {
-            prefixes: &["RUSTICL_"],
-            harmless: &["RUSTICL_ENABLE", "RUSTICL_DEBUG"],
-            watched: &["RUSTICL_FEATURES", "RUSTICL_ENABLE", "LP_CL"],
-            ..Variables::default()
-        }
-    }
-
-    fn no_device_advice(&self) -> &'static str {
-        "it lists none until RUSTICL_ENABLE names one, such as radeonsi, iris or llvmpipe"
-    }
-
-    fn builds_in_parallel(&self) -> bool {
-        false
-    }
-}
+pub static DRIVER: Driver = Driver {
+    name: "rusticl",
+    variables: Variables {
+        prefixes: &["RUSTICL_"],
+        harmless: &["RUSTICL_ENABLE", "RUSTICL_DEBUG"],
+        watched: &["RUSTICL_FEATURES", "RUSTICL_ENABLE", "LP_CL"],
+        ..PLAIN.variables
+    },
+    no_device_advice: "it lists none until RUSTICL_ENABLE names one, such as radeonsi, iris or llvmpipe",
+    builds_in_parallel: false,
+    ..PLAIN
+};

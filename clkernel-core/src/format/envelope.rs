@@ -40,11 +40,12 @@ pub enum Kind {
     Outcome = 6,
     /// One of the codes that follow an entry.
     Code = 7,
+    /// How a program's files make its pasted text.
+    Layout = 8,
 }
 
 /// Why bytes are not a usable record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)] // the messages say it
 pub enum Flaw {
     #[error("it does not start like clkernel's data")]
     NotOurs,
@@ -107,11 +108,14 @@ pub fn id_of(record: &[u8]) -> Id {
 /// A record whose header has been read and whose checksum has not been checked.
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
-    bytes: &'a [u8],
-    version: u16,
+    /// The whole record, header included.
+    pub bytes: &'a [u8],
+    /// The format version of its body.
+    pub version: u16,
     kind: u8,
     deflated: bool,
-    checksum: Digest,
+    /// The checksum that its header holds.
+    pub checksum: Digest,
 }
 
 impl<'a> Record<'a> {
@@ -145,21 +149,6 @@ impl<'a> Record<'a> {
     /// Whether the header names this kind.
     pub fn is(&self, kind: Kind) -> bool {
         self.kind == kind as u8
-    }
-
-    /// The format version of its body.
-    pub fn version(&self) -> u16 {
-        self.version
-    }
-
-    /// The checksum that its header holds.
-    pub fn checksum(&self) -> Digest {
-        self.checksum
-    }
-
-    /// The whole record, header included.
-    pub fn bytes(&self) -> &'a [u8] {
-        self.bytes
     }
 
     /// Checks the checksum, which covers the header's fields and the stored body.

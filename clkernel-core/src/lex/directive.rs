@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 /// A directive. Operands are as written, with no macro replaced.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Directive {
     /// `#if` and its condition. `#ifdef X` gives `defined X`, and `#ifndef X` gives `!defined X`.
     If(String),
@@ -38,7 +37,6 @@ pub enum Directive {
 
 /// A pragma, from `#pragma` or from the string of `_Pragma`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Pragma {
     /// `once`.
     Once,

@@ -3,7 +3,6 @@
 //! A line's content is the same in every dialect. Trigraphs and `%:` are replaced, Unicode spaces
 //! become plain ones, raw strings become ordinary ones, and digit separators are dropped.
 
-use super::dialect::Dialect;
 use super::directive::Directive;
 use super::tokens::{Token, quote, tokenize};
 use std::borrow::Cow;
@@ -11,7 +10,6 @@ use std::ops::Range;
 
 /// Where a logical line lies in the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Line {
     /// Its first byte that is not white space or comment; `None` if it has none.
     pub start: Option<usize>,
@@ -30,7 +28,6 @@ pub struct Line {
 
 /// Where a comment lies in the text.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Comment {
     /// Its bytes, with `//`, or with `/*` and `*/`.
     pub range: Range<usize>,
@@ -470,4 +467,14 @@ pub fn stays_on_its_line(value: &str) -> bool {
         line.is_some_and(|line| line.end == text.len() - 1)
     };
     !value.contains(['\n', '\r', '\0']) && stays(Dialect::C) && stays(Dialect::Cpp)
+}
+
+/// Which rules split a text into tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Dialect {
+    /// OpenCL C, which has trigraphs.
+    #[default]
+    C,
+    /// C++ for OpenCL, which has raw strings and digit separators.
+    Cpp,
 }

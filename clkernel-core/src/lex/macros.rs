@@ -39,11 +39,19 @@ impl Macro {
         self.parameters.iter().flatten().next_back().is_some_and(|last| last.ends_with("..."))
     }
 
-    /// The names that stand for its arguments in its body.
-    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
-        self.parameters.iter().flatten().map(|name| match name.strip_suffix("...") {
-            Some("") => "__VA_ARGS__",
-            stripped => stripped.unwrap_or(name).trim(),
+    /// The argument that a name stands for in its body.
+    pub fn position_of(&self, name: &str) -> Option<usize> {
+        self.parameters.as_ref()?.iter().rposition(|own| match own.strip_suffix("...") {
+            Some("") => name == "__VA_ARGS__",
+            stripped => name == stripped.map_or(&**own, str::trim),
         })
+    }
+}
+
+/// What follows its `#define`.
+impl std::fmt::Display for Macro {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let list = self.parameters.as_ref().map(|names| format!("({})", names.join(", ")));
+        write!(f, "{}{} {}", self.name, list.unwrap_or_default(), self.body)
     }
 }

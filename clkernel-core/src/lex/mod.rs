@@ -1,7 +1,7 @@
 //! Reading C as clang's preprocessor does. Every scan of source text goes through here.
 //!
 //! [`Lines`] turns bytes into logical lines. A line is a [`Directive`] or a run of [`Token`]s.
-//! [`substitute`] replaces macros in tokens, and [`evaluate`] decides an `#if`.
+//! [`substitute`] replaces macros in tokens, and an [`Evaluator`] reads an expression.
 //!
 //! ```
 //! use clkernel_core::lex::{Budget, Dialect, Directive, Lines, spell, substitute};
@@ -17,20 +17,24 @@
 //! ```
 
 mod condition;
-mod dialect;
+mod cursor;
 mod directive;
 mod error;
+mod expression;
+mod integer;
 mod lines;
 mod macros;
-mod number;
 mod substitute;
 mod tokens;
 
-pub use condition::{Environment, estimate, evaluate, evaluate_replaced};
-pub use dialect::Dialect;
+pub use condition::{estimate, evaluate};
+pub use cursor::Cursor;
+pub use expression::Evaluator;
+pub use integer::Integer;
+
 pub use directive::{Directive, Pragma, header_name};
 pub use error::Error;
-pub use lines::{Comment, Line, Lines, stays_on_its_line};
+pub use lines::{Comment, Dialect, Line, Lines, stays_on_its_line};
 pub use macros::Macro;
 pub use substitute::{Budget, Lookup, parenthesized, substitute, substitute_in_condition};
 pub use tokens::{Token, quote, spell, spellings, split_word, tokenize, unquote};

@@ -3,7 +3,7 @@
 use super::error::Error;
 use super::macros::Macro;
 use super::tokens::{Token, tokenize};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -67,7 +67,7 @@ struct Substitution<'a, 'b> {
     lookup: &'a mut Lookup<'b>,
     budget: &'a mut Budget,
     /// The macros whose replacement is being read.
-    active: HashSet<Rc<str>>,
+    active: HashSet<String>,
     in_condition: bool,
 }
 
@@ -76,8 +76,7 @@ struct Call<'a> {
     definition: &'a Macro,
     place: usize,
     nesting: usize,
-    /// Each parameter's position.
-    positions: HashMap<&'a str, usize>,
+
     arguments: Vec<Vec<Token>>,
     /// The arguments with their own macros replaced, once they are needed.
     replaced: Vec<Option<Vec<Token>>>,
@@ -88,9 +87,9 @@ impl Substitution<'_, '_> {
     fn next(&mut self, pending: &mut Vec<Pending>) -> Option<Token> {
         loop {
             match pending.pop()? {
-                Pending::End(name) => drop(self.active.remove(&name)),
+                Pending::End(name) => drop(self.active.remove(&*name)),
                 Pending::Token(mut token) => {
-                    token.is_final |= self.active.contains(&token.text);
+                    token.is_final |= self.active.contains(&*token.text);
                     return Some(token);
                 }
             }
@@ -128,15 +127,18 @@ impl Substitution<'_, '_> {
                 definition: &definition,
                 place: token.place,
                 nesting,
-                positions: definition.parameter_names().zip(0..).collect(),
+
                 replaced: vec![None; arguments.len()],
                 arguments,
             };
-            self.budget.spend(8 + definition.body.len() + call.positions.len())?;
+            // Each token of the body is looked for among the parameters.
+            self.budget.spend(
+                8 + definition.body.len() * (1 + call.arguments.len() / 64) + call.arguments.len(),
+            )?;
             let mut replacement = self.fill(&tokenize(&definition.body), &mut call)?;
             replacement.iter_mut().take(1).for_each(|first| first.space_before = false);
             owes_space = token.space_before;
-            self.active.insert(token.text.clone());
+            self.active.insert(token.text.to_string());
             pending.push(Pending::End(token.text));
             pending.extend(replacement.into_iter().rev().map(Pending::Token));
         }
@@ -205,7 +207,7 @@ impl Substitution<'_, '_> {
             // GNU: `, ## __VA_ARGS__` pastes nothing, and drops the comma if nothing follows it.
             if pastes
                 && call.definition.is_variadic()
-                && call.positions.get(&*token.text) == Some(&(call.arguments.len() - 1))
+                && call.definition.position_of(&token.text) == Some(call.arguments.len() - 1)
                 && out.last().is_some_and(|last| last.is(","))
             {
                 out.truncate(out.len() - usize::from(piece.is_empty()));
@@ -239,15 +241,15 @@ impl Substitution<'_, '_> {
     ) -> Result<Vec<Token>, Error> {
         let definition = call.definition;
         let malformed = || Error::BadDefinition(definition.name.clone());
-        if let Some(&position) = call.positions.get(&*token.text) {
+        if let Some(position) = definition.position_of(&token.text) {
             return match follows_paste || rest.first().is_some_and(|next| next.is("##")) {
                 true => Ok(call.arguments[position].clone()),
                 false => self.replaced(call, position),
             };
         }
         if token.is("#") && definition.parameters.is_some() {
-            let operand = rest.split_off_first().and_then(|it| call.positions.get(&*it.text));
-            let text = stringify(&call.arguments[*operand.ok_or_else(malformed)?]);
+            let operand = rest.split_off_first().and_then(|it| definition.position_of(&it.text));
+            let text = stringify(&call.arguments[operand.ok_or_else(malformed)?]);
             return Ok(vec![Token { place: call.place, ..Token::new(&text, false) }]);
         }
         if token.is("__VA_OPT__") && definition.is_variadic() {

@@ -1,10 +1,6 @@
 //! An entry: the code of one program, with one set of flags, for one target.
 
-use super::device_info::DeviceInfo;
-use super::settings::{Defines, Setting, assertions, title};
-use super::signature::Signature;
-use super::sources::Package;
-use super::target::{Format, Target};
+use super::{Defines, DeviceInfo, Format, Package, Setting, Signature, Target, assertions, title};
 use crate::digest::{Digest, Id};
 use std::borrow::Cow;
 

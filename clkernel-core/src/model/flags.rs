@@ -1,11 +1,11 @@
 //! The defines and options of one compilation.
 
-use super::settings::{Config, Scope, Setting};
-use super::target::{Family, Target};
+use super::{Config, Defines, Identity, Scope, Setting};
 use crate::builtins::is_builtin;
 use crate::device_macros::is_in_the_header;
-use crate::digest::Id;
-use std::collections::BTreeMap;
+use crate::digest::{Digest, Id};
+use crate::lex::Dialect;
+use crate::lists::joined;
 
 /// A define or an option that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,7 +25,6 @@ pub enum BadSetting {
 
 /// What is wrong with an option.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)] // the messages say it
 pub enum BadOption {
     #[error("`-D` lacks a name")]
     NoName,
@@ -46,9 +45,9 @@ pub enum BadOption {
 /// The defines and options of one compilation, checked and in canonical form.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flags {
-    /// Each macro's name, then its parameter list and its value.
-    defines: BTreeMap<String, (String, String)>,
-    options: Vec<String>,
+    /// Each macro's name, with its parameter list if it has one, and its value. Sorted by bare name.
+    pub defines: Defines,
+    pub options: Vec<String>,
     /// The text record of the layout assertions, which change no code.
     pub assertions: Option<Id>,
 }
@@ -62,35 +61,30 @@ impl Flags {
         let mut resolved = Self::default();
         for setting in settings {
             match setting {
-                Setting::Define { name, value } => resolved.define(name, value)?,
-                Setting::Option { flags, scope } if applies(scope) => {
-                    resolved
-                        .add_options(flags)
-                        .map_err(|why| BadSetting::Option(flags.clone(), why))?
-                }
-                Setting::Assertions { text } => resolved.assertions = Some(*text),
-                Setting::Option { .. } | Setting::Requires { .. } => {}
+                Setting::Define(name, value) => resolved.define(name, value)?,
+                Setting::Option(flags, scope) if applies(scope) => resolved
+                    .add_options(flags)
+                    .map_err(|why| BadSetting::Option(flags.clone(), why))?,
+                Setting::Assertions(text) => resolved.assertions = Some(*text),
+                Setting::Option(..) | Setting::Requires(..) => {}
             }
         }
         Ok(resolved)
     }
 
-    /// A program's flags for `target`, with a variant's or a run's settings on top.
-    /// Code for several drivers gets only the options that every device gets.
-    pub fn for_target(
+    /// A program's flags on a device, with a variant's or a run's settings on top. With no device,
+    /// they have only the options that every device gets.
+    pub fn on(
+        device: Option<&Identity>,
         config: &Config,
         variant: &[Setting],
-        target: &Target,
     ) -> Result<Self, BadSetting> {
-        Self::resolve(config.settings.iter().chain(variant), |scope| match target {
-            Target::Device(identity) => scope.holds(identity),
-            Target::Portable(Family::Gpu(gpu)) => scope.holds(&gpu.expected()),
-            Target::Portable(_) => *scope == Scope::All,
-        })
+        let applies = |scope: &Scope| device.map_or(*scope == Scope::All, |it| scope.holds(it));
+        Self::resolve(config.settings.iter().chain(variant), applies)
     }
 
     fn define(&mut self, name: &str, value: &str) -> Result<(), BadSetting> {
-        let (bare, parameters) = name.split_at(name.find('(').unwrap_or(name.len()));
+        let (bare, parameters) = name.split_at(bare_name(name).len());
         let is_list = |inner: &str| inner.chars().all(|c| is_word(c) || ", .".contains(c));
         let parameters_fit =
             parameters.is_empty() || parameters[1..].strip_suffix(')').is_some_and(is_list);
@@ -101,7 +95,11 @@ impl Flags {
         if !crate::lex::stays_on_its_line(value) {
             return Err(BadSetting::Value(name.to_owned(), value.to_owned()));
         }
-        self.defines.insert(bare.to_owned(), (parameters.to_owned(), value.to_owned()));
+        let define = (name.to_owned(), value.to_owned());
+        match self.defines.binary_search_by(|(own, _)| bare_name(own).cmp(bare)) {
+            Ok(at) => self.defines[at] = define,
+            Err(at) => self.defines.insert(at, define),
+        }
         Ok(())
     }
 
@@ -127,43 +125,45 @@ impl Flags {
         Ok(())
     }
 
-    /// The options, in order.
-    pub fn option_list(&self) -> &[String] {
-        &self.options
-    }
-
     /// The options for a driver, separated by spaces. Only its header knows whether it gives way to
     /// a define of one of its constants, so those come as `-D` too.
     pub fn options(&self) -> String {
         let is_plain =
             |value: &str| value.bytes().all(|b| b.is_ascii_graphic() && !b"\"'\\".contains(&b));
-        let defines =
-            self.defines().filter(|(name, value)| is_in_the_header(name) && is_plain(value));
+        let defines = self.defines.iter().filter(|it| is_in_the_header(&it.0) && is_plain(&it.1));
         let defines = defines.map(|(name, value)| format!("-D{name}={value}"));
-        self.options.iter().cloned().chain(defines).collect::<Vec<_>>().join(" ")
+        joined(self.options.iter().cloned().chain(defines), " ")
     }
 
     /// The defines, as text to put ahead of the source. That comes after the driver's header,
     /// which would have replaced a `-D`.
     pub fn preamble(&self) -> String {
-        let line = |(name, (parameters, value)): (&String, &(String, String))| {
-            let define = format!("#define {name}{parameters} {value}\n");
-            let gives_way = is_in_the_header(name) || is_builtin(name);
-            if gives_way { format!("#ifndef {name}\n{define}#endif\n") } else { define }
+        let line = |(name, value): &(String, String)| {
+            let (bare, define) = (bare_name(name), format!("#define {name} {value}\n"));
+            let gives_way = is_in_the_header(bare) || is_builtin(bare);
+            if gives_way { format!("#ifndef {bare}\n{define}#endif\n") } else { define }
         };
-        self.defines.iter().map(line).collect()
+        joined(self.defines.iter().map(line), "")
+    }
+
+    /// The language that the options select.
+    pub fn dialect(&self) -> Dialect {
+        let standard = self.options.iter().rev().find_map(|word| word.strip_prefix("-cl-std="));
+        if standard.is_some_and(|name| name.contains("++")) { Dialect::Cpp } else { Dialect::C }
+    }
+
+    /// A digest of all in them that decides a program's pasted text.
+    pub fn text_digest(&self) -> Digest {
+        let assertions = self.assertions.as_ref().map_or(&[][..], |id| id);
+        Digest::of_values(
+            "text",
+            &[self.preamble().as_bytes(), &[self.dialect() as u8], assertions],
+        )
     }
 
     /// The names of the defined macros.
     pub fn defined(&self) -> impl Iterator<Item = &str> {
-        self.defines.keys().map(String::as_str)
-    }
-
-    /// Each define's name, with its parameter list if it has one, and its value.
-    pub fn defines(&self) -> impl Iterator<Item = (String, &str)> {
-        self.defines
-            .iter()
-            .map(|(name, (parameters, value))| (format!("{name}{parameters}"), &**value))
+        self.defines.iter().map(|(name, _)| bare_name(name))
     }
 
     /// The same flags, less each standard option that only repeats what is in force.
@@ -184,14 +184,15 @@ impl Flags {
 
     /// The defines and options that these flags have and `other` lacks.
     pub fn beyond(&self, other: &Self) -> Vec<String> {
-        let defines =
-            self.defines.iter().filter(|(name, rest)| other.defines.get(*name) != Some(rest));
-        let defines =
-            defines.map(|(name, (parameters, value))| format!("{name}{parameters}={value}"));
-        defines
-            .chain(self.options.iter().filter(|option| !other.options.contains(option)).cloned())
-            .collect()
+        let defines = self.defines.iter().filter(|define| !other.defines.contains(define));
+        let options = self.options.iter().filter(|option| !other.options.contains(option));
+        defines.map(|(name, value)| format!("{name}={value}")).chain(options.cloned()).collect()
     }
+}
+
+/// A define's name without its parameter list.
+pub fn bare_name(name: &str) -> &str {
+    name.split('(').next().unwrap_or(name)
 }
 
 fn is_word(c: char) -> bool {

@@ -1,30 +1,13 @@
 //! Everything about a device and its driver that decides whether a binary fits.
 
 use crate::digest::Digest;
+use crate::driver_names::driver_name;
 use crate::os::cpu;
 use cl3::device as d;
 use std::fmt;
 
-/// How each known driver's `CL_PLATFORM_NAME` starts, and its short name.
-const DRIVER_NAMES: [(&str, &str); 6] = [
-    ("Portable Computing Language", "PoCL"),
-    ("NVIDIA CUDA", "NVIDIA"),
-    ("Intel(R)", "Intel"),
-    ("AMD Accelerated Parallel Processing", "AMD"),
-    ("rusticl", "rusticl"),
-    ("Oclgrind", "Oclgrind"),
-];
-
 /// See [`Identity::platform_version`].
 pub const COMPILER: &str = ", compiler ";
-
-/// The short name of a platform's driver, or else the platform's own.
-pub fn driver_name(platform: &str) -> &str {
-    DRIVER_NAMES
-        .iter()
-        .find(|(start, _)| platform.starts_with(start))
-        .map_or(platform, |(_, name)| name)
-}
 
 /// A device and its driver. Equal identities take the same binaries.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -54,8 +37,7 @@ pub struct Identity {
     pub host: String,
     /// A digest of the extensions and language features, which decide the device's macros.
     pub features: Digest,
-    /// The driver's variables and configuration that may change what it compiles, as sorted
-    /// `NAME=value`.
+    /// The driver's variables and configuration that may change what it compiles, as `NAME=value`.
     pub environment: Vec<String>,
 }
 

@@ -1,10 +1,19 @@
-//! The values that every part speaks of. They know no stored format and no driver call.
+//! The values that every part speaks of. They know no driver call.
 
-pub mod device_info;
-pub mod entry;
-pub mod flags;
-pub mod identity;
-pub mod settings;
-pub mod signature;
-pub mod sources;
-pub mod target;
+mod device_info;
+mod entry;
+mod flags;
+mod identity;
+mod settings;
+mod signature;
+mod sources;
+mod target;
+
+pub use device_info::*;
+pub use entry::*;
+pub use flags::*;
+pub use identity::*;
+pub use settings::*;
+pub use signature::*;
+pub use sources::*;
+pub use target::*;

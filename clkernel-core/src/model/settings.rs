@@ -1,8 +1,9 @@
 //! Defines and options, as users give them.
 
-use super::device_info::DeviceInfo;
-use super::identity::Identity;
+use super::{DeviceInfo, Identity};
 use crate::digest::Id;
+use std::fmt;
+use std::sync::Arc;
 
 /// The value of a define.
 ///
@@ -46,41 +47,21 @@ fn not_finite(x: f64, kind: &str) -> Option<String> {
 /// One thing said of a program or a variant, not yet checked.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Setting {
-    /// A macro.
-    Define {
-        /// Its name, with a parameter list if it has one.
-        name: String,
-        /// Its replacement text.
-        value: String,
-    },
-    /// Compiler options for the devices in `scope`.
-    Option {
-        /// One or more options, separated by white space.
-        flags: String,
-        /// Where they apply.
-        scope: Scope,
-    },
+    /// A macro. Its name has its parameter list, if it has one.
+    Define(String, String),
+    /// One or more compiler options, separated by white space, for the devices in a scope.
+    Option(String, Scope),
     /// A device without this extension is not compiled for.
-    Requires {
-        /// `cl_khr_fp16`
-        extension: String,
-    },
-    /// Source that follows the program's own, and proves the layouts that typed launches rely on.
-    Assertions {
-        /// Its record.
-        text: Id,
-    },
+    Requires(String),
+    /// The record of source that follows the program's own, and proves the layouts that typed
+    /// launches rely on.
+    Assertions(Id),
 }
 
 impl Setting {
     /// A define.
     pub fn define(name: &str, value: DefineValue) -> Self {
-        Self::Define { name: name.to_owned(), value: value.0 }
-    }
-
-    /// An option.
-    pub fn option(flags: &str, scope: Scope) -> Self {
-        Self::Option { flags: flags.to_owned(), scope }
+        Self::Define(name.to_owned(), value.0)
     }
 }
 
@@ -89,16 +70,10 @@ impl Setting {
 pub enum Scope {
     /// All of them.
     All,
-    /// Those of one driver.
-    Vendor {
-        /// Part of the platform's name or vendor, in any case.
-        part: String,
-    },
-    /// Those of one name.
-    Device {
-        /// Part of the device's name, in any case.
-        part: String,
-    },
+    /// Those with this in their platform's name or vendor, in any case.
+    Vendor(String),
+    /// Those with this in their name, in any case.
+    Device(String),
 }
 
 impl Scope {
@@ -106,8 +81,8 @@ impl Scope {
     pub fn holds(&self, device: &Identity) -> bool {
         match self {
             Self::All => true,
-            Self::Vendor { part } => device.platform_matches(part),
-            Self::Device { part } => device.name_matches(part),
+            Self::Vendor(part) => device.platform_matches(part),
+            Self::Device(part) => device.name_matches(part),
         }
     }
 }
@@ -123,8 +98,8 @@ pub struct Config {
     pub work_group_sizes: Vec<[u32; 3]>,
     /// Whether no binary is wanted.
     pub source_only: bool,
-    /// Whether NVIDIA code may serve other cards and later drivers.
-    pub share_nvidia: bool,
+    /// Whether code may serve other devices and later releases, on a driver that allows that.
+    pub shares_code: bool,
     /// Whether a function in build.rs gives further variants for each device.
     pub has_device_variants: bool,
 }
@@ -137,9 +112,7 @@ impl Config {
         device: &DeviceInfo,
     ) -> Option<&'a str> {
         self.settings.iter().chain(variant).find_map(|setting| match setting {
-            Setting::Requires { extension } if !device.has_extension(extension) => {
-                Some(&**extension)
-            }
+            Setting::Requires(extension) if !device.has_extension(extension) => Some(&**extension),
             _ => None,
         })
     }
@@ -148,7 +121,7 @@ impl Config {
 /// The layout assertions among these settings.
 pub fn assertions(settings: &[Setting]) -> Option<Id> {
     settings.iter().rev().find_map(|setting| match setting {
-        Setting::Assertions { text } => Some(*text),
+        Setting::Assertions(text) => Some(*text),
         _ => None,
     })
 }
@@ -159,7 +132,7 @@ pub type Defines = Vec<(String, String)>;
 /// The defines among these settings.
 pub fn defines(settings: &[Setting]) -> Defines {
     let define = |setting: &Setting| match setting {
-        Setting::Define { name, value } => Some((name.clone(), value.clone())),
+        Setting::Define(name, value) => Some((name.clone(), value.clone())),
         _ => None,
     };
     settings.iter().filter_map(define).collect()
@@ -168,11 +141,11 @@ pub fn defines(settings: &[Setting]) -> Defines {
 /// Settings as a short phrase for messages: `T=float TILE=8`.
 pub fn describe(settings: &[Setting]) -> String {
     let words = settings.iter().filter_map(|setting| match setting {
-        Setting::Define { name, value } => Some(format!("{name}={value}")),
-        Setting::Option { flags, .. } => Some(flags.clone()),
-        Setting::Requires { .. } | Setting::Assertions { .. } => None,
+        Setting::Define(name, value) => Some(format!("{name}={value}")),
+        Setting::Option(flags, _) => Some(flags.clone()),
+        Setting::Requires(..) | Setting::Assertions(..) => None,
     });
-    words.collect::<Vec<_>>().join(" ")
+    crate::lists::joined(words, " ")
 }
 
 /// A program's name, followed by its variant if it has one: `sum.cl [T=float]`.
@@ -182,3 +155,27 @@ pub fn title(program: &str, variant: &[Setting]) -> String {
         words => format!("{program} [{words}]"),
     }
 }
+
+/// A function of the user's that gives defines for a device.
+#[derive(Clone)]
+pub struct DefinesFor(pub Arc<Choose>);
+type Choose = dyn Fn(&DeviceInfo) -> Vec<Setting> + Send + Sync;
+
+impl DefinesFor {
+    pub fn new<N: AsRef<str>, V: Into<DefineValue>, I: IntoIterator<Item = (N, V)>>(
+        choose: impl Fn(&DeviceInfo) -> I + Send + Sync + 'static,
+    ) -> Self {
+        let define = |(name, value): (N, V)| Setting::define(name.as_ref(), value.into());
+        Self(Arc::new(move |device| choose(device).into_iter().map(define).collect()))
+    }
+}
+
+impl fmt::Debug for DefinesFor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("DefinesFor")
+    }
+}
+
+// It is only ever called through a shared reference.
+impl std::panic::UnwindSafe for DefinesFor {}
+impl std::panic::RefUnwindSafe for DefinesFor {}

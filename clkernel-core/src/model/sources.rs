@@ -109,6 +109,8 @@ pub struct Manifest {
     pub device_questions: Vec<String>,
     /// The further headers that it reaches if a define stands in for one of its include guards.
     pub past_guards: Option<PastGuards>,
+    /// The record of its pasted text's layout, by [`Flags::text_digest`](super::Flags::text_digest).
+    pub layouts: Vec<(Digest, Id)>,
 }
 
 /// A program's source under a run-time define that has the name of one of its include guards.

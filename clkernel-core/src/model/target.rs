@@ -1,6 +1,6 @@
 //! What code is made for, and the form that it has.
 
-use super::identity::Identity;
+use super::Identity;
 use std::fmt;
 
 /// The form that a piece of code has, from best to worst.
@@ -8,11 +8,11 @@ use std::fmt;
 pub enum Format {
     /// Whatever the driver exports.
     Native,
-    /// NVIDIA machine code.
+    /// Machine code that was assembled from PTX.
     Cubin,
-    /// A code object by AMD's compiler.
-    AmdElf,
-    /// NVIDIA's virtual assembly.
+    /// An ELF code object that was compiled with no device.
+    CodeObject,
+    /// Virtual assembly.
     Ptx,
     /// SPIR-V.
     SpirV,
@@ -30,7 +30,7 @@ impl fmt::Display for Format {
         f.write_str(match self {
             Self::Native => "binary",
             Self::Cubin => "machine code",
-            Self::AmdElf => "code object",
+            Self::CodeObject => "code object",
             Self::Ptx => "PTX",
             Self::SpirV => "SPIR-V",
         })
@@ -39,85 +39,39 @@ impl fmt::Display for Format {
 
 /// The devices that code made with no device is for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Family {
-    /// Those that take SPIR-V 1.0.
-    SpirV,
-    /// NVIDIA cards.
-    Ptx {
-        /// The lowest compute capability: 52 for `sm_52`.
-        capability: u32,
-    },
-    /// The NVIDIA cards of one architecture.
-    Machine {
-        /// The code's form.
-        format: Format,
-        /// `sm_90`
-        architecture: String,
-    },
-    /// One GPU, under the driver whose own compiler made the code.
-    Gpu(Box<Gpu>),
-    /// None: stored code of a kind that may not give a source build's results.
-    Withdrawn {
-        /// The code's form.
-        format: Format,
-        /// What it says that it is for.
-        level: String,
-    },
-}
-
-/// A GPU, and the releases of its driver that some code is for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Gpu {
-    /// [`Format::AmdElf`] for AMD's, [`Format::Native`] for Intel's.
+pub struct Family {
     pub format: Format,
-    /// `gfx90a:sramecc+:xnack-`, `mtl-h`
+    /// The version of an IL, or an architecture: `1.0`, `sm_52`, `gfx90a:sramecc+:xnack-`, `mtl-h`.
     pub name: String,
-    /// Its PCI device ids, where its compiler lists them: `0x7d55`.
+    /// The GPU's PCI device ids, where its compiler lists them: `0x7d55`.
     pub ids: Vec<String>,
-    /// The release that made the code.
-    pub release: String,
-    /// Whether later ones would give the same results.
+    /// The release of the driver whose own compiler made the code, if one did.
+    pub release: Option<String>,
+    /// Whether later releases would give the same results.
     pub serves_later: bool,
 }
 
-impl Gpu {
-    /// What can be told of its devices beforehand: enough to say which options they get.
-    pub fn expected(&self) -> Identity {
-        let [platform, vendor, device] = match self.format {
-            Format::AmdElf => {
-                ["AMD Accelerated Parallel Processing", "Advanced Micro Devices, Inc.", &self.name]
-            }
-            _ => ["Intel(R) OpenCL Graphics", "Intel(R) Corporation", ""],
-        }
-        .map(str::to_owned);
-        Identity { platform, vendor, device, ..Identity::default() }
-    }
-}
-
 impl Family {
-    /// The form of its code.
-    pub fn format(&self) -> Format {
-        match self {
-            Self::SpirV => Format::SpirV,
-            Self::Ptx { .. } => Format::Ptx,
-            Self::Gpu(gpu) => gpu.format,
-            Self::Machine { format, .. } | Self::Withdrawn { format, .. } => *format,
-        }
+    /// A family that no release of a driver limits.
+    pub fn new(format: Format, name: &str) -> Self {
+        Self { format, name: name.to_owned(), ids: Vec::new(), release: None, serves_later: false }
+    }
+
+    /// Whether stored code of this kind may not give a source build's results, and serves nothing.
+    pub fn is_withdrawn(&self) -> bool {
+        self.format == Format::SpirV && self.name != "1.0"
+            || self.format == Format::CodeObject && self.release.is_none()
     }
 }
 
 impl fmt::Display for Family {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::SpirV => write!(f, "SPIR-V 1.0"),
-            Self::Withdrawn { format, level } => write!(f, "{format} {level}"),
-            Self::Ptx { capability } => write!(f, "PTX for sm_{capability}"),
-            Self::Machine { format, architecture } => write!(f, "{format} for {architecture}"),
-            Self::Gpu(gpu) => {
-                let Gpu { format, name, release, serves_later, .. } = &**gpu;
-                let later = if *serves_later { " or later" } else { "" };
-                write!(f, "{format} for {name}, driver {release}{later}")
-            }
+        let Self { format, name, .. } = self;
+        let later = if self.serves_later { " or later" } else { "" };
+        match &self.release {
+            Some(release) => write!(f, "{format} for {name}, driver {release}{later}"),
+            None if *format == Format::SpirV || self.is_withdrawn() => write!(f, "{format} {name}"),
+            None => write!(f, "{format} for {name}"),
         }
     }
 }

@@ -10,3 +10,8 @@ mod windows;
 pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
+
+/// Creates a folder and its parents, for their owner alone.
+pub fn create_private_folder(path: &std::path::Path) -> std::io::Result<()> {
+    private_folders().recursive(true).create(path)
+}

@@ -74,9 +74,11 @@ pub fn user_cache_folder() -> Option<PathBuf> {
     }
 }
 
-/// Creates a folder and its parents, for their owner alone.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().mode(0o700).recursive(true).create(path)
+/// Creates folders for their owner alone.
+pub fn private_folders() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    builder.mode(0o700);
+    builder
 }
 
 /// Has `options` create a file for its owner alone.

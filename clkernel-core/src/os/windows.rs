@@ -118,9 +118,9 @@ pub fn user_cache_folder() -> Option<PathBuf> {
     env::path("LOCALAPPDATA").filter(|path| path.is_absolute())
 }
 
-/// Creates a folder and its parents. They inherit their rights.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    std::fs::create_dir_all(path)
+/// Creates folders, which inherit their rights.
+pub fn private_folders() -> std::fs::DirBuilder {
+    std::fs::DirBuilder::new()
 }
 
 /// A new file inherits its folder's rights.

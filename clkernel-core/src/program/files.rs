@@ -1,35 +1,60 @@
 //! A program's embedded files, for the include walk.
 
 use super::records::Records;
-use crate::digest::Id;
-use crate::format::{Flaw, sources::open_text};
-use crate::include::{File, Files, OpenError};
-use crate::model::sources::{FileRef, Header, Headers};
+
+use crate::format::{Flaw, Kind, Record};
+use crate::model::{FileRef, Header, Headers};
+use crate::paste::{File, Files, OpenError};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the embedded copy of {name} is damaged: {flaw}")]
-struct Damaged {
+pub(super) struct Damaged {
     name: String,
     flaw: Flaw,
 }
 
 pub(super) struct EmbeddedFiles<'a> {
     records: &'a dyn Records,
+    pub roots: Vec<FileRef>,
     headers: Headers,
-    texts: HashMap<String, Id>,
-    first_names: HashMap<String, String>,
-    open: HashMap<String, Arc<File>>,
+    /// Each name's place among the headers and the roots after them, and the files that are open.
+    places: HashMap<String, usize>,
+    open: Vec<Option<Arc<File>>>,
 }
 
 impl<'a> EmbeddedFiles<'a> {
-    pub fn new(records: &'a dyn Records, roots: &[FileRef], headers: Headers) -> Self {
-        let files = headers.files.iter().chain(roots);
-        let texts = files.map(|file| (file.name.clone(), file.text)).collect();
-        let aliases = headers.aliases.iter().cloned();
-        let first_names = aliases.map(|alias| (alias.name, alias.same_as)).collect();
-        Self { records, headers, texts, first_names, open: HashMap::new() }
+    pub fn new(records: &'a dyn Records, roots: Vec<FileRef>, headers: Headers) -> Self {
+        let mut places = HashMap::new();
+        for (place, file) in headers.files.iter().chain(&roots).enumerate() {
+            places.insert(file.name.clone(), place);
+        }
+        Self {
+            records,
+            open: vec![None; headers.files.len() + roots.len()],
+            roots,
+            headers,
+            places,
+        }
+    }
+
+    pub fn file(&mut self, name: &str) -> Result<Arc<File>, Damaged> {
+        let damaged = |flaw| Damaged { name: name.to_owned(), flaw };
+        let &place = self.places.get(name).ok_or_else(|| damaged(Flaw::Missing))?;
+        if let Some(file) = &self.open[place] {
+            return Ok(file.clone());
+        }
+        let id = self
+            .headers
+            .files
+            .get(place)
+            .unwrap_or_else(|| &self.roots[place - self.headers.files.len()])
+            .text;
+        let text = self.records.get(id).and_then(|it| Record::of_kind(Kind::Text, it)?.body());
+        Ok(self.open[place]
+            .insert(Arc::new(File::parse(text.map_err(damaged)?.into_owned())))
+            .clone())
     }
 }
 
@@ -47,19 +72,12 @@ impl Files for EmbeddedFiles<'_> {
     }
 
     fn open(&mut self, name: &str) -> Result<Arc<File>, OpenError> {
-        if let Some(file) = self.open.get(name) {
-            return Ok(file.clone());
-        }
-        let record = self.texts.get(name).and_then(|id| self.records.get(*id));
-        let text = record.ok_or(Flaw::Missing).and_then(open_text);
-        let text = text.map_err(|flaw| Damaged { name: name.to_owned(), flaw })?;
-        let file = Arc::new(File::parse(text.into_owned()));
-        self.open.insert(name.to_owned(), file.clone());
-        Ok(file)
+        Ok(self.file(name)?)
     }
 
     fn identity(&mut self, name: &str) -> String {
-        self.first_names.get(name).map_or(name, String::as_str).to_owned()
+        let alias = self.headers.aliases.iter().find(|alias| alias.name == name);
+        alias.map_or(name, |alias| &alias.same_as).to_owned()
     }
 
     fn is_text_alone(&self) -> bool {

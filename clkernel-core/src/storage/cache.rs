@@ -1,8 +1,8 @@
 //! The run-time cache: where it is, whom it trusts and how large it grows. See `docs/cache.md`.
 
-use super::store::{Mark, Store};
+use super::{Mark, Store};
 use crate::format::{self, Flaw};
-use crate::model::entry::{Entry, Label};
+use crate::model::{Entry, Label};
 use crate::{env, os};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -32,7 +32,6 @@ pub struct CacheConfig {
 
 /// Why the cache gave no entry, or took none.
 #[derive(Clone, Debug, thiserror::Error)]
-#[allow(missing_docs)] // the messages say it
 pub enum CacheError {
     #[error("the cache is off")]
     Off,

@@ -1,6 +1,9 @@
 //! Folders of records: the build's store, the run-time cache and prebuilt entries.
 
-pub mod cache;
+mod cache;
 pub mod files;
 pub mod prebuilt;
-pub mod store;
+mod store;
+
+pub use cache::*;
+pub use store::*;

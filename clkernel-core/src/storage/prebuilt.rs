@@ -2,7 +2,7 @@
 
 use super::files::{Access, read, write_by_rename};
 use crate::format;
-use crate::model::entry::Label;
+use crate::model::Label;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 

@@ -4,7 +4,7 @@
 
 use super::files::{Access, TEMPORARY, read_bounded, write_by_rename};
 use crate::digest::Digest;
-use crate::format::envelope::magic;
+use crate::format::magic;
 use crate::os;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
@@ -49,7 +49,7 @@ pub enum ItemKind {
 
 /// An empty file that tells later runs what happened in this one.
 #[derive(Debug)]
-pub struct Mark(PathBuf);
+pub struct Mark(pub PathBuf);
 
 impl Mark {
     /// The mark of this event for the record of this name, in `dir`.
@@ -70,11 +70,6 @@ impl Mark {
     /// Removes it.
     pub fn clear(&self) {
         let _ = fs::remove_file(&self.0);
-    }
-
-    /// Where it is.
-    pub fn path(&self) -> &Path {
-        &self.0
     }
 }
 
@@ -143,7 +138,7 @@ impl Store {
             })
         };
         let mut items: Vec<Item> = listing.flatten().filter_map(item).collect();
-        items.sort_by_key(|item| item.used);
+        crate::lists::sort_by(&mut items, |a, b| a.used.cmp(&b.used));
         Ok(items)
     }
 

@@ -1,14 +1,15 @@
 use crate::{h100, label, soup};
 use clkernel_core::digest::Digest;
-use clkernel_core::format::envelope::{self, HEADER_LEN, Kind, Record};
 use clkernel_core::format::{
-    self, Flaw, config, open_code, open_entry, peek_entry, seal_entry, sources,
+    self, Flaw, HEADER_LEN, Kind, Record, open_code, open_entry, open_value, peek_entry, seal_entry,
 };
-use clkernel_core::model::entry::{Code, Entry, Label};
-use clkernel_core::model::identity::Identity;
-use clkernel_core::model::settings::{Scope, Setting};
-use clkernel_core::model::signature::{AddressSpace, argument, signature};
-use clkernel_core::model::target::{Family, Format, Gpu, Target};
+use clkernel_core::model::Identity;
+use clkernel_core::model::{AddressSpace, argument, signature};
+use clkernel_core::model::{Code, Entry, Label};
+use clkernel_core::model::{Config, Headers, Manifest};
+use clkernel_core::model::{Family, Format, Target};
+use clkernel_core::model::{Scope, Setting};
+use clkernel_core::paste;
 use fastrand::Rng;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -35,27 +36,27 @@ unsafe impl GlobalAlloc for Metered {
 fn any_entry(rng: &mut Rng) -> Entry<'static> {
     let text = |rng: &mut Rng| soup(rng, &["a", "é", "\0", "/", "\n", "k"], 6);
     let target = match rng.u8(..3) {
-        0 => Target::Portable(Family::Gpu(Box::new(Gpu {
-            format: rng.choice([Format::Native, Format::AmdElf]).unwrap(),
+        0 => Target::Portable(Family {
+            format: rng.choice([Format::Native, Format::CodeObject]).unwrap(),
             name: text(rng),
             ids: (0..rng.usize(..3)).map(|_| text(rng)).collect(),
-            release: format!("{} {}", text(rng), text(rng)),
+            release: Some(format!("{} {}", text(rng), text(rng))),
             serves_later: rng.bool(),
-        }))),
+        }),
         1 => Target::Device(Identity { device: text(rng), environment: vec![text(rng)], ..h100() }),
-        _ => Target::Portable(Family::Machine { format: Format::Cubin, architecture: text(rng) }),
+        _ => Target::Portable(Family::new(Format::Cubin, &text(rng))),
     };
     let variant = vec![
         Setting::define(&text(rng), text(rng).into()),
-        Setting::option(&text(rng), Scope::Vendor { part: text(rng) }),
-        Setting::Requires { extension: text(rng) },
-        Setting::Assertions { text: [rng.u8(..); 12] },
+        Setting::Option(text(rng), Scope::Vendor(text(rng))),
+        Setting::Requires(text(rng)),
+        Setting::Assertions([rng.u8(..); 12]),
     ];
     let label = Label {
         variant,
         recorded: rng.bool(),
         work_group_sizes: vec![[rng.u32(..); 3]],
-        notes: clkernel_core::model::entry::Notes {
+        notes: clkernel_core::model::Notes {
             answers: vec![(text(rng), rng.bool())],
             extensions: rng.bool().then(|| vec!["cl_khr_fp64".into()]),
             file: rng.bool().then(|| "kernels/a.cl".into()),
@@ -161,14 +162,14 @@ fn no_bytes_make_a_reader_panic_or_over_allocate() {
             0 => (1, old.clone()),
             // Deflating would take most of this test's time.
             _ => (
-                2,
+                format::LATEST,
                 seal_entry(&Entry {
                     codes: vec![Code::new(Format::Ptx, vec![7; 30])],
                     ..any_entry(&mut rng)
                 }),
             ),
         };
-        let codes = body.split_off(Record::at_start_of(&body).unwrap().bytes().len());
+        let codes = body.split_off(Record::at_start_of(&body).unwrap().bytes.len());
         body.drain(..HEADER_LEN);
         for _ in 0..rng.usize(1..4) {
             let at = rng.usize(..body.len());
@@ -180,17 +181,18 @@ fn no_bytes_make_a_reader_panic_or_over_allocate() {
             }
         }
         let tail = &body[rng.usize(..body.len())..];
-        let bytes = [envelope::seal(version, Kind::Entry, &body), codes].concat();
-        let others = [Kind::Manifest, Kind::Headers, Kind::Config]
-            .map(|kind| envelope::seal(version, kind, tail));
+        let bytes = [format::seal(version, Kind::Entry, &body), codes].concat();
+        let others = [Kind::Manifest, Kind::Headers, Kind::Config, Kind::Layout]
+            .map(|kind| format::seal(format::LATEST, kind, tail));
         let before = ALLOCATED.get();
         let opened = open_entry(&bytes);
         accepted += usize::from(opened.is_ok());
         assert!(opened.is_err() || peek_entry(&bytes).is_ok());
         let _ = (
-            sources::open_manifest(&others[0]),
-            sources::open_headers(&others[1]),
-            config::open(&others[2]),
+            open_value::<Manifest>(Kind::Manifest, &others[0]),
+            open_value::<Headers>(Kind::Headers, &others[1]),
+            open_value::<Config>(Kind::Config, &others[2]),
+            open_value::<paste::Layout>(Kind::Layout, &others[3]),
             open_entry(tail),
         );
         assert!(ALLOCATED.get() - before <= 2048 + 64 * bytes.len());
@@ -198,52 +200,17 @@ fn no_bytes_make_a_reader_panic_or_over_allocate() {
     assert!((500..15_000).contains(&accepted), "{accepted} were accepted");
 }
 
-#[cfg(feature = "workers")]
-#[test]
-fn records_are_found_in_noise_and_damage_is_never_taken_for_one() {
-    let mut rng = Rng::with_seed(5);
-    for _ in 0..300 {
-        let (mut file, mut sound, mut broken) = (Vec::new(), Vec::new(), 0);
-        for _ in 0..rng.usize(..6) {
-            file.extend((0..rng.usize(..50)).map(|_| rng.u8(..)));
-            file.extend(envelope::MAGIC.iter().chain(b"stray"));
-            let body: Vec<u8> = (0..rng.usize(8..400)).map(|_| rng.u8(..)).collect();
-            let mut record = if rng.bool() {
-                envelope::seal(1, Kind::Text, &body)
-            } else {
-                seal_entry(&any_entry(&mut rng))
-            };
-            if rng.bool() {
-                let at = rng.usize(12..record.len());
-                record[at] ^= 1 << rng.u8(..8);
-                broken += 1;
-            } else {
-                sound.push(record.clone());
-            }
-            file.extend(record);
-        }
-        let contents = format::scan::scan(&file);
-        assert_eq!((contents.records.len(), contents.damage.len()), (sound.len(), broken));
-        assert!(
-            sound.iter().all(|record| contents.records[&envelope::id_of(record)] == &record[..])
-        );
-    }
-}
-
 #[test]
 fn compressed_records_read_back_and_cannot_inflate_without_bound() {
     let mut rng = Rng::with_seed(4);
     for _ in 0..100 {
         let text = soup(&mut rng, &["kernel ", "void ", "\n", "é"], 400).into_bytes();
-        let sealed = sources::seal_text(&text);
+        let sealed = format::seal_text(&text);
         assert_eq!(Record::of_kind(Kind::Text, &sealed).unwrap().body().unwrap(), text);
         assert!(text.len() < 600 || sealed.len() < text.len());
     }
-    let mut bomb = envelope::seal(
-        1,
-        Kind::Text,
-        &miniz_oxide::deflate::compress_to_vec(&vec![0; 65 << 20], 1),
-    );
+    let mut bomb =
+        format::seal(1, Kind::Text, &miniz_oxide::deflate::compress_to_vec(&vec![0; 65 << 20], 1));
     bomb[11] = 1;
     let checksum = Digest::of_bytes(&[&bomb[..16], &bomb[HEADER_LEN..]]);
     bomb[16..HEADER_LEN].copy_from_slice(&checksum.0);

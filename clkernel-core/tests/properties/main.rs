@@ -6,8 +6,8 @@ mod parsers;
 mod pocl;
 
 use clkernel_core::digest::Digest;
-use clkernel_core::model::identity::Identity;
-use clkernel_core::model::{entry::Label, sources::Package, target::Target};
+use clkernel_core::model::Identity;
+use clkernel_core::model::{Label, Package, Target};
 use fastrand::Rng;
 
 /// Up to `count` of the pieces, joined.
@@ -31,7 +31,7 @@ fn label(input: Digest, target: Target) -> Label {
     let (package, program) = (Some(Package { name: "app".into(), version: None }), "a.cl".into());
     Label {
         input,
-        revision: clkernel_core::include::REVISION,
+        revision: clkernel_core::program::REVISION,
         target,
         source: Digest::default(),
         package,

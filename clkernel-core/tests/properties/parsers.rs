@@ -1,12 +1,14 @@
 use crate::soup;
 use clkernel_core::diagnostic::Severity;
 use clkernel_core::digest::Digest;
-use clkernel_core::include::read_log;
-use clkernel_core::include::{self, File, Files, Header, Mode, OpenError, Unit};
 use clkernel_core::lex::{self, Budget, Dialect, Directive, Lines, Macro};
-use clkernel_core::model::flags::Flags;
-use clkernel_core::model::settings::{DefineValue, Scope, Setting};
-use clkernel_core::storage::cache::parse_size;
+use clkernel_core::model::Flags;
+use clkernel_core::model::Header;
+use clkernel_core::model::{DefineValue, Scope, Setting};
+use clkernel_core::paste::read_log;
+use clkernel_core::paste::{self, File, Files, OpenError, Unit, Walk};
+use clkernel_core::storage::parse_size;
+use clkernel_core::wire::Wire;
 use fastrand::Rng;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -21,17 +23,15 @@ impl Files for TwoFiles {
     fn open(&mut self, name: &str) -> Result<Arc<File>, OpenError> {
         Ok(Arc::new(File::parse(self.0[usize::from(name == "h.h")].clone().into_bytes())))
     }
-    fn identity(&mut self, name: &str) -> String {
-        name.into()
-    }
-    fn search_paths(&self) -> Vec<String> {
-        Vec::new()
-    }
+}
+
+fn walk(main: &str, header: &str) -> Option<Walk> {
+    let mut files = TwoFiles([format!("{main}\n"), format!("{header}\n")]);
+    paste::walk(Dialect::C, &mut files, "", &["main.cl".into()]).ok()
 }
 
 fn unit(main: &str, header: &str) -> Option<Unit> {
-    let mut files = TwoFiles([format!("{main}\n"), format!("{header}\n")]);
-    include::walk(&mut files, "", &["main.cl".into()], Mode::Exact).ok().map(Unit::new)
+    walk(main, header).as_ref().map(paste::render)
 }
 
 fn flags(settings: &[Setting]) -> Result<Flags, String> {
@@ -53,38 +53,30 @@ fn no_text_panics_the_expander_or_leaves_an_include_for_the_driver() {
         let header = soup(&mut rng, &pieces[1..], 12);
         let Some(unit) = unit(&soup(&mut rng, &pieces, 25), &header) else { continue };
         expanded += 1;
-        include::device_questions(unit.walk());
+        assert_eq!(
+            Wire::decode(&unit.layout.encode()).map(|it: paste::Layout| it.encode()),
+            Ok(unit.layout.encode())
+        );
         // Expanded again, the text has nothing left to paste.
         let again = self::unit(&String::from_utf8(unit.text).unwrap(), "");
-        assert_eq!(again.unwrap().walk().files().count(), 2);
+        assert_eq!(again.unwrap().layout.copies.len(), 2);
     }
     assert!(expanded > 9000);
-}
-
-#[derive(Default)]
-struct Defined(HashMap<String, Arc<Macro>>);
-
-impl lex::Environment for Defined {
-    fn definition(&mut self, name: &str) -> Option<Arc<Macro>> {
-        self.0.get(name).cloned()
-    }
 }
 
 /// What each line of code expands to, and what each `#if` comes to.
 fn preprocessed(text: &str, dialect: Dialect) -> String {
     let (mut lines, mut defined) =
-        (Lines::new(text.as_bytes(), dialect).with_code(), Defined::default());
+        (Lines::new(text.as_bytes(), dialect).with_code(), HashMap::<String, Arc<Macro>>::new());
     let (budget, mut out) = (&mut Budget::new(10_000), String::new());
     while lines.next_line().is_some() {
         let result = match lines.directive() {
             Some(Directive::Define(it)) => {
-                defined.0.insert(it.name.clone(), it);
+                defined.insert(it.name.clone(), it);
                 continue;
             }
-            Some(Directive::If(it)) => {
-                lex::evaluate(&it, &mut defined, budget).map(|it| it.to_string())
-            }
-            _ => lex::substitute(lines.tokens(), &mut |it| defined.0.get(it).cloned(), budget)
+            Some(Directive::If(it)) => lex::evaluate(&lex::tokenize(&it)).map(|it| it.to_string()),
+            _ => lex::substitute(lines.tokens(), &mut |it| defined.get(it).cloned(), budget)
                 .map(|tokens| lex::spell(&tokens)),
         };
         out += &format!("{}\n", result.unwrap_or_else(|error| error.to_string()));
@@ -100,18 +92,17 @@ fn macros_and_conditions_follow_the_rules_of_c() {
 #define CAT(a, b) a ## b
 #define LOG(f, ...) log(f, ## __VA_ARGS__)
 #define OPT(...) f(0 __VA_OPT__(,) __VA_ARGS__)
-#define HAS_ID defined(ID)
 ID(SELF) ID(ID)(1) ID
 TEXT( a  "b\n" /* c */ SELF) CAT(SE, LF) CAT(, x) CAT(,)
 LOG(1) LOG(1, 2, 3) OPT() OPT(4)
 ID(1, 2)
 ID(
 #if -1 < 0u
-#if HAS_ID && !defined OTHER && '\n' == 10 && 0b11 == 3
+#if !OTHER && '\n' == 10 && 0b11 == 3
 #if 0 && 1 / 0
 #if 1 / 0
 #if 18446744073709551615 > 0 && (1 ? -1 : 0u) > 0
-#if __has_builtin(x)
+#if (1 < 2) << 40 == 0x10000000000 && ~0 == -1 && 0xffffffff + 1 > 0
 a ??( R"(b)" 1'0'0
 "#;
     let both =
@@ -127,7 +118,7 @@ a ??( R"(b)" 1'0'0
         false
         the condition divides by zero
         true
-        only a compiler can answer `__has_builtin`
+        true
         a [ R"(b)" 1'0'0
         a ??( "b \"" 100
     "#]]
@@ -176,20 +167,13 @@ impl Files for Named {
     fn open(&mut self, name: &str) -> Result<Arc<File>, OpenError> {
         Ok(self.0[name].clone())
     }
-    fn identity(&mut self, name: &str) -> String {
-        name.into()
-    }
-    fn search_paths(&self) -> Vec<String> {
-        Vec::new()
-    }
 }
 
 /// How often `mark` is in the text of `60.h`, where `N.h` has these contents and then `#endif`.
 fn marks_in_a_tree(contents: impl Fn(usize) -> String) -> usize {
     let file = |n| (format!("{n}.h"), format!("{}mark\n#endif\n", contents(n)));
-    let walk =
-        include::walk(&mut Named::new((0..=60).map(file)), "", &["60.h".into()], Mode::Exact);
-    String::from_utf8_lossy(&Unit::new(walk.unwrap()).text).matches("mark\n").count()
+    let walk = paste::walk(Dialect::C, &mut Named::new((0..=60).map(file)), "", &["60.h".into()]);
+    String::from_utf8_lossy(&paste::render(&walk.unwrap()).text).matches("mark\n").count()
 }
 
 #[test]
@@ -214,82 +198,6 @@ fn guarded_headers_under_switches_do_not_explode() {
     };
     assert_eq!(marks_in_a_tree(|n| under("USE_n", n)), 1);
     assert_eq!(marks_in_a_tree(|n| under("cl_khr_fp64", n)), 61);
-}
-
-#[test]
-fn what_revision_1_misread_is_told_from_what_it_read_right() {
-    let reason = |main: &str, header: &str| unit(main, header).unwrap().changed_since(1);
-    let twice = "#include \"h.h\"\n#include \"h.h\"";
-    let misread = [
-        ("#line 40\n#include \"h.h\"\n__LINE__", ""),
-        ("__builtin_LINE()", ""),
-        ("#define L __LINE__\n#if A\n#include \"h.h\"\n#elif L > 3\n#endif", ""),
-        ("\u{a0}#include \"h.h\"", ""),
-        ("??=include \"h.h\"", ""),
-        ("// ??/\n#include \"h.h\"", ""),
-        ("#warning a/*b\n#include \"h.h\"\n/**/", ""),
-        (twice, "_Pragma(\"once\")"),
-        (twice, "#define ONCE _Pragma(\"once\")\nONCE"),
-        ("#define S(x) #x\n#define P(x) S(x)\n#include P(__OPENCL_VERSION__.h)", ""),
-        ("#define H \"h.h\"\n_Pragma(\"pop_macro(\\\"H\\\")\")\n#include H", ""),
-    ];
-    let reasons: String = misread
-        .iter()
-        .map(|(main, header)| format!("{}\n", reason(main, header).unwrap_or(main)))
-        .collect();
-    expect_test::expect![[r#"
-        an include undid the effect of #line
-        line numbers and file names were those of the pasted text
-        __LINE__ was wrong in an #elif
-        a directive was overlooked, or text was taken for one
-        a directive was overlooked, or text was taken for one
-        a directive was overlooked, or text was taken for one
-        a directive was overlooked, or text was taken for one
-        _Pragma("once") was ignored
-        _Pragma("once") was ignored
-        a computed include overlooked a macro
-        a computed include overlooked a macro
-    "#]]
-    .assert_eq(&reasons);
-    let read_right = [
-        ("#line 40\n#include \"h.h\"", ""),
-        ("#include \"h.h\"\n#line 40\n__LINE__", "__FILE__ __INCLUDE_LEVEL__"),
-        ("#if A\n#elif __LINE__\n#include \"h.h\"\n#endif", ""),
-        ("// é, why??\n#include \"h.h\"\u{a0}\n#warning a/*b*/", "\u{a0}#define A"),
-        ("#include \"h.h\"", "_Pragma(\"once\")"),
-        (twice, "#pragma once\nLAST_OF_AN_ENUM"),
-        (twice, "#ifndef G\n#define G\n_Pragma(\"once\")\n#endif"),
-        ("#define H \"h.h\"\n#include H\n#if __has_include(\"absent.h\")\n#endif", ""),
-    ];
-    for (main, header) in read_right {
-        assert_eq!(reason(main, header), None, "{main}");
-    }
-    assert_eq!(unit(misread[0].0, "").unwrap().changed_since(include::REVISION), None);
-}
-
-#[test]
-fn the_devices_macros_are_told_from_the_programs() {
-    let found = |text: &str| {
-        include::device_questions(unit(text, "").unwrap().walk())
-            .into_iter()
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let own = "#ifndef _OWN_H\n#define _OWN_H\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#if TILE > 1 || defined(FAST)\n\
-        __kernel __attribute__((x)) void k() { barrier(CLK_LOCAL_MEM_FENCE); M_PI_F; __LINE__; __alignof__(int); } // cl_khr_fp16\n#endif\n#endif";
-    assert_eq!(found(own), "");
-    assert_eq!(
-        found("#ifdef cl_khr_fp64\n#endif\n#if defined(__AVX2__)\n#endif"),
-        "__AVX2__ cl_khr_fp64"
-    );
-    assert_eq!(
-        found("#define NEW (POCL_DEVICE_ADDRESS_BITS > 1)\n#if NEW\n#endif"),
-        "POCL_DEVICE_ADDRESS_BITS"
-    );
-    assert_eq!(
-        found("#define V __OPENCL_C_VERSION__\nint v = V + __CUDA_ARCH__;"),
-        "__CUDA_ARCH__ __OPENCL_C_VERSION__"
-    );
 }
 
 #[test]
@@ -355,7 +263,7 @@ fn users_text_in_a_define_or_an_option_stays_where_it_is() {
                 &("A".to_owned() + &soup(&mut rng, &pieces, 1)),
                 soup(&mut rng, &pieces, 4).into(),
             ),
-            false => Setting::option(&soup(&mut rng, &pieces, 5), Scope::All),
+            false => Setting::Option(soup(&mut rng, &pieces, 5), Scope::All),
         };
         let Ok(flags) = flags(&[setting]) else { continue };
         accepted += 1;
@@ -366,7 +274,7 @@ fn users_text_in_a_define_or_an_option_stays_where_it_is() {
         assert_eq!(flags.preamble().lines().count(), flags.defined().count());
         let after = unit(&(flags.preamble() + "#include \"h.h\""), "").unwrap();
         assert_eq!(
-            after.walk().files().count(),
+            after.layout.copies.len(),
             3,
             "the line after {:?} is still a directive",
             flags.preamble()
@@ -381,8 +289,11 @@ fn the_order_of_defines_is_no_part_of_a_key_but_that_of_options_is() {
         clkernel_core::format::input_digest(Digest::default(), &flags(settings).unwrap())
     };
     let [a, b] = ["A", "B"].map(|name| Setting::define(name, 1.into()));
-    let [x, y] = ["-x", "-y"].map(|flag| Setting::option(flag, Scope::All));
-    assert_eq!(digest(&[a.clone(), b.clone()]), digest(&[b, Setting::option("-DA", Scope::All)]));
+    let [x, y] = ["-x", "-y"].map(|flag| Setting::Option(flag.into(), Scope::All));
+    assert_eq!(
+        digest(&[a.clone(), b.clone()]),
+        digest(&[b, Setting::Option("-DA".into(), Scope::All)])
+    );
     assert_ne!(digest(&[x.clone(), y.clone()]), digest(&[y, x]));
     assert_ne!(digest(&[a]), digest(&[]));
 }

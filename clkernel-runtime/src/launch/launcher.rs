@@ -11,6 +11,7 @@ use crate::origin::OriginKind;
 use clkernel_core::cl;
 use clkernel_core::digest::Id;
 use clkernel_core::drivers::pocl::RENAMED;
+use clkernel_core::lists::sorted;
 use once_cell::sync::OnceCell;
 use opencl3::command_queue::CommandQueue;
 use opencl3::device::Device;
@@ -18,7 +19,6 @@ use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
 use opencl3::types::cl_event;
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use std::{fmt, ptr};
@@ -101,10 +101,11 @@ impl Launcher {
         }
         let lists = kernels.iter().map(|list| list.split_once(' ').unwrap_or((list, "")));
         // No assertion can see a parameter's name.
-        let expected: HashMap<_, _> = lists.clone().collect();
+        let expected = sorted(lists.clone().collect());
         for signature in loaded.all_signatures() {
             let name = signature.name.strip_prefix(RENAMED).unwrap_or(&signature.name);
-            let Some((&kernel, names)) = expected.get_key_value(name) else { continue };
+            let Ok(at) = expected.binary_search_by_key(&name, |it| it.0) else { continue };
+            let (kernel, names) = expected[at];
             for (argument, wanted) in signature.arguments.iter().zip(names.split(' ')) {
                 let name = argument.name.strip_prefix(RENAMED).unwrap_or(&argument.name);
                 if name != wanted && !name.is_empty() && names.split(' ').any(|other| other == name)

@@ -3,11 +3,11 @@
 use super::destination::Destination;
 use crate::environment::Force;
 use crate::reason::Why;
-use clkernel_core::choose::{self, Request};
+use clkernel_core::choose::{self, Wanted};
 use clkernel_core::compile::{Executable, Refusal};
 use clkernel_core::drivers::Purpose;
-use clkernel_core::model::entry::Summary;
-use clkernel_core::program::Program;
+use clkernel_core::model::Summary;
+use clkernel_core::program::EmbeddedProgram;
 use clkernel_core::{format, query};
 
 /// A program's embedded entries whose labels can be read.
@@ -24,10 +24,10 @@ impl Entries {
     }
 
     /// Gives each group its plan.
-    pub fn plan(&self, destination: &mut Destination, program: &Program<'_>) {
+    pub fn plan(&self, destination: &mut Destination, program: &EmbeddedProgram<'_>) {
         let is_alone = destination.groups.len() == 1;
         for group in &mut destination.groups {
-            let request = Request {
+            let request = Wanted {
                 recipe: &group.recipe,
                 device: &group.identity,
                 config: &program.config,
@@ -44,15 +44,11 @@ impl Entries {
     pub fn load(
         &self,
         destination: &mut Destination,
-        program: &Program<'_>,
         force: Option<Force>,
         purpose: Purpose,
     ) -> Option<Executable> {
         loop {
-            destination
-                .groups
-                .iter_mut()
-                .for_each(|group| group.advance(program, &self.bytes, force));
+            destination.groups.iter_mut().for_each(|group| group.advance(&self.bytes, force));
             let refusal = match destination.load_candidates(&destination.groups, purpose)? {
                 Ok(executable) => return Some(executable),
                 Err(refusal) => refusal,
@@ -77,7 +73,7 @@ impl Entries {
 /// An entry whose label is damaged merely seems not to fit. Telling takes every label's checksum,
 /// which is cheap only beside a source build.
 pub fn note_damage(destination: &mut Destination, entries: &[&[u8]]) {
-    let check = |bytes| format::envelope::Record::at_start_of(bytes)?.verify();
+    let check = |bytes| format::Record::at_start_of(bytes)?.verify();
     for flaw in entries.iter().filter_map(|bytes| check(bytes).err()) {
         destination.note(Why::Damaged(flaw));
     }

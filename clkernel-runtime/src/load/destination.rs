@@ -4,15 +4,14 @@ use super::group::DeviceGroup;
 use crate::error::Cause;
 use crate::handles::Handles;
 use crate::reason::Why;
-use crate::request::Request;
+use crate::request::LoadRequest;
 use clkernel_core::cl::{self, Device};
 use clkernel_core::compile::{self, DeviceCode, Executable, Refusal};
 use clkernel_core::drivers::{self, Purpose};
-use clkernel_core::model::entry::Code;
-use clkernel_core::model::signature::Signature;
-use clkernel_core::program::Program;
+use clkernel_core::model::{Code, Signature};
+use clkernel_core::program::EmbeddedProgram;
 use clkernel_core::query;
-use clkernel_core::storage::cache::Cache;
+use clkernel_core::storage::Cache;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Where a program is loaded.
@@ -26,7 +25,11 @@ pub struct Destination {
 }
 
 impl Destination {
-    pub fn new(request: &Request, program: &Program<'_>, handles: &Handles) -> Result<Self, Cause> {
+    pub fn new(
+        request: &LoadRequest,
+        program: &EmbeddedProgram<'_>,
+        handles: &Handles,
+    ) -> Result<Self, Cause> {
         let mut devices = handles.context.devices()?;
         if !handles.devices.is_empty() {
             if handles.devices.iter().any(|device| !devices.contains(device)) {
@@ -67,21 +70,20 @@ impl Destination {
     pub fn exclusive(&self) -> Option<MutexGuard<'static, ()>> {
         static COMPILER: Mutex<()> = Mutex::new(());
         let needed =
-            self.groups.iter().any(|group| !drivers::of(&group.identity).builds_in_parallel());
+            self.groups.iter().any(|group| !drivers::of(&group.identity).builds_in_parallel);
         needed.then(|| COMPILER.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// An option that the driver reads once for a whole program, and that only some groups have.
     pub fn disputed_option(&self) -> Option<&'static str> {
         let is_disputed = |option: &&str| {
-            let has_it = |group: &DeviceGroup| {
-                group.recipe.flags.option_list().iter().any(|own| own == option)
-            };
+            let has_it =
+                |group: &DeviceGroup| group.recipe.flags.options.iter().any(|own| own == option);
             self.groups.iter().any(has_it) && !self.groups.iter().all(has_it)
         };
         self.groups
             .iter()
-            .flat_map(|group| drivers::of(&group.identity).options_read_at_load())
+            .flat_map(|group| drivers::of(&group.identity).options_read_at_load)
             .copied()
             .find(is_disputed)
     }
@@ -98,8 +100,8 @@ impl Destination {
             Some(DeviceCode { device, identity: &group.identity, code })
         };
         // Each binary has its own options compiled in, but a driver reads some again at a load.
-        let mut lists = codes.iter().map(|(group, _)| group.recipe.flags.option_list());
-        let mut common = lists.next().unwrap_or_default().to_vec();
+        let mut lists = codes.iter().map(|(group, _)| &group.recipe.flags.options);
+        let mut common = lists.next().cloned().unwrap_or_default();
         lists.for_each(|list| common.retain(|option| list.contains(option)));
         let codes: Vec<DeviceCode<'_>> = self.devices.iter().filter_map(code_of).collect();
         compile::from_code(self.context, &codes, &common.join(" "), kernels, purpose)

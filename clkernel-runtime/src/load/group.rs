@@ -6,12 +6,10 @@ use crate::reason::{Reason, Why};
 use clkernel_core::choose::{Step, label_from_portable};
 use clkernel_core::cl::Device;
 use clkernel_core::compile::Refusal;
-use clkernel_core::model::entry::{Code, Entry, Label, Notes};
-use clkernel_core::model::identity::Identity;
-use clkernel_core::program::{Program, Recipe};
-use clkernel_core::storage::cache::{Cache, CacheError};
-use clkernel_core::{drivers, format};
-use std::collections::VecDeque;
+use clkernel_core::format;
+use clkernel_core::model::{Code, Entry, Identity, Label, Notes};
+use clkernel_core::program::Recipe;
+use clkernel_core::storage::{Cache, CacheError};
 
 /// Marks a cached entry that the driver has refused once.
 pub const REFUSED: &str = "refused";
@@ -30,7 +28,8 @@ pub struct DeviceGroup {
     pub current: Option<Candidate>,
     /// Whether the driver has refused a cached entry that replaced one it refused.
     pub refuses_its_exports: bool,
-    steps: VecDeque<Step>,
+    /// What is left of the plan, last first.
+    steps: Vec<Step>,
 }
 
 #[derive(Clone)]
@@ -64,7 +63,8 @@ impl DeviceGroup {
     }
 
     pub fn follow(&mut self, plan: Vec<Step>) {
-        self.steps = plan.into();
+        self.steps = plan;
+        self.steps.reverse();
     }
 
     /// The code that [`DeviceGroup::advance`] found.
@@ -79,15 +79,10 @@ impl DeviceGroup {
     }
 
     /// Moves on until there is a checked candidate or none is left. The plan indexes `entries`.
-    pub fn advance(
-        &mut self,
-        program: &Program<'_>,
-        entries: &[&'static [u8]],
-        force: Option<Force>,
-    ) {
+    pub fn advance(&mut self, entries: &[&'static [u8]], force: Option<Force>) {
         while self.code().is_none() {
-            let Some(step) = self.steps.pop_front() else { return };
-            match self.open(step, program, entries, force == Some(Force::Embedded)) {
+            let Some(step) = self.steps.pop() else { return };
+            match self.open(step, entries, force == Some(Force::Embedded)) {
                 Ok(candidate) => self.current = Some(candidate),
                 Err(why) => self.note(why),
             }
@@ -97,7 +92,6 @@ impl DeviceGroup {
     fn open(
         &self,
         step: Step,
-        program: &Program<'_>,
         entries: &[&'static [u8]],
         is_strict: bool,
     ) -> Result<Candidate, Why> {
@@ -107,11 +101,7 @@ impl DeviceGroup {
             Step::Cache(_) if is_strict => return Err(ruled_out),
             Step::Cache(label) => {
                 let entry = self.cache.as_ref().map_err(CacheError::clone)?.get(&label)?;
-                let kinds: Vec<_> = entry.codes.iter().map(|code| code.kind.clone()).collect();
-                if drivers::is_superseded(&entry.label, &kinds) {
-                    return Err(CacheError::Absent.into());
-                }
-                program.check_revision(&label.variant, &label).map_err(Why::Stale)?;
+
                 return Ok(Candidate { kind: OriginKind::Cache, entry, cache_as: None });
             }
             Step::Exact { entry, code } => (OriginKind::Embedded, entry, code),

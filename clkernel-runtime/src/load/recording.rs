@@ -7,12 +7,12 @@ use super::write_back::{EXPORTING, at_most_one_crash};
 use crate::environment::report;
 use crate::error::Cause;
 use crate::reason::NotWritten;
-use crate::request::Request;
+use crate::request::LoadRequest;
 use clkernel_core::drivers::{self, Purpose};
-use clkernel_core::model::entry::Label;
-use clkernel_core::program::Program;
+use clkernel_core::model::Label;
+use clkernel_core::program::EmbeddedProgram;
+use clkernel_core::storage::Mark;
 use clkernel_core::storage::prebuilt::{self, WriteError};
-use clkernel_core::storage::store::Mark;
 use clkernel_core::{env, format};
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,7 @@ enum NotRecorded {
 }
 
 /// Writes an entry for each group. Trouble is logged; it never fails the run.
-pub fn record(request: &Request, destination: &Destination, folder: &Path, moment: Moment) {
+pub fn record(request: &LoadRequest, destination: &Destination, folder: &Path, moment: Moment) {
     let Ok(fetched) = request.fetch() else { return };
     let Ok(program) = fetched.open() else { return };
     let _exclusive = destination.exclusive();
@@ -58,7 +58,7 @@ pub fn record(request: &Request, destination: &Destination, folder: &Path, momen
 fn record_group(
     destination: &Destination,
     group: &DeviceGroup,
-    program: &Program<'_>,
+    program: &EmbeddedProgram<'_>,
     folder: &Path,
     moment: Moment,
 ) -> Result<Option<PathBuf>, NotRecorded> {
@@ -72,7 +72,7 @@ fn record_group(
     let earlier = prebuilt::get(folder, &label);
     let earlier = earlier.as_deref().and_then(|bytes| format::open_code(bytes, 0).ok());
     if earlier.is_some()
-        && (moment == Moment::Load || !drivers::of(&group.identity).exports_its_cache())
+        && (moment == Moment::Load || !drivers::of(&group.identity).compiles_at_launch)
     {
         return Ok(None);
     }

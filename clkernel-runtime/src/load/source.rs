@@ -4,12 +4,11 @@ use super::destination::Destination;
 use super::group::DeviceGroup;
 use crate::error::{Cause, FailedBuild};
 use clkernel_core::cl::{self, Context, Device};
-use clkernel_core::compile::{self, Executable, ExportError, Exporter, Made};
-use clkernel_core::drivers::{Architectures, Purpose};
-use clkernel_core::include::read_log;
-use clkernel_core::model::entry::{Entry, Label, Notes};
-use clkernel_core::model::signature::Signature;
-use clkernel_core::program::Program;
+use clkernel_core::compile::{self, Executable, ExportError, Exporter};
+use clkernel_core::drivers::{Exported, Purpose};
+use clkernel_core::model::{Entry, Label, Notes, Signature};
+use clkernel_core::paste::read_log;
+use clkernel_core::program::EmbeddedProgram;
 
 /// A source build.
 pub struct SourceBuild {
@@ -21,7 +20,10 @@ pub struct SourceBuild {
 }
 
 /// One program for all of the devices.
-pub fn build(destination: &Destination, program: &Program<'_>) -> Result<SourceBuild, Cause> {
+pub fn build(
+    destination: &Destination,
+    program: &EmbeddedProgram<'_>,
+) -> Result<SourceBuild, Cause> {
     let Destination { context, devices, groups } = destination;
     if groups.windows(2).all(|pair| pair[0].recipe.flags == pair[1].recipe.flags) {
         let (built, notes) = build_for(*context, groups, devices, program)?;
@@ -49,24 +51,23 @@ pub fn build(destination: &Destination, program: &Program<'_>) -> Result<SourceB
 pub fn entry_for(
     context: Context,
     group: &DeviceGroup,
-    program: &Program<'_>,
+    program: &EmbeddedProgram<'_>,
 ) -> Result<Entry<'static>, Cause> {
     let devices = &group.devices[..1];
     let (built, mut notes) = build_for(context, std::slice::from_ref(group), devices, program)?;
     let label = Label { notes: notes.pop().unwrap_or_default(), ..group.recipe.label.clone() };
-    let made = export(&built, devices, group, label, None);
-    made.map(|made| made.entry)
+    export(&built, devices, group, None)
+        .map(|it| it.into_entry(label))
         .map_err(|error| Cause::Export { device: group.identity.to_string(), error })
 }
 
-/// A group's entry, from a program that was built for these devices.
+/// A group's code, from a program that was built for these devices.
 pub fn export(
-    program: &cl::Program,
+    program: &cl::ProgramHandle,
     built_for: &[Device],
     group: &DeviceGroup,
-    label: Label,
     kernels: Option<&[Signature]>,
-) -> Result<Made, ExportError> {
+) -> Result<Exported, ExportError> {
     let options = &group.recipe.flags.options();
     let exporter = Exporter {
         program,
@@ -75,7 +76,7 @@ pub fn export(
         identity: &group.identity,
         options,
     };
-    exporter.make_entry(label, kernels, &Architectures::Own)
+    exporter.export(kernels)
 }
 
 /// `groups` all have the same flags. Gives the notes of each too.
@@ -83,8 +84,8 @@ fn build_for(
     context: Context,
     groups: &[DeviceGroup],
     devices: &[Device],
-    program: &Program<'_>,
-) -> Result<(cl::Program, Vec<Notes>), Cause> {
+    program: &EmbeddedProgram<'_>,
+) -> Result<(cl::ProgramHandle, Vec<Notes>), Cause> {
     let flags = &groups.first().ok_or(Cause::EmptyContext)?.recipe.flags;
     let unit = program.unit(flags).map_err(|diagnostic| Cause::Assembly {
         diagnostic,

@@ -1,24 +1,73 @@
 //! Writing what a load compiled to the cache.
 
 use super::group::DeviceGroup;
+use super::{Built, source};
+use crate::origin::OriginKind;
 use crate::reason::{NotWritten, Why};
 use clkernel_core::drivers;
-use clkernel_core::model::identity::Identity;
-use clkernel_core::storage::cache::{Cache, CacheError};
-use clkernel_core::storage::store::Mark;
+use clkernel_core::model::{Entry, Identity, Label};
+use clkernel_core::storage::{Cache, CacheError, Mark};
 
 /// Marks an entry whose export has begun and not ended.
 pub const EXPORTING: &str = "exporting";
 
+impl Built {
+    pub(super) fn cache_portable_code(&mut self) {
+        let is_portable = |group: &DeviceGroup| {
+            group.code().is_some_and(|(kind, code)| {
+                kind == OriginKind::Portable && code.kind.format.needs_compiling()
+            })
+        };
+        let mut is_broken = false;
+        for index in 0..self.destination.groups.len() {
+            is_broken |=
+                is_portable(&self.destination.groups[index]) && self.write_back(index, None);
+        }
+        if let Some(fresh) = is_broken.then(|| self.load_again()).flatten() {
+            self.executable = fresh;
+        }
+    }
+
+    /// Writes a group's code to the cache, exporting it unless there is an `entry` already.
+    /// Says whether that spoiled the program.
+    pub(super) fn write_back(&mut self, index: usize, entry: Option<&Entry<'_>>) -> bool {
+        let (destination, mut is_broken) = (&self.destination, false);
+        let group = &destination.groups[index];
+        let written = writable_cache(group).and_then(|cache| {
+            if let Some(entry) = entry {
+                return Ok(cache.put(entry).map_err(NotWritten::from)?);
+            }
+            let (label, known) = match &group.current {
+                Some(portable) => (portable.cache_as.as_ref(), Some(&portable.entry.kernels[..])),
+                None => (None, None),
+            };
+            let label = label.unwrap_or(&group.recipe.label);
+            let export =
+                || source::export(&self.executable.program, &destination.devices, group, known);
+            let mark = cache.mark(label, EXPORTING);
+            let made =
+                at_most_one_crash(&group.identity, mark, export)?.map_err(NotWritten::from)?;
+            is_broken = made.breaks_the_program;
+            if index == 0 {
+                self.kernels.get_or_insert_with(|| made.kernels.clone());
+            }
+            let entry = made.into_entry(Label { notes: group.notes().clone(), ..label.clone() });
+            Ok(cache.put(&entry).map_err(NotWritten::from)?)
+        });
+        written.unwrap_or_else(|why| self.destination.groups[index].note(why));
+        is_broken
+    }
+}
+
 /// The group's cache, if its result is to be written there.
-pub fn writable_cache(group: &DeviceGroup) -> Result<&Cache, Why> {
+fn writable_cache(group: &DeviceGroup) -> Result<&Cache, Why> {
     let cache = group.cache.as_ref().map_err(CacheError::clone)?;
     if let Some(why) =
-        drivers::of(&group.identity).why_not_to_cache().filter(|_| !cache.always_writes)
+        drivers::of(&group.identity).why_not_to_cache.filter(|_| !cache.always_writes)
     {
         return Err(NotWritten::NotWorthIt(why).into());
     } else if group.refuses_its_exports {
-        return Err(NotWritten::Futile.into());
+        return Err(NotWritten::RefusesItsExports.into());
     }
     cache.prepare()?;
     Ok(cache)
@@ -31,10 +80,10 @@ pub fn at_most_one_crash<T>(
     mark: Mark,
     export: impl FnOnce() -> T,
 ) -> Result<T, NotWritten> {
-    if !drivers::of(device).exports_its_cache() {
+    if !drivers::of(device).compiles_at_launch {
         return Ok(export());
     } else if mark.set() {
-        return Err(NotWritten::Unfinished(mark.path().to_owned()));
+        return Err(NotWritten::Unfinished(mark.0));
     }
     let result = export();
     mark.clear();

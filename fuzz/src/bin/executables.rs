@@ -2,15 +2,15 @@
 
 #![no_main]
 
-use clkernel_core::format::scan::scan;
-use clkernel_core::model::flags::Flags;
-use clkernel_core::program::Program;
+use cargo_clkernel::scan::scan;
+use clkernel_core::model::Flags;
+use clkernel_core::program::{EmbeddedProgram, paste};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     for bytes in [data, &clkernel_fuzz::with_checksums(data)] {
         let contents = scan(bytes);
         for manifest in &contents.manifests {
-            if let Ok(program) = Program::open(manifest, &contents.records) {
+            if let Ok(program) = EmbeddedProgram::open(manifest, &contents.records, Some(paste)) {
                 let _ = (program.verify_files(), program.unit(&Flags::default()));
             }
         }

@@ -3,14 +3,15 @@
 #![no_main]
 
 use clkernel_core::diagnostic::Severity;
-use clkernel_core::include::{self, Mode, Unit, read_log};
+use clkernel_core::lex::Dialect;
+use clkernel_core::paste::{self, Unit, read_log};
 use clkernel_fuzz::Tree;
 use std::sync::LazyLock;
 
 static UNIT: LazyLock<Unit> = LazyLock::new(|| {
     let files = "one\n#include \"1\"\n#line 40\n#include \"1\"\n#line 7 \"y\"\nlast\0two\n\té bad;";
-    let walk = include::walk(&mut Tree::new(files.as_bytes()), "", &Tree::roots(), Mode::Exact);
-    Unit::new(walk.unwrap())
+    let walk = paste::walk(Dialect::C, &mut Tree::new(files.as_bytes()), "", &Tree::roots());
+    paste::render(&walk.unwrap())
 });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

@@ -1,14 +1,15 @@
 //! Machine code for one Intel GPU. `ocloc` is the driver's own compiler, so on its own release of
 //! the driver nothing is in doubt.
 
-use super::ocloc_devices::Listing;
-use crate::offline::assurance::Source;
-use crate::offline::backend::{Backend, Input, Output};
+use crate::drivers::intel::Listing;
+use crate::drivers::{self};
+use crate::offline::backend::{Backend, Compiled, Input};
 use crate::offline::ir;
+use crate::offline::rules::TextFacts;
 use crate::offline::tools::{Finder, Needs};
 use crate::offline::workbench::{SOURCE, Stop, ToolError, Workbench};
-use clkernel_core::drivers::{self, intel::gpu};
-use clkernel_core::model::target::{Family, Format, Gpu};
+use clkernel_core::drivers::intel::gpu;
+use clkernel_core::model::{Family, Format};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -25,7 +26,7 @@ const FOR_OPENCL: [&str; 2] = ["-stateful_address_mode", "bindful"];
 
 pub struct IntelGpu {
     ocloc: PathBuf,
-    gpu: Gpu,
+    gpu: Family,
 }
 
 impl IntelGpu {
@@ -51,8 +52,8 @@ impl IntelGpu {
         let release = query("OCL_DRIVER_VERSION", "OCL_DRIVER_VERSION")
             .map_err(|error| Needs::Broken(error.to_string()))?;
         let backend = |name: &str, ids| {
-            let (name, release) = (name.to_owned(), release.clone());
-            let gpu = Gpu { format: Format::Native, name, ids, release, serves_later: false };
+            let gpu =
+                Family { ids, release: Some(release.clone()), ..Family::new(Format::Native, name) };
             Self { ocloc: ocloc.clone(), gpu }
         };
         let Ok(listing) = query("SUPPORTED_DEVICES", "ocloc_supported_devices_concat.yaml") else {
@@ -81,20 +82,20 @@ impl IntelGpu {
 
 impl Backend for IntelGpu {
     fn family(&self) -> Family {
-        Family::Gpu(self.gpu.clone().into())
+        self.gpu.clone()
     }
 
     fn files(&self) -> Vec<&Path> {
         vec![&self.ocloc]
     }
 
-    fn compile(&self, input: Input<'_>) -> Result<Output, Stop> {
+    fn compile(&self, input: Input<'_>) -> Result<Compiled, Stop> {
         let bench = input.bench;
         let front = bench.run(self.command(input, "front").args(["-spv_only", "-llvm_text"]))?;
         let is_rejection = front.code != Some(0) && front.log.contains(" error: ");
         let warnings = front.diagnostics(input.unit, is_rejection)?;
         let text = bench.read_text("front.ll")?;
-        Output::new(warnings, ir::kernels(&text), |_| {
+        Compiled::new(warnings, ir::kernels(&text), |_| {
             // With the IR inside, a driver that cannot use the code compiles again, and says nothing.
             let make = |more: &[&str]| {
                 bench.step(self.command(input, "code").arg("-exclude_ir").args(more))
@@ -106,8 +107,8 @@ impl Backend for IntelGpu {
             })?;
             // Later releases of ocloc add the extension.
             let code = bench.read("code").or_else(|_| bench.read("code.bin"))?;
-            let serves_later = Source::read(input.unit, input.options).suits_any_compiler();
-            Ok((Family::Gpu(Gpu { serves_later, ..self.gpu.clone() }.into()), code))
+            let serves_later = TextFacts::read(input.unit, input.options).suits_any_compiler();
+            Ok((Family { serves_later, ..self.family() }, code))
         })
     }
 }

@@ -3,7 +3,7 @@
 mod amd;
 mod intel_gpu;
 mod nvidia;
-mod ocloc_devices;
+
 mod spirv;
 
 use super::toolchain::Toolchain;
@@ -111,7 +111,7 @@ impl Target {
                 .map(|_| self.clone())
                 .ok_or_else(|| bad(name, "NVIDIA architecture", "\"sm_90\"")),
             Self::Amd(name) => Some(name.to_lowercase())
-                .filter(|name| drivers::amd::offline::is_name(name))
+                .filter(|name| crate::drivers::amd::is_name(name))
                 .map(Self::Amd)
                 .ok_or_else(|| {
                     bad(name, "AMD GPU", "\"gfx1030\", \"gfx90a:xnack-\", \"rdna3\" or \"all\"")

@@ -1,18 +1,18 @@
 //! PTX from clang and libclc, and machine code from NVIDIA's assembler.
 
-use crate::offline::assurance;
-use crate::offline::backend::{Backend, Input, Output};
+use crate::drivers::nvidia::{EMPTY_KERNEL, ptxas_places};
+use crate::offline::backend::{Backend, Compiled, Input};
 use crate::offline::clang::{self, Clang};
-use crate::offline::doubt::Doubt;
 use crate::offline::ir::Module;
+use crate::offline::left_out::LeftOutReason;
+use crate::offline::rules;
 use crate::offline::tools::{Finder, Needs};
 use crate::offline::workbench::{Stop, ToolError};
+use crate::workers;
 use clkernel_core::builtins;
 use clkernel_core::digest::Digest;
-use clkernel_core::drivers::nvidia::{self, assembler};
-use clkernel_core::model::signature::Signature;
-use clkernel_core::model::target::{Family, Format};
-use clkernel_core::workers;
+use clkernel_core::drivers::nvidia;
+use clkernel_core::model::{Family, Format, Signature};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -71,7 +71,7 @@ impl Ptx {
         &self,
         input: Input<'_>,
         finish: impl FnOnce(String) -> Result<(Family, Vec<u8>), Stop>,
-    ) -> Result<Output, Stop> {
+    ) -> Result<Compiled, Stop> {
         let linked = |form: &[&str]| {
             let mut command = self.command(input);
             command
@@ -81,7 +81,7 @@ impl Ptx {
             input.bench.step(&mut command)?;
             input.bench.read_text("linked")
         };
-        assurance::with_clang(
+        rules::with_clang(
             input,
             || self.command(input),
             |module, _, kernels| {
@@ -92,7 +92,7 @@ impl Ptx {
                 if let Some(name) =
                     Module::parse(&text).externals().find(|it| !it.starts_with("llvm."))
                 {
-                    return Err(Doubt::LibclcLacks(name.to_owned()).into());
+                    return Err(LeftOutReason::LibclcLacks(name.to_owned()).into());
                 }
                 finish(with_required_sizes(linked(&["-S"])?, kernels)?)
             },
@@ -102,14 +102,14 @@ impl Ptx {
 
 impl Backend for Ptx {
     fn family(&self) -> Family {
-        Family::Ptx { capability: OLDEST_CAPABILITY }
+        Family::new(Format::Ptx, &format!("sm_{OLDEST_CAPABILITY}"))
     }
 
     fn files(&self) -> Vec<&Path> {
         vec![&self.clang.path, &self.libclc]
     }
 
-    fn compile(&self, input: Input<'_>) -> Result<Output, Stop> {
+    fn compile(&self, input: Input<'_>) -> Result<Compiled, Stop> {
         self.compile_to(input, |ptx| Ok((self.family(), (ptx + "\0").into_bytes())))
     }
 }
@@ -121,9 +121,9 @@ impl Cubin {
         // The worker finds the assembler. This has the script rerun when that may change.
         finder.variable("CUDA_PATH");
         finder.variable("LD_LIBRARY_PATH");
-        assembler::ptxas_places().find_map(|name| finder.executable(name));
+        ptxas_places().find_map(|name| finder.executable(name));
         // An assembler that does not know the architecture says so for each program.
-        let sample = workers::assemble(assembler::EMPTY_KERNEL, capability, SAMPLE_TIMEOUT);
+        let sample = workers::assemble(EMPTY_KERNEL, capability, SAMPLE_TIMEOUT);
         let sample = sample.unwrap_or(Some(Vec::new())).ok_or(NEEDS_PTXAS)?;
         Ok(Self { ptx, capability, sample: Digest::of_bytes(&[&sample]) })
     }
@@ -131,7 +131,7 @@ impl Cubin {
 
 impl Backend for Cubin {
     fn family(&self) -> Family {
-        Family::Machine { format: Format::Cubin, architecture: format!("sm_{}", self.capability) }
+        Family::new(Format::Cubin, &format!("sm_{}", self.capability))
     }
 
     fn files(&self) -> Vec<&Path> {
@@ -142,7 +142,7 @@ impl Backend for Cubin {
         self.sample.to_string()
     }
 
-    fn compile(&self, input: Input<'_>) -> Result<Output, Stop> {
+    fn compile(&self, input: Input<'_>) -> Result<Compiled, Stop> {
         self.ptx.compile_to(input, |ptx| {
             let cubin = workers::assemble(ptx.as_bytes(), self.capability, input.bench.timeout);
             let cubin =
@@ -153,20 +153,20 @@ impl Backend for Cubin {
 }
 
 /// NVIDIA's compiler and library are not clang's, so only what OpenCL fixes to the bit is safe.
-fn check(module: &Module<'_>, kernels: &[Signature]) -> Result<(), Doubt> {
+fn check(module: &Module<'_>, kernels: &[Signature]) -> Result<(), LeftOutReason> {
     if module.multiplies_and_adds() {
-        return Err(Doubt::NvidiaFusing);
+        return Err(LeftOutReason::NvidiaFusing);
     }
     if module.instructions().any(|it| it.opcode == "fdiv" && !it.rest.contains("double")) {
-        return Err(Doubt::NvidiaDivision);
+        return Err(LeftOutReason::NvidiaDivision);
     }
     if let Some(name) = module.externals().find(|name| !builtins::is_exact(name)) {
-        return Err(Doubt::LibclcDiffers(name.to_owned()));
+        return Err(LeftOutReason::LibclcDiffers(name.to_owned()));
     }
     let mut types = kernels.iter().flat_map(|kernel| &kernel.arguments).map(|it| &it.type_name);
     types
         .find(|name| name.starts_with("image") && name.ends_with("_t") || *name == "sampler_t")
-        .map_or(Ok(()), |name| Err(Doubt::LibclcLacks(name.clone())))
+        .map_or(Ok(()), |name| Err(LeftOutReason::LibclcLacks(name.clone())))
 }
 
 /// clang drops `reqd_work_group_size` for this target, and the driver reads it from `.reqntid`.

@@ -4,16 +4,16 @@
 //! How a driver rounds from SPIR-V depends on its release and on the processor, so only programs
 //! with no floating-point arithmetic get a module.
 
-use crate::offline::assurance;
-use crate::offline::backend::{Backend, Input, Output};
+use crate::offline::backend::{Backend, Compiled, Input};
 use crate::offline::clang::{self, Clang};
-use crate::offline::doubt::Doubt;
 use crate::offline::ir::{Module, TWIN, demangle};
+use crate::offline::left_out::LeftOutReason;
+use crate::offline::rules;
 use crate::offline::tools::{Finder, Needs};
 use crate::offline::workbench::{Stop, Workbench};
 use clkernel_core::builtins;
 use clkernel_core::device_macros::is_listed;
-use clkernel_core::model::target::Family;
+use clkernel_core::model::{Family, Format};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -62,7 +62,7 @@ impl SpirV {
         let arguments = ["--spirv-max-version=1.0", "module.bc", "-o", "module.spv"];
         let finished = bench.run(Command::new(&self.translator).args(arguments))?;
         if finished.code != Some(0) {
-            return Err(Doubt::Untranslatable(finished.complaint()).into());
+            return Err(LeftOutReason::Untranslatable(finished.complaint()).into());
         }
         Ok(bench.read("module.spv")?)
     }
@@ -70,31 +70,31 @@ impl SpirV {
 
 impl Backend for SpirV {
     fn family(&self) -> Family {
-        Family::SpirV
+        Family::new(Format::SpirV, "1.0")
     }
 
     fn files(&self) -> Vec<&Path> {
         vec![&self.clang.path, &self.translator]
     }
 
-    fn compile(&self, input: Input<'_>) -> Result<Output, Stop> {
+    fn compile(&self, input: Input<'_>) -> Result<Compiled, Stop> {
         // The translator drops the body of a function that is only `inline`, by C99's rules.
         let flags = [self.flags(), &["-fgnu89-inline"]].concat();
         let command = || self.clang.on_source(&flags, input.options);
-        assurance::with_clang(input, command, |module, source, _| {
+        rules::with_clang(input, command, |module, source, _| {
             // A device without `double` reads `0.1` as a `float`.
             if source.has_double_constants {
-                return Err(Doubt::FloatingPoint.into());
+                return Err(LeftOutReason::FloatingPoint.into());
             }
             check_instructions(module)?;
             check_definitions(module)?;
-            Ok((Family::SpirV, self.translate(input.bench, module.text)?))
+            Ok((Family::new(Format::SpirV, "1.0"), self.translate(input.bench, module.text)?))
         })
     }
 }
 
 /// Whatever is not named here is in doubt.
-fn check_instructions(module: &Module<'_>) -> Result<(), Doubt> {
+fn check_instructions(module: &Module<'_>) -> Result<(), LeftOutReason> {
     for instruction in module.instructions() {
         let builtin = instruction.callee().filter(|name| module.declared.contains(name));
         let builtin = builtin.map(demangle);
@@ -105,29 +105,31 @@ fn check_instructions(module: &Module<'_>) -> Result<(), Doubt> {
         };
         let has = |types: &str| instruction.words().any(|word| is_listed(types, word));
         if has("half") || computes && has("float double") {
-            return Err(Doubt::FloatingPoint);
+            return Err(LeftOutReason::FloatingPoint);
         }
         match builtin {
-            Some(name) if !builtins::survives_spirv(name) => Err(Doubt::Unproven(name.into())),
+            Some(name) if !builtins::survives_spirv(name) => {
+                Err(LeftOutReason::Unproven(name.into()))
+            }
             Some(name)
                 if is_listed(BY_DIMENSION, name)
                     && !is_listed("0 1 2", instruction.last_value()) =>
             {
-                Err(Doubt::Dimension(name.into()))
+                Err(LeftOutReason::Dimension(name.into()))
             }
-            None if computes => Err(Doubt::Unproven(instruction.opcode.into())),
+            None if computes => Err(LeftOutReason::Unproven(instruction.opcode.into())),
             _ => Ok(()),
         }?;
     }
     Ok(())
 }
 
-fn check_definitions(module: &Module<'_>) -> Result<(), Doubt> {
+fn check_definitions(module: &Module<'_>) -> Result<(), LeftOutReason> {
     if let Some(it) = module.variables.iter().find(|it| it.rest.contains("addrspace(1) global")) {
-        return Err(Doubt::Variable(it.name.to_owned()));
+        return Err(LeftOutReason::Variable(it.name.to_owned()));
     }
     if module.text.contains(" available_externally ") {
-        return Err(Doubt::Unproven("extern inline".to_owned()));
+        return Err(LeftOutReason::Unproven("extern inline".to_owned()));
     }
     // PoCL crashes at the launch if the kernel that is called has `local` variables.
     let kernels: HashSet<&str> =
@@ -135,7 +137,7 @@ fn check_definitions(module: &Module<'_>) -> Result<(), Doubt> {
     for function in &module.functions {
         let mut called = function.callees().map(|name| name.trim_start_matches(TWIN));
         if let Some(kernel) = called.find(|name| kernels.contains(name) && *name != function.name) {
-            return Err(Doubt::KernelCall(kernel.to_owned()));
+            return Err(LeftOutReason::KernelCall(kernel.to_owned()));
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 //! The driver is no help: Alder Lake and DG1 accept Tiger Lake's code, though `ocloc` makes other
 //! code for them. So a GPU is told by its PCI device id.
 
-use crate::model::target::Gpu;
+use crate::model::Family;
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
@@ -47,7 +47,7 @@ pub fn name_without_ids(gpu: &str) -> Option<String> {
         .or_else(|| Some(format!("{:#06x}", device_id(gpu)?)))
 }
 
-pub(super) fn has_id(gpu: &Gpu, id: &str) -> bool {
+pub(super) fn has_id(gpu: &Family, id: &str) -> bool {
     if !gpu.ids.is_empty() {
         return gpu.ids.iter().any(|own| own == id);
     }
@@ -75,22 +75,13 @@ pub(super) fn compare_releases(ours: &str, theirs: &str) -> Option<Ordering> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::target::Format;
+    use crate::model::Format;
 
     #[test]
     fn code_is_for_the_ids_that_it_lists_or_else_those_of_its_name() {
         let has = |name: &str, ids: &str, id| {
-            let (name, ids) = (name.to_owned(), ids.split_whitespace().map(Into::into).collect());
-            has_id(
-                &Gpu {
-                    format: Format::Native,
-                    name,
-                    ids,
-                    release: String::new(),
-                    serves_later: false,
-                },
-                id,
-            )
+            let ids = ids.split_whitespace().map(Into::into).collect();
+            has_id(&Family { ids, ..Family::new(Format::Native, name) }, id)
         };
         assert!(
             has("tgllp", "", "0x9a49") && has("adl-p", "", "0xa7ac") && has("0x7d55", "", "0x7d55")

@@ -2,95 +2,106 @@
 
 pub mod gpu;
 
+use super::PLAIN;
 use super::driver::{Configuration, Driver, Variables};
 use crate::cl::Device;
-use crate::model::identity::Identity;
-use crate::model::target::{Format, Gpu};
-use std::cmp::Ordering;
+use crate::drivers::Unfit;
+use crate::model::{Family, Format, Identity};
 
 const CL_DEVICE_ID_INTEL: u32 = 0x4251;
 /// The settings of `cl.cfg` that are on as it is shipped. All others are absent, off or empty.
 const SHIPPED: [(&str, &str); 2] =
     [("CL_CONFIG_USE_VECTORIZER", "true"), ("CL_CONFIG_CPU_TARGET_ARCH", "auto")];
 
-pub(super) struct Intel;
+pub static DRIVER: Driver = Driver {
+    name: "Intel",
+    variables: Variables {
+        prefixes: &[
+            "CL_CONFIG_",
+            "OPENCL_PROGRAM_",
+            "VOLCANO_",
+            "IGC_",
+            "NEO_",
+            "Inject",
+            "OverrideDefaultFP64",
+        ],
+        harmless: &[
+            "CL_CONFIG_CPU_FORCE_GLOBAL_MEM_SIZE",
+            "CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE",
+            "CL_CONFIG_CPU_TBB_",
+            "CL_CONFIG_DUMP_",
+            "CL_CONFIG_ENABLE_PARALLEL_COPY",
+            "CL_CONFIG_LOG_FILE",
+            "CL_CONFIG_TBB_",
+            "CL_CONFIG_USER_LOGGER",
+            "NEO_CACHE_",
+        ],
+        watched: &[
+            "CL_CONFIG_CPU_TARGET_ARCH",
+            "CL_CONFIG_USE_VECTORIZER",
+            "CL_CONFIG_CPU_VECTORIZER_MODE",
+            "CL_CONFIG_USE_FAST_RELAXED_MATH",
+            "CL_CONFIG_CPU_EXPENSIVE_MEM_OPT",
+            "CL_CONFIG_CPU_RT_LOOP_UNROLL_FACTOR",
+            "CL_CONFIG_CPU_STREAMING_ALWAYS",
+            "OPENCL_PROGRAM_COMPILE_OPTIONS",
+            "OPENCL_PROGRAM_LINK_OPTIONS",
+            "IGC_EnableDPEmulation",
+            "OverrideDefaultFP64Settings",
+            "NEOReadDebugKeys",
+            "ProductFamilyOverride",
+        ],
+        cache: &["NEO_CACHE_DIR"],
+        last: &[
+            "CL_CONFIG_CPU_TARGET_ARCH",
+            "CL_CONFIG_USE_VECTORIZER",
+            "CL_CONFIG_CPU_VECTORIZER_MODE",
+            "CL_CONFIG_USE_FAST_RELAXED_MATH",
+            "CL_CONFIG_CPU_EXPENSIVE_MEM_OPT",
+        ],
+        ..PLAIN.variables
+    },
+    takes_earlier_spirv: true,
+    configuration,
+    architecture,
+    device_of,
+    takes,
+    ..PLAIN
+};
 
-impl Driver for Intel {
-    fn name(&self) -> &'static str {
-        "Intel"
-    }
-
-    fn variables(&self) -> Variables {
-        Variables {
-            prefixes: &[
-                "CL_CONFIG_",
-                "OPENCL_PROGRAM_",
-                "VOLCANO_",
-                "IGC_",
-                "NEO_",
-                "Inject",
-                "OverrideDefaultFP64",
-            ],
-            harmless: &[
-                "CL_CONFIG_CPU_FORCE_GLOBAL_MEM_SIZE",
-                "CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE",
-                "CL_CONFIG_CPU_TBB_",
-                "CL_CONFIG_DUMP_",
-                "CL_CONFIG_ENABLE_PARALLEL_COPY",
-                "CL_CONFIG_LOG_FILE",
-                "CL_CONFIG_TBB_",
-                "CL_CONFIG_USER_LOGGER",
-                "NEO_CACHE_",
-            ],
-            watched: &[
-                "CL_CONFIG_CPU_TARGET_ARCH",
-                "CL_CONFIG_USE_VECTORIZER",
-                "CL_CONFIG_CPU_VECTORIZER_MODE",
-                "CL_CONFIG_USE_FAST_RELAXED_MATH",
-                "CL_CONFIG_CPU_EXPENSIVE_MEM_OPT",
-                "CL_CONFIG_CPU_RT_LOOP_UNROLL_FACTOR",
-                "CL_CONFIG_CPU_STREAMING_ALWAYS",
-                "OPENCL_PROGRAM_COMPILE_OPTIONS",
-                "OPENCL_PROGRAM_LINK_OPTIONS",
-                "IGC_EnableDPEmulation",
-                "OverrideDefaultFP64Settings",
-                "NEOReadDebugKeys",
-                "ProductFamilyOverride",
-            ],
-            cache: &["NEO_CACHE_DIR"],
-            ..Variables::default()
-        }
-    }
-
-    /// The CPU runtime reads `cl.cfg` beside its library, where each variable can be set too.
-    fn configuration(&self, device: Device) -> Option<Configuration> {
-        let file = device.platform().ok()?.library()?.canonicalize().ok()?.with_file_name("cl.cfg");
-        let text = std::fs::read(&file).unwrap_or_default();
-        Some(Configuration { settings: changed_settings(&String::from_utf8_lossy(&text)), file })
-    }
-
-    /// Tiger Lake and Alder Lake-P have the same name.
-    fn architecture(&self, device: Device) -> Option<String> {
-        Some(format!("{:#06x}", device.number(CL_DEVICE_ID_INTEL).ok()?))
-    }
-
-    fn is_the_gpu(&self, device: &Identity, gpu: &Gpu) -> bool {
-        gpu.format == Format::Native && device.is_gpu() && gpu::has_id(gpu, &device.architecture)
-    }
-
-    fn compare_releases(&self, ours: &str, theirs: &str) -> Option<Ordering> {
-        gpu::compare_releases(ours, theirs)
-    }
+/// The CPU runtime reads `cl.cfg` beside its library, where each variable can be set too.
+fn configuration(device: Device) -> Option<Configuration> {
+    let file = device.platform().ok()?.library()?.canonicalize().ok()?.with_file_name("cl.cfg");
+    let text = std::fs::read(&file).unwrap_or_default();
+    Some(Configuration { settings: changed_settings(&String::from_utf8_lossy(&text)), file })
 }
 
-/// Whether this is the GPU driver, which takes SPIR-V 1.0 though it long listed only 1.2.
-pub fn takes_unlisted_spirv(device: &Identity) -> bool {
-    device.driver_name() == Intel.name() && device.il_versions.contains("SPIR-V_1.")
+/// Tiger Lake and Alder Lake-P have the same name.
+fn architecture(device: Device) -> Option<String> {
+    Some(format!("{:#06x}", device.number(CL_DEVICE_ID_INTEL).ok()?))
+}
+
+fn device_of(family: &Family) -> Option<Identity> {
+    (family.format == Format::Native).then(|| Identity {
+        platform: "Intel(R) OpenCL Graphics".to_owned(),
+        vendor: "Intel(R) Corporation".to_owned(),
+        ..Identity::default()
+    })
+}
+
+fn takes(family: &Family, device: &Identity) -> Result<(), Unfit> {
+    if family.format != Format::Native
+        || !device.is_gpu()
+        || !gpu::has_id(family, &device.architecture)
+    {
+        return Err(Unfit::other_gpu(device));
+    }
+    Unfit::check_release(family, device.driver_version.clone(), gpu::compare_releases)
 }
 
 /// The settings that may change compiled code, and are not as shipped.
 fn changed_settings(text: &str) -> Vec<String> {
-    let variables = Intel.variables();
+    let variables = DRIVER.variables;
     let setting = |line: &str| {
         let (name, value) = line.split('#').next()?.split_once('=')?;
         let (name, value) = (name.trim(), value.trim());

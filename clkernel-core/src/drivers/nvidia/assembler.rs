@@ -2,69 +2,41 @@
 //!
 //! The driver's linker is no substitute: its code can run several times slower.
 
-use crate::storage::files;
-use crate::{env, os};
 use dlopen2::raw::Library;
 use once_cell::sync::Lazy;
 use std::ffi::{CString, c_char, c_int, c_void};
-use std::path::PathBuf;
-use std::process::Command;
 use std::ptr::null_mut;
 
 type Handle = *mut c_void;
 
 /// The driver passes this too. Without it, a kernel's first `local` variable lies at null.
 const ALWAYS: &str = "--reserve-null-pointer";
-/// PTX that every card can run.
-pub const EMPTY_KERNEL: &[u8] =
-    b".version 4.0\n.target sm_50\n.address_size 64\n.entry k() { ret; }\n";
 
 /// Never unloaded: the OpenCL driver uses the same library.
 static LIBRARY: Lazy<Option<Library>> = Lazy::new(|| Library::open(LIBRARY_NAME).ok());
-const LIBRARY_NAME: &str =
+pub const LIBRARY_NAME: &str =
     if cfg!(windows) { "nvptxJitCompiler64.dll" } else { "libnvidia-ptxjitcompiler.so.1" };
 
-/// Why PTX did not become machine code.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)] // the messages say it
-pub enum NotAssembled {
-    #[error("neither the driver's {LIBRARY_NAME} nor ptxas is installed")]
-    NoAssembler,
-    #[error("the assembler says: {0}")]
-    Refused(String),
-}
-
-/// Machine code for this compute capability, from the driver's library or else from `ptxas`.
-/// `options` are those of the OpenCL build.
-pub fn assemble(ptx: &[u8], capability: u32, options: &str) -> Result<Vec<u8>, NotAssembled> {
+/// Machine code for this compute capability, or the assembler's log. `None` if the driver's library
+/// is not there. `options` are those of the OpenCL build.
+pub fn assemble(ptx: &[u8], capability: u32, options: &str) -> Option<Result<Vec<u8>, String>> {
     crate::cl::BEFORE_CALL.get().inspect(|hook| hook("the PTX assembler"));
     let ptx = ptx.split(|&byte| byte == 0).next().unwrap_or(ptx);
-    let arguments = [format!("--gpu-name=sm_{capability}"), ALWAYS.to_owned()];
-    let arguments: Vec<String> = arguments.into_iter().chain(steering(options)).collect();
-    let by_library = LIBRARY.as_ref().and_then(|library| with_library(library, ptx, &arguments));
-    let result = by_library.or_else(|| with_ptxas(ptx, &arguments));
-    result.ok_or(NotAssembled::NoAssembler)?.map_err(|log| NotAssembled::Refused(reason(&log)))
+    with_library(LIBRARY.as_ref()?, ptx, &arguments(capability, options))
 }
 
-/// Whether there is an assembler that makes code for this compute capability.
-pub fn check(capability: u32) -> Result<(), NotAssembled> {
-    assemble(EMPTY_KERNEL, capability, "").map(drop)
-}
-
-/// What the driver makes of OpenCL's options for its assembler. It passes on no others.
-fn steering(options: &str) -> impl Iterator<Item = String> {
-    options.split(' ').filter_map(|option| match option.split_once('=') {
-        Some(("-cl-nv-maxrregcount", count)) => Some(format!("--maxrregcount={count}")),
-        Some(("-cl-nv-opt-level", level)) => Some(format!("--opt-level={level}")),
-        _ => (option == "-cl-opt-disable").then(|| "--opt-level=0".to_owned()),
-    })
-}
-
-/// A log's first error, without the place, so that equal reasons are equal text.
-fn reason(log: &str) -> String {
-    let line = log.lines().find(|line| line.contains("error") || line.contains("fatal"));
-    let line = line.unwrap_or(log);
-    line.split_once(" : ").map_or(line, |(_, message)| message).trim().to_owned()
+/// The assembler's arguments. Of OpenCL's options, the driver passes on no others.
+pub fn arguments(capability: u32, options: &str) -> Vec<String> {
+    let mut arguments = vec![format!("--gpu-name=sm_{capability}"), ALWAYS.to_owned()];
+    for option in options.split(' ') {
+        arguments.push(match option.split_once('=') {
+            Some(("-cl-nv-maxrregcount", count)) => format!("--maxrregcount={count}"),
+            Some(("-cl-nv-opt-level", level)) => format!("--opt-level={level}"),
+            _ if option == "-cl-opt-disable" => "--opt-level=0".to_owned(),
+            _ => continue,
+        });
+    }
+    arguments
 }
 
 /// The code or the log. `None` if the library lacks a function: NVIDIA documents these only for the
@@ -106,29 +78,4 @@ fn with_library(
         destroy(&mut handle);
         result
     }
-}
-
-/// The code or the log. `None` if there is no `ptxas`.
-fn with_ptxas(ptx: &[u8], arguments: &[String]) -> Option<Result<Vec<u8>, String>> {
-    let folder = std::env::temp_dir().join(format!("clkernel-{}", files::unique_word()));
-    os::create_private_folder(&folder).ok()?;
-    let run = |tool: PathBuf| {
-        let mut command = Command::new(tool);
-        command.current_dir(&folder).args(arguments).args(["in.ptx", "-o", "out"]).output().ok()
-    };
-    let is_ours = std::fs::metadata(&folder).and_then(|it| os::check_private(&it)).is_ok();
-    let written = is_ours && std::fs::write(folder.join("in.ptx"), ptx).is_ok();
-    let output = written.then(|| ptxas_places().find_map(run)).flatten();
-    let code = std::fs::read(folder.join("out"));
-    let _ = std::fs::remove_dir_all(&folder);
-    output.map(|output| {
-        let code = code.ok().filter(|_| output.status.success());
-        code.ok_or_else(|| String::from_utf8_lossy(&output.stderr).into())
-    })
-}
-
-/// Where `ptxas` is looked for: on the `PATH`, and in the CUDA toolkit.
-pub fn ptxas_places() -> impl Iterator<Item = PathBuf> {
-    let toolkits = env::path("CUDA_PATH").into_iter().chain(["/usr/local/cuda".into()]);
-    ["ptxas".into()].into_iter().chain(toolkits.map(|toolkit| toolkit.join("bin/ptxas")))
 }

@@ -3,7 +3,8 @@
 use super::capability;
 use crate::device_macros::{Decider, decider, is_listed};
 use crate::drivers::driver::{NotShared, Sharing};
-use crate::model::identity::Identity;
+use crate::lists::{sort_by, sorted};
+use crate::model::Identity;
 
 /// The compiler's names whose meaning can change with its release or with the card. Its other
 /// macros say only that it is NVIDIA's.
@@ -29,11 +30,10 @@ pub fn shared_codes(sharing: &Sharing<'_>) -> Result<Vec<usize>, NotShared> {
             index,
         ))
     });
-    let mut serving: Vec<_> = serving.collect();
-    serving.sort_unstable();
+    let serving = sorted(serving.collect());
     if serving.is_empty() {
         let mut all: Vec<&str> = architectures.map(String::as_str).collect();
-        all.sort_by_key(|name| capability(name));
+        sort_by(&mut all, |a, b| capability(a).cmp(&capability(b)));
         all.dedup();
         return Err(NotShared::Architecture {
             theirs: all.join(" "),

@@ -9,7 +9,6 @@
 
 use crate::wire::{Malformed, Reader, Wire, put_blob};
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 const MAGIC: [u8; 8] = *b"poclbin\0";
 const HAS_VARIABLE_SIZE: u64 = 2;
@@ -94,12 +93,14 @@ impl<'a> Binary<'a> {
         if !(9..=12).contains(&header.version) {
             return Err(Malformed);
         }
-        let root = (0..header.root_entries).map(|_| {
-            let len = length(&mut reader)?;
-            files(reader.bytes(len)?)
-        });
-        let root = root.collect::<Result<_, _>>()?;
-        let kernels = (0..header.kernels).map(|_| kernel(&mut reader)).collect::<Result<_, _>>()?;
+        let (mut root, mut kernels) = (Vec::new(), Vec::new());
+        for _ in 0..header.root_entries {
+            let len = reader.read()?;
+            root.push(files(reader.bytes(len)?)?);
+        }
+        for _ in 0..header.kernels {
+            kernels.push(kernel(&mut reader)?);
+        }
         reader.finish()?;
         Ok(Self { header, root, kernels })
     }
@@ -183,10 +184,11 @@ impl<'a> Binary<'a> {
     }
 
     /// The kernels that need code for their shape. With no note, all do if any has a barrier.
-    pub fn sensitive_kernels(&self) -> BTreeSet<String> {
+    pub fn sensitive_kernels(&self) -> Vec<String> {
         if let Some(note) = self.root.iter().flatten().find(|file| file.path == SENSITIVE) {
             return String::from_utf8_lossy(&note.bytes)
-                .split_whitespace()
+                .split_terminator('\n')
+                .filter(|name| !name.is_empty())
                 .map(str::to_owned)
                 .collect();
         }
@@ -223,10 +225,6 @@ impl<'a> Binary<'a> {
     }
 }
 
-fn length(reader: &mut Reader<'_>) -> Result<usize, Malformed> {
-    reader.read::<u64>()?.try_into().map_err(|_| Malformed)
-}
-
 fn text<'a>(reader: &mut Reader<'a>) -> Result<&'a str, Malformed> {
     std::str::from_utf8(reader.blob()?).map_err(|_| Malformed)
 }
@@ -245,7 +243,7 @@ fn files(bytes: &[u8]) -> Result<Vec<File<'_>>, Malformed> {
 }
 
 fn kernel<'a>(reader: &mut Reader<'a>) -> Result<Kernel<'a>, Malformed> {
-    let (len, files_len) = (length(reader)?, length(reader)?);
+    let (len, files_len): (usize, usize) = reader.read()?;
     let description_len = len.checked_sub(16).and_then(|rest| rest.checked_sub(files_len));
     let description = reader.bytes(description_len.ok_or(Malformed)?)?;
     let name = text(&mut Reader::new(description.get(4..).ok_or(Malformed)?))?;

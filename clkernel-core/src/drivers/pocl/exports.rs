@@ -4,10 +4,9 @@
 //! such a program is asked for its binaries. So that program gets a copy of the driver's ICD
 //! dispatch table, in which those two queries give the whole binary.
 
-use crate::cl::{self, Device, Program};
+use crate::cl::{self, Device, ProgramHandle};
 use cl3::error_codes::{CL_INVALID_PROGRAM, CL_INVALID_VALUE};
 use cl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_DEVICES};
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -27,36 +26,40 @@ struct Table {
 
 struct State {
     /// By the address of the driver's table.
-    tables: BTreeMap<usize, &'static Table>,
+    tables: Vec<(usize, &'static Table)>,
     /// By program and device. A new program at an old one's address replaces its binaries.
-    binaries: BTreeMap<(usize, usize), Arc<[u8]>>,
+    binaries: Vec<((usize, usize), Arc<[u8]>)>,
 }
 
 fn state() -> MutexGuard<'static, State> {
-    static STATE: Mutex<State> =
-        Mutex::new(State { tables: BTreeMap::new(), binaries: BTreeMap::new() });
+    static STATE: Mutex<State> = Mutex::new(State { tables: Vec::new(), binaries: Vec::new() });
     STATE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Has a program of a known PoCL release give `binary` as this device's.
-pub fn serve(program: &Program, device: Device, binary: Arc<[u8]>) -> Result<(), cl::Error> {
+pub fn serve(program: &ProgramHandle, device: Device, binary: Arc<[u8]>) -> Result<(), cl::Error> {
     let platform = device.platform()?;
     if !platform.text(cl3::platform::CL_PLATFORM_EXTENSIONS)?.contains("cl_khr_icd") {
         return Err(cl::Error { call: "clGetProgramInfo", code: CL_INVALID_PROGRAM });
     }
     crate::os::stay_loaded();
     let mut state = state();
-    state.binaries.insert((program.raw().addr(), device.raw().addr()), binary);
+    let key = (program.raw().addr(), device.raw().addr());
+    state.binaries.retain(|(known, _)| *known != key);
+    state.binaries.push((key, binary));
     // SAFETY: by `cl_khr_icd`, each object starts with a pointer to its table, and the known
     // releases have OpenCL 3.0's. The copy is never freed, and this library is never unloaded.
     unsafe {
         let own = *device.raw().cast::<*const [usize; FUNCTIONS]>();
-        let table = *state.tables.entry(own.addr()).or_insert_with(|| {
+        let known = state.tables.iter().find(|(known, _)| *known == own.addr()).map(|it| it.1);
+        let table = known.unwrap_or_else(|| {
             let mut functions = *own;
             let ours = get_program_info as GetProgramInfo as usize;
             let theirs = std::mem::replace(&mut functions[GET_PROGRAM_INFO], ours);
             let drivers_own = std::mem::transmute::<usize, GetProgramInfo>(theirs);
-            Box::leak(Box::new(Table { functions, drivers_own }))
+            let table = Box::leak(Box::new(Table { functions, drivers_own }));
+            state.tables.push((own.addr(), table));
+            table
         });
         let slot = AtomicPtr::from_ptr(program.raw().cast::<*mut Table>());
         slot.store(std::ptr::from_ref(table).cast_mut(), Ordering::Release);
@@ -92,7 +95,8 @@ unsafe extern "C" fn get_program_info(
         }
         let state = state();
         for (index, device) in devices.into_iter().enumerate() {
-            let binary = state.binaries.get(&(program.addr(), device)).map_or(&[][..], |it| it);
+            let found = state.binaries.iter().find(|(key, _)| *key == (program.addr(), device));
+            let binary = found.map_or(&[][..], |(_, binary)| binary);
             if name == CL_PROGRAM_BINARY_SIZES {
                 value.cast::<usize>().add(index).write_unaligned(binary.len());
             } else if let to = value.cast::<*mut u8>().add(index).read_unaligned()

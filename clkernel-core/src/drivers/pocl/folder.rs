@@ -7,12 +7,14 @@
 
 use super::binary::{BITCODE, Binary, FOLDER_NAME_LEN, File};
 use super::{exports, watch};
-use crate::cl::{Device, Program};
+use crate::cl::{Device, ProgramHandle};
 use crate::digest::Digest;
 use crate::drivers::driver::{LaunchFiles, Problem};
-use crate::storage::files::{self, Access};
+use crate::lists::sort_by;
+use crate::storage::files::{
+    Access, {self},
+};
 use crate::{env, os};
-use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -65,8 +67,8 @@ pub struct Unpacked {
     /// Each file of machine code, with its length. The program's own come first.
     objects: Vec<(String, u64)>,
     own_objects: usize,
-    /// Each kernel's part of `objects`.
-    kernels: HashMap<String, Range<usize>>,
+    /// Each kernel's part of `objects`, sorted by its name.
+    kernels: Vec<(String, Range<usize>)>,
 }
 
 impl Unpacked {
@@ -93,12 +95,13 @@ impl Unpacked {
             file.path.ends_with(".so").then(|| (file.path.to_owned(), file.bytes.len() as u64))
         };
         let mut objects: Vec<_> = binary.root.iter().flatten().filter_map(object).collect();
-        let (own_objects, mut kernels) = (objects.len(), HashMap::new());
+        let (own_objects, mut kernels) = (objects.len(), Vec::new());
         for kernel in &binary.kernels {
             let start = objects.len();
             objects.extend(kernel.files.iter().filter_map(object));
-            kernels.insert(kernel.name.to_owned(), start..objects.len());
+            kernels.push((kernel.name.to_owned(), start..objects.len()));
         }
+        sort_by(&mut kernels, |a, b| a.0.cmp(&b.0));
         let (folder, has_bitcode) = (cache_folder().join(name), binary.bitcode().is_some());
         let unpacked = Self {
             folder,
@@ -176,7 +179,8 @@ impl Unpacked {
     }
 
     fn objects_of(&self, kernel: &str) -> &[(String, u64)] {
-        self.kernels.get(kernel).map_or(&[], |range| &self.objects[range.clone()])
+        let found = self.kernels.binary_search_by(|(name, _)| name.as_str().cmp(kernel));
+        found.map_or(&[], |at| &self.objects[self.kernels[at].1.clone()])
     }
 }
 
@@ -198,21 +202,21 @@ impl LaunchFiles for Unpacked {
         self.objects_of(kernel).len() > 1
     }
 
-    fn hand_out(self: Arc<Self>, program: &Program, device: Device) -> Result<(), Problem> {
+    fn hand_out(self: Arc<Self>, program: &ProgramHandle, device: Device) -> Result<(), Problem> {
         // Kernels can outlive every value of ours, so a folder that stays is watched for good.
-        static WATCHED: Mutex<BTreeMap<PathBuf, Arc<Unpacked>>> = Mutex::new(BTreeMap::new());
+        static WATCHED: Mutex<Vec<Arc<Unpacked>>> = Mutex::new(Vec::new());
         if self.has_bitcode {
             return Ok(());
         }
         let mut watched = WATCHED.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = watched.get(&self.folder);
+        let known = watched.iter().find(|it| it.folder.as_os_str() == self.folder);
         if self.asserts {
             exports::serve(program, device, known.unwrap_or(&self).whole.clone())
                 .map_err(problem)?;
         }
         if known.is_none() {
             watch::add(Arc::downgrade(&self)).map_err(problem)?;
-            watched.extend(self.is_shared.then(|| (self.folder.clone(), self)));
+            watched.extend(self.is_shared.then_some(self));
         }
         Ok(())
     }
@@ -233,7 +237,7 @@ fn evict(cache: &Path, new_kib: u64) {
         Some((age, size.and_then(|(kib, _)| kib.parse().ok()).unwrap_or(1024), found.path()))
     });
     let mut ours: Vec<(Duration, u64, PathBuf)> = ours.collect();
-    ours.sort_unstable();
+    sort_by(&mut ours, |a, b| a.0.cmp(&b.0));
     let mut total = new_kib;
     for (age, kib, folder) in ours {
         total = total.saturating_add(kib);

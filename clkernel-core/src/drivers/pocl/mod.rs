@@ -13,25 +13,19 @@ mod scrub;
 mod sensitive;
 mod watch;
 
-use super::driver::{
-    Driver, Export, ExportPass, Exported, Launches, Prepared, Problem, Purpose, Variables,
-};
+use super::PLAIN;
+use super::driver::{Driver, Export, Exported, Launches, Prepared, Problem, Purpose, Variables};
 use crate::cl::Device;
-use crate::model::device_info::DeviceInfo;
-use crate::model::entry::Code;
-use crate::model::identity::Identity;
-use crate::model::signature::Signature;
-use crate::model::target::Format;
+use crate::model::{Code, Format, Identity};
 use binary::Binary;
 use folder::Unpacked;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// PoCL's headers put this ahead of every built-in function's name, wherever that stands.
 pub const RENAMED: &str = "_cl_";
 
 /// Names one shape to compile during an export. PoCL 3.1 reads it once for each process.
-const SHAPE_VARIABLE: &str = "POCL_BINARY_SPECIALIZE_WG";
+pub const SHAPE_VARIABLE: &str = "POCL_BINARY_SPECIALIZE_WG";
 /// The releases whose binaries have been taken apart and run. The format's own number does not
 /// tell: PoCL 8 shares one with 7.2, and looks for other files.
 const KNOWN_RELEASES: [&str; 4] = ["3.1", "5.0", "6.0", "7.1"];
@@ -57,184 +51,136 @@ enum PoclError {
     KernelsMayDiffer,
 }
 
-pub(super) struct Pocl;
+pub static DRIVER: Driver = Driver {
+    name: "PoCL",
+    variables: Variables {
+        prefixes: &["POCL_"],
+        harmless: &[
+            "POCL_AFFINITY",
+            SHAPE_VARIABLE,
+            "POCL_CACHE_DIR",
+            "POCL_CPU_MAX_CU_COUNT",
+            "POCL_CPU_MIN_CU_COUNT",
+            "POCL_DEBUG",
+            "POCL_DEVICES",
+            "POCL_ENABLE_UNINIT",
+            "POCL_KERNEL_CACHE",
+            "POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES",
+            "POCL_MAX_COMPUTE_UNITS",
+            "POCL_MAX_PTHREAD_COUNT",
+            "POCL_MEMORY_LIMIT",
+            "POCL_PTHREAD_MIN_THREADS",
+            "POCL_SIGFPE_HANDLER",
+            "POCL_SIGUSR2_HANDLER",
+            "POCL_STARTUP_DELAY",
+            "POCL_TRACING",
+            "POCL_WORK_GROUP_SPECIALIZATION",
+        ],
+        watched: &[
+            "POCL_BITCODE_FINALIZER",
+            "POCL_DEVICES",
+            "POCL_EXTRA_BUILD_FLAGS",
+            "POCL_FORCE_PARALLEL_OUTER_LOOP",
+            "POCL_IGNORE_CL_STD",
+            "POCL_KERNELLIB_NAME",
+            "POCL_LLVM_CPU_NAME",
+            "POCL_MAX_WORK_GROUP_SIZE",
+            "POCL_VECTORIZER_FORCE_VECTOR_WIDTH",
+            "POCL_VECTORIZER_PREFER_VECTOR_WIDTH",
+            "POCL_WORK_GROUP_METHOD",
+        ],
+        cache: &["POCL_CACHE_DIR"],
+        spoil_exports: &[SHAPE_VARIABLE, "POCL_KERNEL_CACHE", "POCL_WORK_GROUP_SPECIALIZATION"],
+        last: &[],
+    },
+    no_device_advice: "check POCL_DEVICES, and that it can write its cache folder, which POCL_CACHE_DIR moves",
+    why_not_to_cache: Some("PoCL keeps its own cache, and an export can cost twenty source builds"),
+    renames_builtins: true,
+    compiles_at_launch: true,
+    options_read_at_load: &["-cl-denorms-are-zero"],
+    finish,
+    check_joinable,
+    prepare,
+    ..PLAIN
+};
 
-impl Driver for Pocl {
-    fn name(&self) -> &'static str {
-        "PoCL"
+fn finish(export: Export<'_>) -> Result<Exported, Problem> {
+    let Some(mut binary) = parse(&export.binary, export.identity) else {
+        let breaks_the_program = Binary::may_have_variables(&export.binary);
+        let codes = vec![Code::new(Format::Native, export.binary)];
+        return Ok(Exported { codes, breaks_the_program, ..Exported::default() });
+    };
+    // PoCL 7.1 reports success whatever it failed to compile.
+    if let Some(name) = binary.without_generic_code() {
+        return Err(Arc::new(PoclError::CodeMissing(name)));
     }
+    // A program made from SPIR-V has no source.
+    if let Some(source) = export.program.source() {
+        let names = sensitive::kernels(&source, binary.kernels.iter().map(|kernel| kernel.name));
+        binary.set_sensitive_kernels(&names);
+    }
+    scrub::make_reproducible(&mut binary, &folder::cache_folder());
+    Ok(Exported {
+        codes: vec![Code::new(Format::Native, binary.to_bytes())],
+        // An export allocates the program's variables, and then nothing initialises them.
+        breaks_the_program: binary.has_variables(),
+        ..Exported::default()
+    })
+}
 
-    fn variables(&self) -> Variables {
-        Variables {
-            prefixes: &["POCL_"],
-            harmless: &[
-                "POCL_AFFINITY",
-                SHAPE_VARIABLE,
-                "POCL_CACHE_DIR",
-                "POCL_CPU_MAX_CU_COUNT",
-                "POCL_CPU_MIN_CU_COUNT",
-                "POCL_DEBUG",
-                "POCL_DEVICES",
-                "POCL_ENABLE_UNINIT",
-                "POCL_KERNEL_CACHE",
-                "POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES",
-                "POCL_MAX_COMPUTE_UNITS",
-                "POCL_MAX_PTHREAD_COUNT",
-                "POCL_MEMORY_LIMIT",
-                "POCL_PTHREAD_MIN_THREADS",
-                "POCL_SIGFPE_HANDLER",
-                "POCL_SIGUSR2_HANDLER",
-                "POCL_STARTUP_DELAY",
-                "POCL_TRACING",
-                "POCL_WORK_GROUP_SPECIALIZATION",
-            ],
-            watched: &[
-                "POCL_BITCODE_FINALIZER",
-                "POCL_DEVICES",
-                "POCL_EXTRA_BUILD_FLAGS",
-                "POCL_FORCE_PARALLEL_OUTER_LOOP",
-                "POCL_IGNORE_CL_STD",
-                "POCL_KERNELLIB_NAME",
-                "POCL_LLVM_CPU_NAME",
-                "POCL_MAX_WORK_GROUP_SIZE",
-                "POCL_VECTORIZER_FORCE_VECTOR_WIDTH",
-                "POCL_VECTORIZER_PREFER_VECTOR_WIDTH",
-                "POCL_WORK_GROUP_METHOD",
-            ],
-            cache: &["POCL_CACHE_DIR"],
-            spoil_exports: &[SHAPE_VARIABLE, "POCL_KERNEL_CACHE", "POCL_WORK_GROUP_SPECIALIZATION"],
+fn check_joinable(first: &[u8], second: &[u8]) -> Result<(), Problem> {
+    match (Binary::parse(first), Binary::parse(second)) {
+        (Ok(first), Ok(second)) if first.describes_kernels_as(&second) => Ok(()),
+        (Ok(_), Ok(_)) => Err(Arc::new(PoclError::KernelsDiffer)),
+        _ if first == second => Ok(()),
+        _ => Err(Arc::new(PoclError::KernelsMayDiffer)),
+    }
+}
+
+fn prepare<'a>(
+    code: &'a Code<'a>,
+    device: Device,
+    identity: &Identity,
+    purpose: Purpose,
+) -> Result<Prepared<'a>, Problem> {
+    let bytes = &*code.bytes;
+    if code.kind.format != Format::Native {
+        return Ok(Prepared::untouched(bytes));
+    }
+    let asked = match purpose {
+        Purpose::FastStart | Purpose::NeverCompile => Launches::Compile,
+        Purpose::Specialized | Purpose::Recording => Launches::CompileAsAsked,
+    };
+    let Some(mut binary) = parse(bytes, identity).filter(|_| purpose != Purpose::Recording) else {
+        if !folder::is_kept() {
+            return Err(Arc::new(PoclError::CacheOff));
         }
+        let mended = Binary::parse(bytes).ok().map(|it| with_multiple(it, device).to_bytes());
+        let bytes = mended.map_or(bytes.into(), Into::into);
+        return Ok(Prepared { launches: Some(asked), bytes, ..Prepared::untouched(&[]) });
+    };
+    let sensitive = binary.sensitive_kernels();
+    // Program-scope variables exist once for each program, so one program must serve throughout.
+    let launches = match (purpose, binary.has_variables(), sensitive.is_empty()) {
+        _ if binary.without_generic_code().is_some() => asked,
+        (Purpose::NeverCompile, ..) | (Purpose::FastStart, true, true) => Launches::NeverCompile,
+        (Purpose::FastStart, false, true) => Launches::CompileLater,
+        (Purpose::FastStart, false, false) => Launches::CompileSomeUntyped,
+        _ => asked,
+    };
+    if launches != asked {
+        binary.remove_bitcode();
     }
-
-    fn no_device_advice(&self) -> &'static str {
-        "check POCL_DEVICES, and that it can write its cache folder, which POCL_CACHE_DIR moves"
-    }
-
-    fn why_not_to_cache(&self) -> Option<&'static str> {
-        Some("PoCL keeps its own cache, and an export can cost twenty source builds")
-    }
-
-    fn renames_builtins(&self) -> bool {
-        true
-    }
-
-    fn options_read_at_load(&self) -> &'static [&'static str] {
-        &["-cl-denorms-are-zero"]
-    }
-
-    fn exports_its_cache(&self) -> bool {
-        true
-    }
-
-    /// The shapes of launches at offset zero, on small and on large grids. Sizes past the
-    /// device's limit can never be launched.
-    fn export_passes(
-        &self,
-        sizes: &[[u32; 3]],
-        kernels: &[Signature],
-        device: &DeviceInfo,
-    ) -> Vec<ExportPass> {
-        let required = kernels.iter().filter_map(|kernel| kernel.required_work_group_size);
-        let has_a_free_kernel =
-            kernels.iter().any(|kernel| kernel.required_work_group_size.is_none());
-        let named = sizes.iter().filter(|_| has_a_free_kernel).map(|size| size.map(|n| n as usize));
-        let fits = |size: &[usize; 3]| {
-            size.iter().map(|&n| n as u128).product::<u128>() <= device.max_work_group_size as u128
-        };
-        let sizes: BTreeSet<[usize; 3]> = required.chain(named).filter(fits).collect();
-        let both = |[x, y, z]: [usize; 3]| {
-            ["-smallgrid", ""].map(|grid| format!("{x}-{y}-{z}-goffs0{grid}"))
-        };
-        sizes
-            .into_iter()
-            .flat_map(both)
-            .map(|value| ExportPass { variable: SHAPE_VARIABLE, value })
-            .collect()
-    }
-
-    fn finish(&self, export: Export<'_>) -> Result<Exported, Problem> {
-        let Some(mut binary) = parse(&export.binary, export.identity) else {
-            let spoiled_the_program = Binary::may_have_variables(&export.binary);
-            let codes = vec![Code::new(Format::Native, export.binary)];
-            return Ok(Exported { codes, spoiled_the_program, ..Exported::default() });
-        };
-        // PoCL 7.1 reports success whatever it failed to compile.
-        if let Some(name) = binary.without_generic_code() {
-            return Err(Arc::new(PoclError::CodeMissing(name)));
-        }
-        // A program made from SPIR-V has no source.
-        if let Some(source) = export.program.source() {
-            let names =
-                sensitive::kernels(&source, binary.kernels.iter().map(|kernel| kernel.name));
-            binary.set_sensitive_kernels(&names);
-        }
-        scrub::make_reproducible(&mut binary, &folder::cache_folder());
-        Ok(Exported {
-            codes: vec![Code::new(Format::Native, binary.to_bytes())],
-            // An export allocates the program's variables, and then nothing initialises them.
-            spoiled_the_program: binary.has_variables(),
-            ..Exported::default()
-        })
-    }
-
-    fn check_joinable(&self, first: &Code<'_>, second: &Code<'_>) -> Result<(), Problem> {
-        match (Binary::parse(&first.bytes), Binary::parse(&second.bytes)) {
-            (Ok(first), Ok(second)) if first.describes_kernels_as(&second) => Ok(()),
-            (Ok(_), Ok(_)) => Err(Arc::new(PoclError::KernelsDiffer)),
-            _ if first.bytes == second.bytes => Ok(()),
-            _ => Err(Arc::new(PoclError::KernelsMayDiffer)),
-        }
-    }
-
-    fn prepare<'a>(
-        &self,
-        code: &'a Code<'a>,
-        device: Device,
-        identity: &Identity,
-        purpose: Purpose,
-    ) -> Result<Prepared<'a>, Problem> {
-        let bytes = &*code.bytes;
-        if code.kind.format != Format::Native {
-            return Ok(Prepared::untouched(bytes));
-        }
-        let asked = match purpose {
-            Purpose::FastStart | Purpose::NeverCompile => Launches::Compile,
-            Purpose::Specialized | Purpose::Recording => Launches::CompileAsAsked,
-        };
-        let Some(mut binary) = parse(bytes, identity).filter(|_| purpose != Purpose::Recording)
-        else {
-            if !folder::is_kept() {
-                return Err(Arc::new(PoclError::CacheOff));
-            }
-            let mended = Binary::parse(bytes).ok().map(|it| with_multiple(it, device).to_bytes());
-            let bytes = mended.map_or(bytes.into(), Into::into);
-            return Ok(Prepared { launches: Some(asked), bytes, ..Prepared::untouched(&[]) });
-        };
-        let sensitive = binary.sensitive_kernels();
-        // Program-scope variables exist once for each program, so one program must serve throughout.
-        let launches = match (purpose, binary.has_variables(), sensitive.is_empty()) {
-            _ if binary.without_generic_code().is_some() => asked,
-            (Purpose::NeverCompile, ..) | (Purpose::FastStart, true, true) => {
-                Launches::NeverCompile
-            }
-            (Purpose::FastStart, false, true) => Launches::CompileLater,
-            (Purpose::FastStart, false, false) => Launches::CompileSomeUntyped,
-            _ => asked,
-        };
-        if launches != asked {
-            binary.remove_bitcode();
-        }
-        let binary = with_multiple(binary, device);
-        let asserts = identity.platform_version.contains("Asserts");
-        let (bytes, unpacked) =
-            Unpacked::write(binary, bytes, asserts).map_err(|error| Arc::new(error) as Problem)?;
-        Ok(Prepared {
-            bytes: bytes.into(),
-            launches: Some(launches),
-            files: Some(Arc::new(unpacked)),
-            sensitive,
-        })
-    }
+    let binary = with_multiple(binary, device);
+    let asserts = identity.platform_version.contains("Asserts");
+    let (bytes, unpacked) =
+        Unpacked::write(binary, bytes, asserts).map_err(|error| Arc::new(error) as Problem)?;
+    Ok(Prepared {
+        bytes: bytes.into(),
+        launches: Some(launches),
+        files: Some(Arc::new(unpacked)),
+        sensitive,
+    })
 }
 
 fn with_multiple(mut binary: Binary<'_>, device: Device) -> Binary<'_> {

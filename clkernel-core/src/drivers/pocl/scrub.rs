@@ -1,6 +1,7 @@
 //! Taking what is random out of an exported binary, so that equal programs give equal entries.
 
 use super::binary::{BITCODE, Binary};
+use crate::lists::sort_by;
 use std::path::Path;
 
 /// What follows the cache folder in the path of the temporary file that PoCL compiles.
@@ -11,7 +12,7 @@ const FIXED_PART: usize = "/tempfile_".len();
 pub fn make_reproducible(binary: &mut Binary<'_>, cache_folder: &Path) {
     let lists =
         binary.root.iter_mut().chain(binary.kernels.iter_mut().map(|kernel| &mut kernel.files));
-    lists.for_each(|files| files.sort_by_key(|file| file.path));
+    lists.for_each(|files| sort_by(files, |a, b| a.path.cmp(b.path)));
     for file in binary.root.iter_mut().flatten().filter(|file| file.path == BITCODE) {
         blank_path(file.bytes.to_mut(), cache_folder.as_os_str().as_encoded_bytes());
     }

@@ -5,7 +5,7 @@
 
 use crate::device_macros::is_listed;
 use crate::lex::{Dialect, Directive, Lines, spellings};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 /// What a piece of code does.
 type Traits = u8;
@@ -29,20 +29,29 @@ const WORDS: [(Traits, &str); 4] = [
 /// Stands for each function whose name a macro makes. Any kernel may call those.
 const UNNAMED: &str = "";
 
-/// A macro, or a declaration at file scope.
+/// One spelling in the source.
 #[derive(Default)]
-struct Definition {
-    names: Vec<String>,
-    words: HashSet<String>,
+struct Word {
+    /// Its own, and then those of all that it reaches.
+    traits: Traits,
+    is_declared: bool,
+    /// Whether it is a macro that may declare a function.
+    may_declare: bool,
+    /// The definitions that have it.
+    users: Vec<usize>,
 }
 
 #[derive(Default)]
 struct Outline {
-    definitions: Vec<Definition>,
-    current: Definition,
+    /// Each spelling's place in `words`.
+    places: HashMap<String, usize>,
+    words: Vec<Word>,
+    /// The names of each macro, and of each declaration at file scope.
+    definitions: Vec<Vec<usize>>,
+    /// The declaration that is being read.
+    current: usize,
     last_word: String,
-    /// The macros that may declare a function.
-    declaring: HashSet<String>,
+
     braces: i64,
     parentheses: i64,
     /// Whether a macro opens or closes a block, so that declarations cannot be told apart.
@@ -51,11 +60,13 @@ struct Outline {
 
 /// Those of `kernels` that need code for their shape.
 pub fn kernels<'a>(source: &[u8], kernels: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let outline = Outline::of(source);
-    let traits = outline.traits();
-    let of = |name: &str| traits.get(name).copied();
-    let declared = outline.definitions.iter().flat_map(|it| &it.names);
-    let all = declared.filter_map(|name| of(name)).fold(0, |all, one| all | one);
+    let mut outline = Outline::of(source);
+    outline.spread_traits();
+    let of = |name: &str| {
+        let word = &outline.words[*outline.places.get(name)?];
+        word.is_declared.then_some(word.traits)
+    };
+    let all = outline.words.iter().filter(|it| it.is_declared).fold(0, |all, it| all | it.traits);
     let is_sensitive = |kernel: &&str| {
         let own = of(kernel).map(|own| own | of(UNNAMED).unwrap_or(0));
         let own = own.filter(|own| own & PASTES == 0 && !outline.is_unclear).unwrap_or(all);
@@ -66,7 +77,8 @@ pub fn kernels<'a>(source: &[u8], kernels: impl Iterator<Item = &'a str>) -> Vec
 
 impl Outline {
     fn of(source: &[u8]) -> Self {
-        let (mut outline, mut branches) = (Self::default(), Vec::new());
+        let mut outline = Self { definitions: vec![Vec::new()], ..Self::default() };
+        let mut branches = Vec::new();
         let mut lines = Lines::new(source, Dialect::C).with_code();
         while lines.next_line().is_some() {
             match lines.directive() {
@@ -80,18 +92,18 @@ impl Outline {
                 Some(Directive::Define(it)) => {
                     outline.is_unclear |=
                         it.body.matches('{').count() != it.body.matches('}').count();
-                    if it.parameters.is_some() || it.body.contains('{') {
-                        outline.declaring.insert(it.name.clone());
-                    }
-                    let words = spellings(&it.body).map(|(word, _)| word.to_owned()).collect();
-                    outline.definitions.push(Definition { names: vec![it.name.clone()], words });
+                    let definition = outline.definitions.len();
+                    outline.definitions.push(Vec::new());
+                    outline.declare(&it.name, definition).may_declare |=
+                        it.parameters.is_some() || it.body.contains('{');
+                    spellings(&it.body).for_each(|(word, _)| outline.add_use(word, definition));
                 }
                 Some(_) => {}
             }
         }
         outline.is_unclear |= outline.braces != 0;
         outline.read(";");
-        outline.definitions.push(std::mem::take(&mut outline.current));
+
         outline
     }
 
@@ -99,50 +111,65 @@ impl Outline {
         let is_outermost = self.braces == 0 && self.parentheses == 0;
         let follows_a_name = self.last_word.starts_with(|c: char| c.is_alphabetic() || c == '_')
             && !is_listed("__attribute* _Static_assert _Pragma", &self.last_word);
-        if is_outermost && self.declaring.contains(word) {
-            self.current.names.push(UNNAMED.to_owned());
+        if is_outermost && self.places.get(word).is_some_and(|&it| self.words[it].may_declare) {
+            self.declare(UNNAMED, self.current);
         } else if is_outermost && follows_a_name && matches!(word, "(" | ";") {
-            self.current.names.push(self.last_word.clone());
+            self.declare(&self.last_word.clone(), self.current);
         }
         match word {
             "{" | "<%" => self.braces += 1,
             "}" | "%>" => self.braces -= 1,
             "(" => self.parentheses += 1,
             ")" => self.parentheses -= 1,
-            _ if self.current.words.contains(word) => {}
-            _ => drop(self.current.words.insert(word.to_owned())),
+            _ => self.add_use(word, self.current),
         }
         word.clone_into(&mut self.last_word);
         if self.braces == 0 && matches!(word, "}" | "%>" | ";") {
-            self.definitions.push(std::mem::take(&mut self.current));
+            self.current = self.definitions.len();
+            self.definitions.push(Vec::new());
         }
     }
 
-    /// The traits of each name, with those of all that it reaches.
-    fn traits(&self) -> HashMap<&str, Traits> {
-        let mut users: HashMap<&str, Vec<&Definition>> = HashMap::new();
-        let mut traits = HashMap::new();
-        for definition in &self.definitions {
-            traits.extend(definition.names.iter().map(|name| (name.as_str(), 0)));
-            definition
-                .words
-                .iter()
-                .for_each(|word| users.entry(word).or_default().push(definition));
+    /// A spelling's place. It is added if it is new.
+    fn place(&mut self, word: &str) -> usize {
+        if let Some(&place) = self.places.get(word) {
+            return place;
         }
-        for (one, list) in WORDS {
-            let mut pending: Vec<&str> =
-                users.keys().copied().filter(|it| is_listed(list, it)).collect();
-            while let Some(word) = pending.pop() {
-                for name in users.get(word).into_iter().flatten().flat_map(|it| &it.names) {
-                    if let Some(known) = traits.get_mut(name.as_str()).filter(|it| **it & one == 0)
-                    {
-                        *known |= one;
+        let traits = WORDS.iter().find(|(_, list)| is_listed(list, word)).map_or(0, |it| it.0);
+        self.places.insert(word.to_owned(), self.words.len());
+        self.words.push(Word { traits, ..Word::default() });
+        self.words.len() - 1
+    }
+
+    fn declare(&mut self, name: &str, definition: usize) -> &mut Word {
+        let place = self.place(name);
+        self.definitions[definition].push(place);
+        self.words[place].is_declared = true;
+        &mut self.words[place]
+    }
+
+    fn add_use(&mut self, word: &str, definition: usize) {
+        let place = self.place(word);
+        if self.words[place].users.last() != Some(&definition) {
+            self.words[place].users.push(definition);
+        }
+    }
+
+    /// Gives each name the traits of all that it reaches.
+    fn spread_traits(&mut self) {
+        let mut pending =
+            Vec::from_iter((0..self.words.len()).filter(|&it| self.words[it].traits != 0));
+        while let Some(word) = pending.pop() {
+            let traits = self.words[word].traits;
+            for user in self.words[word].users.clone() {
+                for &name in &self.definitions[user] {
+                    if traits & !self.words[name].traits != 0 {
+                        self.words[name].traits |= traits;
                         pending.push(name);
                     }
                 }
             }
         }
-        traits
     }
 }
 

@@ -1,0 +1,170 @@
+//! Finding the kernels among a program's declarations.
+
+use super::MAX_NESTING;
+use super::grammar::{Declarator, Reader};
+use super::types::Kind;
+use crate::bindings::model::{Doc, Kernel, Parameter, Takes, Untyped};
+use crate::preprocess::{Expanded, Lexed};
+use clkernel_core::lex::{Cursor, Dialect, Token};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+/// A parameter, before the structs that it names are complete.
+struct Written {
+    declarator: Declarator,
+    doc: Doc,
+    text: String,
+}
+
+/// What a program declares.
+pub struct Declarations {
+    /// The kernels that it defines, in order.
+    pub kernels: Vec<Kernel>,
+    /// The names of all of its functions.
+    pub functions: HashSet<Rc<str>>,
+    /// The fields whose names a driver may have renamed, though the source takes them back later.
+    pub renamed_fields: HashSet<Rc<str>>,
+}
+
+pub fn declarations(expanded: &Expanded, lexed: &Lexed, dialect: Dialect) -> Declarations {
+    let (mut reader, mut outer) =
+        (Reader::new(expanded, lexed, dialect), Cursor::new(&expanded.tokens, MAX_NESTING));
+    // The comments of the kernels that are declared so far.
+    let mut declared: HashMap<Rc<str>, Doc> = HashMap::new();
+    let (mut defined, mut seen, mut functions) = (Vec::new(), HashSet::new(), HashSet::new());
+    while outer.at < outer.end {
+        let Extent { start, function, says_kernel, has_body } = next_declaration(&mut outer);
+        (reader.cursor.at, reader.cursor.end) = (start, outer.at);
+        functions.extend(function.iter().map(|(name, _)| name.clone()));
+        match function.filter(|(name, _)| says_kernel || declared.contains_key(name)) {
+            Some((name, at)) => {
+                let doc = declared.entry(name.clone()).or_default();
+                doc.0 = reader.doc_above(start).0.or(doc.0.take());
+                if has_body && seen.insert(name.clone()) {
+                    reader.cursor.at = at + 1;
+                    let tags = reader.tags.all.len();
+                    let mut list = parameters(&mut reader);
+                    // No second prototype can name a struct that the list itself declares.
+                    if reader.tags.all.len() > tags {
+                        list = Err(Untyped::Unsupported("a struct that only a parameter declares"));
+                    }
+                    defined.push((name, doc.clone(), list));
+                }
+            }
+            None if has_body => {}
+            // What cannot be read declares nothing, and matters only if a kernel reaches it.
+            None => drop(reader.declaration()),
+        }
+    }
+    let mut finish = |Written { declarator, doc, text }: Written| Parameter {
+        name: declarator.name.map(|name| name.to_string()),
+        doc,
+        takes: reader.tags.takes(&declarator.kind).and_then(nameable).unwrap_or_else(Takes::Raw),
+        written: text,
+    };
+    let kernel = |(name, doc, written): (Rc<str>, Doc, Result<Vec<Written>, Untyped>)| Kernel {
+        name: name.to_string(),
+        doc,
+        parameters: written.map(|written| written.into_iter().map(&mut finish).collect()),
+        condition: None,
+    };
+    let kernels = defined.into_iter().map(kernel).collect();
+    Declarations { kernels, functions, renamed_fields: reader.renamed_fields }
+}
+
+/// Refuses a type that the kernel's prototype could not name.
+fn nameable(takes: Takes) -> Result<Takes, Untyped> {
+    match &takes {
+        Takes::Value(data) | Takes::Pointer { to: Some(data), .. }
+            if data.declared().is_some_and(|declared| declared.spelling.is_none()) =>
+        {
+            Err(Untyped::Unsupported("a struct with no name"))
+        }
+        _ => Ok(takes),
+    }
+}
+
+/// A declaration at file scope.
+struct Extent {
+    start: usize,
+    /// The name before its last parameter list, and where that list opens.
+    function: Option<(Rc<str>, usize)>,
+    says_kernel: bool,
+    has_body: bool,
+}
+
+/// Passes a declaration, and notes what kind it is.
+fn next_declaration(cursor: &mut Cursor<'_>) -> Extent {
+    let mut found =
+        Extent { start: cursor.at, function: None, says_kernel: false, has_body: false };
+    let (mut follows_parameters, mut name) = (false, None::<Rc<str>>);
+    while cursor.at < cursor.end && !found.has_body {
+        match cursor.peek() {
+            "extern" if cursor.ahead(1) == "\"C\"" && cursor.ahead(2) == "{" => {
+                cursor.at += 3;
+                break;
+            }
+            ";" | "}" => {
+                cursor.advance();
+                break;
+            }
+            "__attribute__" => cursor.advance(),
+            "{" => found.has_body = follows_parameters,
+            // These parentheses are around the function's name.
+            "(" if name.as_deref() == Some("void") => {
+                cursor.advance();
+                continue;
+            }
+            ")" => {}
+            "(" => {
+                found.function = name.take().map(|name| (name, cursor.at));
+                follows_parameters = true;
+            }
+            word => {
+                found.says_kernel |= matches!(word, "kernel" | "__kernel");
+                let token = &cursor.tokens[cursor.at];
+                (follows_parameters, name) =
+                    (false, token.is_identifier().then(|| token.text.clone()));
+            }
+        }
+        cursor.skip();
+    }
+    found
+}
+
+/// After the `(` of a kernel: its parameters.
+fn parameters(reader: &mut Reader<'_>) -> Result<Vec<Written>, Untyped> {
+    let mut all = Vec::new();
+    if reader.cursor.peek() == ")"
+        || (reader.cursor.peek(), reader.cursor.ahead(1)) == ("void", ")")
+    {
+        return Ok(all);
+    }
+    loop {
+        let start = reader.cursor.at;
+        let declarator = reader.parameter()?;
+        let tokens = &reader.cursor.tokens[start..reader.cursor.at];
+        let goes_on = reader.cursor.eat(",");
+        let is_whole = goes_on || reader.cursor.peek() == ")";
+        match &declarator.kind.kind {
+            // A run-time define may stand for any number of parameters.
+            Kind::Untyped(why) if declarator.name.is_none() || !is_whole => return Err(why.clone()),
+            _ if !is_whole || tokens.iter().any(|token| token.is("{")) => {
+                return Err(reader.cursor.unexpected().into());
+            }
+            _ => all.push(Written {
+                declarator,
+                doc: reader.doc_around(start),
+                text: spaced(tokens),
+            }),
+        }
+        if !goes_on {
+            return Ok(all);
+        }
+    }
+}
+
+/// Tokens with a space between every two, so that equal tokens give equal text.
+fn spaced(tokens: &[Token]) -> String {
+    tokens.iter().map(|token| &*token.text).collect::<Vec<_>>().join(" ")
+}

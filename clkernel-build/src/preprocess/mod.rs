@@ -1,0 +1,14 @@
+//! The one exact preprocessor. The bindings and the rules for offline code both read its result.
+
+mod condition;
+pub mod device;
+mod expand;
+mod input;
+mod limits;
+mod lines;
+mod macros;
+
+pub use expand::{Expanded, expand};
+pub use input::{Input, Setup};
+pub use limits::{Limit, PastLimit};
+pub use lines::{Lexed, OneText};

@@ -1,0 +1,58 @@
+//! Sorting and joining lists, with one copy of the machine code.
+//!
+//! The standard library's are generic. A sort for each type of item would add a tenth to the time
+//! of a release build, and to the executable.
+
+use std::cmp::Ordering;
+use std::fmt::{Display, Write};
+
+/// A stable sort.
+pub fn sort_by<T>(items: &mut [T], order: impl Fn(&T, &T) -> Ordering) {
+    let swaps = swaps(items.len(), &|a, b| order(&items[a], &items[b]));
+    for (at, &other) in swaps.iter().enumerate() {
+        items.swap(at, other);
+    }
+}
+
+/// For each place in turn, where its item is once the places before it have theirs.
+fn swaps(len: usize, order: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut places: Vec<usize> = (0..len).collect();
+    places.sort_unstable_by(|&a, &b| order(a, b).then(a.cmp(&b)));
+    // Where each item is, and which item each place holds.
+    let (mut place_of, mut item_at) = (Vec::from_iter(0..len), Vec::from_iter(0..len));
+    for (at, place) in places.iter_mut().enumerate() {
+        *place = place_of[*place];
+        item_at[*place] = item_at[at];
+        place_of[item_at[at]] = *place;
+    }
+    places
+}
+
+/// The items in order, each once.
+pub fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    sort_by(&mut items, T::cmp);
+    items.dedup();
+    items
+}
+
+/// The items as one text.
+pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    let (mut text, mut before) = (String::new(), "");
+    for item in items {
+        let _ = write!(text, "{before}{item}");
+        before = separator;
+    }
+    text
+}
+
+#[test]
+fn it_sorts_as_the_standard_library_does() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for len in 0..200 {
+        let mut ours: Vec<(u8, usize)> = (0..len).map(|at| (rng.u8(..9), at)).collect();
+        let mut theirs = ours.clone();
+        sort_by(&mut ours, |a, b| a.0.cmp(&b.0));
+        theirs.sort_by_key(|item| item.0);
+        assert_eq!(ours, theirs);
+    }
+}
