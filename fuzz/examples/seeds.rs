@@ -34,8 +34,8 @@ fn main() -> io::Result<()> {
         inputs.iter().enumerate().try_for_each(|(index, input)| fs::write(path(index), input))
     };
     let released = [
-        files_in("../tests/format-v1/prebuilt"),
-        files_in("../tests/released/keys/misread/prebuilt"),
+        files_in("../tests/stored/format-v1/prebuilt"),
+        files_in("../tests/stored/misread/prebuilt"),
     ];
     let released = released.concat();
     let (mut entries, mut binaries) = (released.clone(), Vec::new());

@@ -128,11 +128,11 @@ fn a_new_work_group_size_is_added_to_a_prebuilt_entry() {
     assert_eq!(counts, [4; 3]);
 }
 
-/// `tests/format-v1` holds entries as version 1 wrote them. They are never made again: every
+/// `tests/stored/format-v1` holds entries as version 1 wrote them. They are never made again: every
 /// later release must take them as they are.
 #[test]
 fn entries_of_format_version_1_still_fit_and_load() {
-    let kept = workspace().join("tests/format-v1");
+    let kept = workspace().join("tests/stored/format-v1");
     let fixture = Fixture::new("format-v1", "");
     copy_tree(&kept, &fixture.root);
     let entries = files_in(&kept.join("prebuilt")).len();
@@ -154,10 +154,10 @@ fn entries_of_format_version_1_still_fit_and_load() {
     on_another_driver.has("= 42 Portable").gave(0, 0);
 }
 
-/// The same for `tests/format-v2`.
+/// The same for `tests/stored/format-v2`.
 #[test]
 fn entries_of_format_version_2_still_fit_and_load() {
-    let kept = workspace().join("tests/format-v2");
+    let kept = workspace().join("tests/stored/format-v2");
     let fixture = Fixture::new("format-v2", "");
     copy_tree(&kept, &fixture.root);
     let entries = files_in(&kept.join("prebuilt")).len();

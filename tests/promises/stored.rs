@@ -16,7 +16,7 @@ fn as_haswell(run: Run) -> Run {
 /// their labels. Each driver comes with the `N` that its binaries were made for.
 fn frozen_binaries_load(set: &str, made: [(Driver, u32); 2], programs: usize) {
     let drivers = &made.map(|(driver, _)| driver);
-    let (kept, fixture) = (workspace().join("tests").join(set), Fixture::new(set, ""));
+    let (kept, fixture) = (workspace().join("tests/stored").join(set), Fixture::new(set, ""));
     as_haswell(fixture.kernel("a.cl", "", "1").cargo("build", drivers)).ok();
     let bytes = fixture.executable().bytes();
     let targets = scan(&bytes).entries.into_iter().map(|entry| entry.summary.label.target);

@@ -313,7 +313,7 @@ fn a_crate_that_is_reached_through_a_link_has_the_same_keys() {
 #[test]
 fn an_entry_that_an_earlier_release_misread_is_stale_and_the_others_fit() {
     let fixture = Fixture::new("keys-misread", r#".prebuilt("prebuilt")"#);
-    copy_tree(&workspace().join("tests/released/keys/misread"), &fixture.root);
+    copy_tree(&workspace().join("tests/stored/misread"), &fixture.root);
     let output = fixture.cargo("build", &[]).env("CLKERNEL_LOG", "1").ok();
     output.times(5, "): prebuilt");
     let stale: Vec<&str> = output.text.lines().filter(|line| line.contains("stale")).collect();

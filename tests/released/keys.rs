@@ -64,14 +64,14 @@ fn assert_pinned(mut fixture: Fixture, pinned: &str) {
 
 #[test]
 fn seeded_header_trees_keep_their_keys() {
-    assert_pinned(trees::fixture("keys-trees"), include_str!("keys/trees.txt"));
+    assert_pinned(trees::fixture("keys-trees"), include_str!("../stored/keys/trees.txt"));
 }
 
 /// The entries were made on Oclgrind by the release, and are never made again.
 #[test]
 fn entries_keep_their_keys_and_only_the_misread_are_outdated() {
     let (kept, fixture) =
-        (workspace().join("tests/released/keys/misread"), Fixture::new("keys-entries", ""));
+        (workspace().join("tests/stored/misread"), Fixture::new("keys-entries", ""));
     copy_tree(&kept.join("kernels"), &fixture.root.join("kernels"));
     let records = records_of(&fixture);
     let (programs, mut verdicts) = (written::programs(&records), Vec::new());
@@ -106,12 +106,18 @@ mod real_code {
     #[test]
     #[ignore = "downloads darktable"]
     fn darktable_keeps_its_keys() {
-        assert_pinned(suites::darktable("keys-darktable"), include_str!("keys/darktable.txt"));
+        assert_pinned(
+            suites::darktable("keys-darktable"),
+            include_str!("../stored/keys/darktable.txt"),
+        );
     }
 
     #[test]
     #[ignore = "downloads hashcat"]
     fn hashcat_keeps_its_keys() {
-        assert_pinned(suites::hashcat("keys-hashcat", ""), include_str!("keys/hashcat.txt"));
+        assert_pinned(
+            suites::hashcat("keys-hashcat", ""),
+            include_str!("../stored/keys/hashcat.txt"),
+        );
     }
 }

@@ -90,7 +90,7 @@ fn any_entry(rng: &mut Rng) -> Entry<'static> {
 
 /// A small entry that the first release wrote.
 fn entry_of_format_1() -> Vec<u8> {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/format-v1/prebuilt");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/stored/format-v1/prebuilt");
     let files =
         std::fs::read_dir(folder).unwrap().map(|file| std::fs::read(file.unwrap().path()).unwrap());
     files.min_by_key(Vec::len).unwrap()

@@ -178,10 +178,10 @@ fn a_grid_that_source_refuses_is_refused() {
     app.on(Intel, "run cl2.cl --global=7 --local=4").env("CLKERNEL_FORCE", "source").ok();
 }
 
-/// `format-1` holds what the first release made of its kernels, with `Target::SpirV`.
+/// `tests/stored/spirv-v1` holds what the first release made of its kernels, with `Target::SpirV`.
 #[test]
 fn wrong_portable_code_of_the_first_release_is_stale() {
-    let kept = workspace().join("tests/promises/portable/format-1");
+    let kept = workspace().join("tests/stored/spirv-v1");
     let fixture = Fixture::new("portable-format-1", r#".prebuilt("prebuilt")"#);
     copy_tree(&kept, &fixture.root);
     assert_eq!(files_in(&kept.join("prebuilt")).len(), 5);
