@@ -61,7 +61,7 @@ fn main() -> io::Result<()> {
     write("records", [entries, records].concat())?;
     write(
         "bindings",
-        [files_in("../tests/typed/app/kernels"), files_in("../tests/kernels")].concat(),
+        [files_in("../tests/topics/bindings/app/kernels"), files_in("../tests/kernels")].concat(),
     )?;
     write("pocl", binaries)?;
     write("logs", LOGS.map(Vec::from).into())?;

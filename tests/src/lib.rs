@@ -9,12 +9,14 @@ pub mod intel_gpu;
 mod output;
 pub mod pocl;
 mod run;
+mod said;
 pub mod suites;
 
 pub use drivers::{Driver, layer};
 pub use fixture::{Executable, Fixture, cargo, command, command_path};
 pub use output::Output;
 pub use run::Run;
+pub use said::said;
 
 use std::path::{Path, PathBuf};
 

@@ -126,7 +126,7 @@ pub fn ec_gpu_field(name: &str, calls: &str) -> Fixture {
     let fixture = Fixture::new(name, "");
     let more = "[build-dependencies]\nec-gpu = \"0.2\"\nec-gpu-gen = \"0.7\"\n";
     fixture.edit("Cargo.toml", "[build-dependencies]\n", more);
-    let script = include_str!("../e2e/real_code/field_build.rs");
+    let script = include_str!("../topics/real_code/field_build.rs");
     fixture.write("build.rs", script.replace(".compile()", &format!("{calls}.compile()")));
     fixture
 }

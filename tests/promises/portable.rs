@@ -1,6 +1,0 @@
-//! Portable code is used only where it behaves as the source does.
-
-mod compare;
-mod generate;
-mod samples;
-mod search;

@@ -1,4 +1,0 @@
-//! What has been released keeps working.
-
-mod interface;
-mod keys;
