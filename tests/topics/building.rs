@@ -225,14 +225,14 @@ fn settings_that_are_not_understood_are_reported_with_those_that_are() {
     let builds = [
         build("CLKERNEL_DEVICES", "gpus").ok(),
         build("CLKERNEL_TIMEOUT", "soon").fails(),
-        build("CLKERNEL_LOG", "on").fails(),
-        build("CLKERNEL_DEVICES", "OCLGRIND").env("CLKERNEL_LOG", "1").ok(),
+        build("CLKERNEL_BUILD_LOG", "on").fails(),
+        build("CLKERNEL_DEVICES", "OCLGRIND").env("CLKERNEL_BUILD_LOG", "1").ok(),
     ];
     builds[3].gave(1, 1);
     expect![[r#"
         ~ CLKERNEL_DEVICES="gpus" matches no device; use `all`, `none`, `gpu`, `cpu`, or part of a platform's or device's name ([cpu] (PoCL 3.1+debian), Oclgrind Simulator (Oclgrind 21.10))
         error: CLKERNEL_TIMEOUT="soon" is not understood; use a number of seconds above 0, such as 600
-        error: CLKERNEL_LOG="on" is not understood; use `1` or `0`
+        error: CLKERNEL_BUILD_LOG="on" is not understood; use `1` or `0`
         ~ clkernel: a.cl on Oclgrind Simulator (Oclgrind 21.10): compiled in [time] ([size])
     "#]].assert_eq(&builds.each_ref().map(said).concat());
 

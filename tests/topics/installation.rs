@@ -32,7 +32,7 @@ fn the_example_the_command_and_the_builds_log_tell_four_causes_apart() {
         assert_eq!((listed.code, listed.text.replacen("error", "Error", 1)), (Some(3), ran.text));
         let cause =
             listed.text.lines().next().unwrap().strip_prefix("error: no OpenCL device: ").unwrap();
-        on(fixture.script(&path("out"), &[])).env("CLKERNEL_LOG", "1").ok().has(cause);
+        on(fixture.script(&path("out"), &[])).env("CLKERNEL_BUILD_LOG", "1").ok().has(cause);
         listed.snapshot()
     });
     expect![[r#"

@@ -21,7 +21,7 @@ fn entries_of_format_version_1_still_fit_and_load() {
     let entries = files_in(&kept.join("prebuilt")).len();
     fixture
         .cargo("build", &[])
-        .env("CLKERNEL_LOG", "1")
+        .env("CLKERNEL_BUILD_LOG", "1")
         .ok()
         .times(entries, ": prebuilt")
         .lacks("stale");
@@ -44,7 +44,7 @@ fn entries_of_format_version_2_still_fit_and_load() {
     let fixture = Fixture::new("format-v2", "");
     copy_tree(&kept, &fixture.root);
     let entries = files_in(&kept.join("prebuilt")).len();
-    let build = fixture.cargo("build", &[]).env("CLKERNEL_LOG", "1").ok();
+    let build = fixture.cargo("build", &[]).env("CLKERNEL_BUILD_LOG", "1").ok();
     build.times(entries, ": prebuilt").lacks("stale");
     let app = fixture.executable();
     let listed = command(&[]).args(["inspect", "--json"]).arg(&app.path).ok();
@@ -110,7 +110,7 @@ fn the_frozen_binaries_of_format_2_load_with_no_source_build() {
 fn an_entry_that_an_earlier_release_misread_is_stale_and_the_others_fit() {
     let fixture = Fixture::new("keys-misread", r#".prebuilt("prebuilt")"#);
     copy_tree(&workspace().join("tests/stored/misread"), &fixture.root);
-    let output = fixture.cargo("build", &[]).env("CLKERNEL_LOG", "1").ok();
+    let output = fixture.cargo("build", &[]).env("CLKERNEL_BUILD_LOG", "1").ok();
     output.times(5, "): prebuilt");
     let stale: Vec<&str> = output.text.lines().filter(|line| line.contains("stale")).collect();
     for name in ["wrong-arm", "wrong-builtin", "wrong-line", "wrong-once"] {
