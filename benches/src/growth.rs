@@ -3,7 +3,7 @@
 //! There is no device and no clang, so the figures are our own and rustc's.
 
 use crate::goal;
-use clkernel_tests::{Fixture, Output, Run, cargo, fixture_target, scratch};
+use clkernel_tests::{Fixture, Output, Run, fixtures_folder, scratch};
 use std::fs;
 
 const MAX_RATIO: f64 = 15.0;
@@ -135,11 +135,11 @@ fn rustc(fixture: &Fixture, count: usize, sites: usize) -> Cost {
     let main = format!(
         "static ALL: &[clkernel_runtime::Program] = &[\n{uses}];\nfn main() {{ println!(\"{{ALL:?}}\") }}"
     );
-    let (wrapper, report) = (fixture_target().join("timed-rustc"), fixture.root.join("../cost"));
+    let (wrapper, report) = (fixtures_folder().join("timed-rustc"), fixture.root.join("../cost"));
     fs::write(&wrapper, format!("#!/bin/sh\nexec {TIME} -o \"$COST\" -f '{FORMAT}' \"$@\"\n"))
         .unwrap();
     fs::set_permissions(&wrapper, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    let build = cargo(&[]).in_folder(&fixture.write("src/main.rs", main).root).arg("build");
+    let build = fixture.write("src/main.rs", main).cargo("build", &[]);
     build
         .env("RUSTC_WORKSPACE_WRAPPER", wrapper)
         .env("COST", &report)

@@ -74,7 +74,8 @@ pub fn layer() -> &'static Path {
 
 /// Compiles a C file below `tests`.
 pub(crate) fn shared_library(source: &str, adjust: impl FnOnce(&mut cc::Build)) -> PathBuf {
-    let (folder, source) = (crate::fixture_target(), crate::workspace().join("tests").join(source));
+    let (folder, source) =
+        (crate::fixtures_folder(), crate::workspace().join("tests").join(source));
     std::fs::create_dir_all(&folder).unwrap();
     let library = folder.join(source.file_name().unwrap()).with_extension("so");
     let fresh = library.with_extension(format!("{}.so", std::process::id()));

@@ -1,8 +1,9 @@
 //! Small crates that use clkernel as a user's would, built by cargo.
 
-use crate::{Driver, Output, Run, fixture_target, scratch, workspace};
+use crate::{Driver, Output, Run, cargo, cargo_config, copy_tree, scratch, targets, workspace};
 use once_cell::sync::Lazy;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
@@ -11,6 +12,7 @@ pub struct Fixture {
     name: String,
     /// Its root.
     pub root: PathBuf,
+    target: PathBuf,
     is_release: bool,
     folder: TempDir,
 }
@@ -22,14 +24,6 @@ pub struct Executable {
     _folder: TempDir,
 }
 
-/// cargo, building in the fixtures' target folder. Debug information is most of a link's time.
-pub fn cargo(drivers: &[Driver]) -> Run {
-    let run = Run::new(env!("CARGO"), drivers)
-        .env("CARGO_TARGET_DIR", fixture_target())
-        .without("CARGO_INCREMENTAL");
-    run.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_PROFILE_DEV_INCREMENTAL", "false")
-}
-
 impl Fixture {
     /// A crate whose build.rs makes these calls on a `Build`. `name` is unique among the tests.
     pub fn new(name: &str, calls: &str) -> Self {
@@ -38,17 +32,33 @@ impl Fixture {
 
     /// The same, in a folder of this name.
     pub fn in_folder(name: &str, folder_name: &str, calls: &str) -> Self {
+        let fixture = Self::in_target(name, folder_name, &targets::of_this_thread());
+        fixture.calls(calls);
+        fixture
+    }
+
+    /// A copy of one of the `examples`, as a crate of its own.
+    pub fn example(name: &str) -> Self {
+        let fixture = Self::new(name, "");
+        copy_example(name, &fixture.root);
+        fixture
+    }
+
+    pub(crate) fn in_target(name: &str, folder_name: &str, target: &Path) -> Self {
         let folder = scratch();
+        fs::create_dir(folder.path().join(".cargo")).unwrap();
+        fs::write(folder.path().join(".cargo/config.toml"), cargo_config()).unwrap();
         let fixture = Self {
             name: name.to_owned(),
             root: folder.path().join(folder_name),
+            target: target.to_owned(),
             is_release: false,
             folder,
         };
         fixture.write("Cargo.toml", fixture.manifest(name) + PROFILE);
         fixture.write("Cargo.lock", fs::read(workspace().join("Cargo.lock")).unwrap());
         fixture.write("src/main.rs", "fn main() { probe::main(clkernel_runtime::programs!()) }\n");
-        fixture.calls(calls);
+        fixture.calls("");
         fixture
     }
 
@@ -65,13 +75,13 @@ impl Fixture {
         )
     }
 
-    /// Builds with `--release` from now on.
+    /// Builds with `--release` from now on, in the target folder of release builds.
     pub fn release(mut self) -> Self {
-        self.is_release = true;
+        (self.is_release, self.target) = (true, targets::of_releases());
         self
     }
 
-    /// Chooses between debug and release builds.
+    /// Chooses between debug and release builds, in the same target folder.
     pub fn set_release(&mut self, is_release: bool) {
         self.is_release = is_release;
     }
@@ -110,7 +120,8 @@ impl Fixture {
 
     /// A cargo command in the crate, with a store of the crate's own.
     pub fn cargo(&self, subcommand: &str, drivers: &[Driver]) -> Run {
-        let run = cargo(drivers).in_folder(&self.root).env("CLKERNEL_STORE_DIR", self.store());
+        let run = cargo(&self.target, drivers).in_folder(&self.root);
+        let run = run.env("CLKERNEL_STORE_DIR", self.store());
         run.arg(subcommand).args(self.is_release.then_some("--release"))
     }
 
@@ -127,7 +138,7 @@ impl Fixture {
 
     /// Where cargo puts its executables.
     pub fn profile_folder(&self) -> PathBuf {
-        fixture_target().join(if self.is_release { "release" } else { "debug" })
+        self.target.join(if self.is_release { "release" } else { "debug" })
     }
 
     /// A copy of the executable that was built last.
@@ -188,13 +199,21 @@ impl Drop for Fixture {
     }
 }
 
+/// Copies one of the `examples` to `root`, as a workspace of its own with the checkout's lock file.
+pub fn copy_example(name: &str, root: &Path) {
+    copy_tree(&workspace().join("examples").join(name), root);
+    let manifest = fs::read_to_string(root.join("Cargo.toml")).unwrap();
+    let manifest = manifest.replace("../..", workspace().to_str().unwrap()) + "\n[workspace]\n";
+    fs::write(root.join("Cargo.toml"), manifest).unwrap();
+    fs::copy(workspace().join("Cargo.lock"), root.join("Cargo.lock")).unwrap();
+}
+
 /// A release build is as users ship it.
 const PROFILE: &str = "\n[workspace]\n[profile.release]\nlto = true\nstrip = true\n";
 
 impl Executable {
     /// Copies an executable.
     pub fn copy_of(original: &Path) -> Self {
-        use std::os::unix::fs::PermissionsExt;
         let folder = scratch();
         fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o755)).unwrap();
         let path = folder.path().join("app");
@@ -206,12 +225,19 @@ impl Executable {
         Self { path, _folder: folder }
     }
 
+    /// An executable with these bytes. Tests share one as bytes, since a `static` is never dropped.
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        let draft = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&draft, bytes).unwrap();
+        fs::set_permissions(&draft, fs::Permissions::from_mode(0o755)).unwrap();
+        Self::copy_of(draft.path())
+    }
+
     /// A copy with its bytes changed.
     pub fn altered(&self, change: impl FnOnce(&mut Vec<u8>)) -> Self {
-        let (mut bytes, draft) = (self.bytes(), Self::copy_of(&self.path));
+        let mut bytes = self.bytes();
         change(&mut bytes);
-        fs::write(&draft.path, bytes).unwrap();
-        Self::copy_of(&draft.path)
+        Self::from_bytes(&bytes)
     }
 
     /// Its bytes.
@@ -232,9 +258,7 @@ pub fn command(drivers: &[Driver]) -> Run {
 
 /// `cargo-clkernel`, which is built on first use.
 pub fn command_path() -> &'static Path {
-    static BUILT: Lazy<PathBuf> = Lazy::new(|| {
-        cargo(&[]).in_folder(workspace()).args(["build", "--package", "cargo-clkernel"]).ok();
-        fixture_target().join("debug/cargo-clkernel")
-    });
+    static BUILT: Lazy<PathBuf> =
+        Lazy::new(|| targets::with_the_command().join("debug/cargo-clkernel"));
     &BUILT
 }

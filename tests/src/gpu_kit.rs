@@ -1,6 +1,6 @@
 //! The executables that `scripts/on-gpu` runs, on a machine that need not have cargo.
 
-use crate::{Driver, Executable, Fixture, cargo, copy_tree, fixture_target, suites, workspace};
+use crate::{Driver, Executable, Fixture, command_path, copy_tree, suites, workspace};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -77,8 +77,7 @@ pub fn build(kit: &Path) {
     let plain = Fixture::new("gpu-build-step", "");
     plain.kernel("a.cl", "", "42").build(&[]);
     keep("build-step", &Executable::copy_of(&plain.script_path()).path);
-    cargo(&[]).in_folder(workspace()).args(["build", "--package", "cargo-clkernel"]).ok();
-    keep("cargo-clkernel", &fixture_target().join("debug/cargo-clkernel"));
+    keep("cargo-clkernel", command_path());
     fs::copy(crate::drivers::layer(), kit.join("layer.so")).unwrap();
     fs::copy(
         format!("/usr/lib/{}-linux-gnu/libOpenCL.so.1", std::env::consts::ARCH),

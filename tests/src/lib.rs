@@ -11,12 +11,14 @@ pub mod pocl;
 mod run;
 mod said;
 pub mod suites;
+mod targets;
 
 pub use drivers::{Driver, layer};
-pub use fixture::{Executable, Fixture, cargo, command, command_path};
+pub use fixture::{Executable, Fixture, command, command_path, copy_example};
 pub use output::Output;
 pub use run::Run;
 pub use said::said;
+pub use targets::{cargo, cargo_config, optimise_no_dependency, seed_target};
 
 use std::path::{Path, PathBuf};
 
@@ -25,8 +27,8 @@ pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// Where fixtures are built. They share it, so that their dependencies compile once.
-pub fn fixture_target() -> PathBuf {
+/// What is kept between runs: the target folders, the layer and the lists of drivers.
+pub fn fixtures_folder() -> PathBuf {
     workspace().join("target/fixtures")
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 /// What differs between runs and machines, and what a snapshot has in its place.
 const VARYING: [(&str, &str); 13] = [
     (r"/\S*clkernel-test-\w{6}", "[tmp]"),
-    (r"/\S*/target/fixtures", "[target]"),
+    (r"/\S*/target/fixtures/[\w-]+", "[target]"),
     (r"-[0-9a-f]{16}/out/", "/out/"),
     (r"\b[0-9a-f]{64}\b", "[key]"),
     (r"\bclk-[0-9a-f]{36}", "clk-[digest]"),

@@ -56,6 +56,11 @@ impl Run {
         Self { command, folder }
     }
 
+    /// A temporary folder that lasts as long as the run.
+    pub(crate) fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     /// Adds arguments.
     pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.command.args(arguments);
@@ -208,7 +213,7 @@ impl Run {
 fn vendors(drivers: &[Driver]) -> PathBuf {
     let libraries: Vec<String> = drivers.iter().map(|driver| driver.library()).collect();
     let name = BuildHasherDefault::<DefaultHasher>::default().hash_one(&libraries);
-    let link = crate::fixture_target().join("vendors").join(format!("{name:016x}"));
+    let link = crate::fixtures_folder().join("vendors").join(format!("{name:016x}"));
     if !link.exists() {
         fs::create_dir_all(link.parent().unwrap()).unwrap();
         let fresh = tempfile::tempdir_in(link.parent().unwrap()).unwrap();

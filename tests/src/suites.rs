@@ -100,7 +100,8 @@ pub fn running(name: &str, calls: &str) -> Fixture {
 
 /// The sources of a published crate, which `cargo info` downloads and unpacks.
 pub fn published(name: &str, version: &str) -> PathBuf {
-    cargo(&[]).in_folder(scratch().path()).args(["info", &format!("{name}@{version}")]).ok();
+    let folder = scratch();
+    cargo(folder.path(), &[]).args(["info", &format!("{name}@{version}")]).ok();
     let home = std::env::var_os("CARGO_HOME").map(Into::into);
     let home = home.unwrap_or_else(|| std::env::home_dir().unwrap().join(".cargo"));
     let registries = fs::read_dir(home.join("registry/src")).unwrap().flatten();

@@ -7,7 +7,8 @@ use std::fs;
 
 #[test]
 fn check_clippy_debug_and_release_share_the_work() {
-    let fixture = Fixture::new("incremental-profiles", "");
+    let mut fixture = Fixture::new("incremental-profiles", "").release();
+    fixture.set_release(false);
     // The store in the target folder outlives this test, so the source must be new.
     fixture.kernel("a.cl", &format!("// {}", fixture.root.display()), "42");
     let cargo = |subcommand| fixture.cargo(subcommand, &[Oclgrind]).without("CLKERNEL_STORE_DIR");
@@ -15,7 +16,7 @@ fn check_clippy_debug_and_release_share_the_work() {
     for build in [cargo("clippy"), cargo("build")] {
         assert_eq!(compiles(build).unwrap_or(0), 0);
     }
-    let fixture = fixture.release();
+    fixture.set_release(true);
     assert_eq!(
         compiles(fixture.cargo("build", &[Oclgrind]).without("CLKERNEL_STORE_DIR")),
         Some(0)

@@ -6,15 +6,19 @@ use crate::loading::answer;
 use clkernel_tests::Driver::*;
 use clkernel_tests::{Executable, Fixture, Run, command, files_in, scratch};
 use expect_test::expect;
+use once_cell::sync::Lazy;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 /// A program with no embedded binary, which writes `V`.
-pub fn uncompiled(name: &str) -> Executable {
-    let fixture = Fixture::new(name, r#".define("V", 42)"#);
-    fixture.kernel("a.cl", "", "V");
-    fixture.ship(&[])
+fn uncompiled() -> Executable {
+    static BYTES: Lazy<Vec<u8>> = Lazy::new(|| {
+        let fixture = Fixture::new("cache-uncompiled", r#".define("V", 42)"#);
+        fixture.kernel("a.cl", "", "V");
+        fixture.ship(&[]).bytes()
+    });
+    Executable::from_bytes(&BYTES)
 }
 
 fn chmod(path: &Path, mode: u32) {
@@ -23,7 +27,7 @@ fn chmod(path: &Path, mode: u32) {
 
 #[test]
 fn a_miss_is_paid_once_where_that_pays() {
-    let app = uncompiled("cache-once");
+    let app = uncompiled();
     for driver in [Intel, Rusticl, Oclgrind] {
         let home = scratch();
         let run = || {
@@ -59,7 +63,7 @@ fn a_miss_is_paid_once_where_that_pays() {
 
 #[test]
 fn a_real_driver_update_never_gets_the_old_entry() {
-    let (app, cache) = (uncompiled("cache-update"), scratch());
+    let (app, cache) = (uncompiled(), scratch());
     for (driver, entries) in [(Pocl6, 1), (Pocl7, 2)] {
         let run = || app.on(driver, "run").cache(cache.path()).env("CLKERNEL_CACHE", "always").ok();
         run().has("= 42 Source").gave(1, 0);
@@ -70,7 +74,7 @@ fn a_real_driver_update_never_gets_the_old_entry() {
 
 #[test]
 fn a_damaged_or_refused_entry_is_replaced() {
-    let (app, cache, other) = (uncompiled("cache-damage"), scratch(), scratch());
+    let (app, cache, other) = (uncompiled(), scratch(), scratch());
     let run = || app.on(Oclgrind, "run").cache(cache.path());
     run().ok();
     app.on(Oclgrind, "run --define=V=7").cache(other.path()).ok();
@@ -109,7 +113,7 @@ fn a_damaged_or_refused_entry_is_replaced() {
 
 #[test]
 fn an_unusable_cache_costs_only_a_source_build() {
-    let (app, place) = (uncompiled("cache-unusable"), scratch());
+    let (app, place) = (uncompiled(), scratch());
     chmod(place.path(), 0o755);
     let at_home = || app.on(Oclgrind, "run").without("CLKERNEL_CACHE").without("XDG_CACHE_HOME");
     at_home().without("HOME").ok().reads(expect![[r#"
@@ -168,7 +172,7 @@ fn an_unusable_cache_costs_only_a_source_build() {
 
 #[test]
 fn what_others_can_write_to_is_not_used() {
-    let (app, cache) = (uncompiled("cache-private"), scratch());
+    let (app, cache) = (uncompiled(), scratch());
     let run = || app.on(Oclgrind, "run").cache(cache.path());
     run().ok();
     for (path, private) in [(cache.path(), 0o700), (&files_in(cache.path())[0], 0o600)] {
@@ -183,7 +187,7 @@ fn what_others_can_write_to_is_not_used() {
 
 #[test]
 fn a_devices_name_never_becomes_a_path() {
-    let (app, place) = (uncompiled("cache-names"), scratch());
+    let (app, place) = (uncompiled(), scratch());
     let cache = place.path().join("a/cache");
     for name in ["../../up/and:away", "C:\\x", &"n".repeat(300), &"n".repeat(301)] {
         for origin in ["= 42 Source", "= 42 Cache"] {
@@ -199,7 +203,7 @@ fn a_devices_name_never_becomes_a_path() {
 
 #[test]
 fn code_sets_the_cache_and_the_environment_overrides_it() {
-    let (app, from_code, from_outside) = (uncompiled("cache-settings"), scratch(), scratch());
+    let (app, from_code, from_outside) = (uncompiled(), scratch(), scratch());
     let run = |more: &str| {
         app.on(Oclgrind, &format!("run --cache-dir={} {more}", from_code.path().display()))
             .without("CLKERNEL_CACHE")
@@ -225,7 +229,7 @@ fn code_sets_the_cache_and_the_environment_overrides_it() {
 
 #[test]
 fn eviction_takes_the_least_recently_used_and_only_our_files() {
-    let (app, cache) = (uncompiled("cache-eviction"), scratch());
+    let (app, cache) = (uncompiled(), scratch());
     app.on(Oclgrind, "run --define=V=1").cache(cache.path()).ok();
     let limit = fs::metadata(&files_in(cache.path())[0]).unwrap().len() * 5 / 2;
     let run = |value: u32| {

@@ -1,13 +1,14 @@
-//! The examples, as the README runs them.
+//! The examples, each as a crate of its own.
 
 use clkernel_tests::Driver::{self, *};
-use clkernel_tests::{Executable, Output, Run, cargo, fixture_target, scratch, workspace};
+use clkernel_tests::{Executable, Fixture, Output, Run, scratch};
 use expect_test::expect;
 use std::fs::File;
 
 pub fn example(name: &str, drivers: &[Driver]) -> Executable {
-    cargo(drivers).in_folder(workspace()).args(["build", "--package", name]).ok().lacks("warning");
-    Executable::copy_of(&fixture_target().join("debug").join(name))
+    let fixture = Fixture::example(name);
+    fixture.build(drivers).lacks("warning");
+    fixture.executable()
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The crates as users get them: from `cargo package` output, and from a git URL.
 
 use clkernel_tests::Driver::Pocl3;
-use clkernel_tests::{Run, cargo, copy_tree, scratch, workspace};
+use clkernel_tests::{Run, cargo, cargo_config, copy_tree, scratch, seed_target, workspace};
 use expect_test::expect;
 use std::fs;
 use std::path::Path;
@@ -11,20 +11,23 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Runs a copy of the `copy` example whose dependencies are `source`, then installs the command
 /// and lets it read that executable.
-fn consume(folder: &Path, source: &str, install: &[&str]) {
-    let app = folder.join("app");
+fn consume(folder: &Path, source: &str, patches: &str, install: &[&str]) {
+    let (app, target) = (folder.join("app"), folder.join("target"));
+    fs::create_dir(folder.join(".cargo")).unwrap();
+    fs::write(folder.join(".cargo/config.toml"), format!("{}{patches}", cargo_config())).unwrap();
+    seed_target(&target);
     copy_tree(&workspace().join("examples/copy"), &app);
     let manifest = format!(
         "[package]\nname = \"outside\"\nedition = \"2024\"\n[dependencies]\nclkernel-runtime = {source}\n\
          [build-dependencies]\nclkernel-build = {source}\n"
     );
     fs::write(app.join("Cargo.toml"), manifest).unwrap();
-    let cargo = || cargo(&[Pocl3]).env("CARGO_TARGET_DIR", folder.join("target")).in_folder(&app);
+    let cargo = || cargo(&target, &[Pocl3]).in_folder(&app);
     cargo().arg("run").ok().reads(expect![[r#"
         copied 1024 floats; loaded embedded binary in [time]; no first launch compiles, and a typed kernel that keeps running is then specialised
              Running `[tmp]/target/debug/outside`
     "#]]);
-    cargo().args(["install", "--debug", "--root"]).arg(folder).args(install).ok();
+    cargo().configured().args(["install", "--debug", "--root"]).arg(folder).args(install).ok();
     let path = format!("{}:{}", folder.join("bin").display(), std::env::var("PATH").unwrap());
     cargo().env("PATH", path).args(["clkernel", "inspect", "../target/debug/outside"]).ok().reads(
         expect![[r#"
@@ -41,12 +44,12 @@ fn consume(folder: &Path, source: &str, install: &[&str]) {
 #[test]
 fn from_packages() {
     let folder = scratch();
-    let package =
-        cargo(&[]).in_folder(workspace()).args(["package", "--allow-dirty", "--no-verify"]);
-    package
-        .args(CRATES.iter().flat_map(|name| ["--package", name]))
-        .env("CARGO_TARGET_DIR", folder.path())
-        .ok();
+    let package = cargo(folder.path(), &[]).in_folder(workspace()).args([
+        "package",
+        "--allow-dirty",
+        "--no-verify",
+    ]);
+    package.args(CRATES.iter().flat_map(|name| ["--package", name])).ok();
     let mut patches = String::from("[patch.crates-io]\n");
     for name in CRATES {
         Run::new("tar", &[])
@@ -64,11 +67,10 @@ fn from_packages() {
             patches += &format!("{name} = {{ path = {unpacked:?} }}\n");
         }
     }
-    fs::create_dir(folder.path().join(".cargo")).unwrap();
-    fs::write(folder.path().join(".cargo/config.toml"), patches).unwrap();
     consume(
         folder.path(),
         &format!("{VERSION:?}"),
+        &patches,
         &["--path", &format!("../cargo-clkernel-{VERSION}")],
     );
 }
@@ -97,5 +99,5 @@ fn from_a_git_url() {
     );
     git("commit --message snapshot");
     let url = format!("file://{}", repository.display());
-    consume(folder.path(), &format!("{{ git = {url:?} }}"), &["--git", &url, "cargo-clkernel"]);
+    consume(folder.path(), &format!("{{ git = {url:?} }}"), "", &["--git", &url, "cargo-clkernel"]);
 }

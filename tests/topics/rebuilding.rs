@@ -1,7 +1,7 @@
 //! A change that would alter a source build's result reruns the build script, and no other does.
 
 use clkernel_tests::Driver::*;
-use clkernel_tests::{Fixture, Run, command, files_in, fixture_target, scratch};
+use clkernel_tests::{Fixture, Run, command, files_in, fixtures_folder, scratch};
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 use std::path::Path;
@@ -288,7 +288,7 @@ fn a_script_that_writes_beside_its_inputs_runs_once_in_cargos_new_layout() {
     );
     fixture.write("build.rs", COUNTING).write("src/main.rs", "fn main() {}");
     fixture.kernel("../gpu/kernels/a.cl", "", "42");
-    let target = fixture_target().join("new-layout");
+    let target = fixtures_folder().join("new-layout");
     for _ in 0..3 {
         let build = fixture.cargo("build", &[]).env("CARGO_TARGET_DIR", &target);
         build.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-dir-new-layout").ok();

@@ -154,7 +154,7 @@ mod real_code {
         let git = Run::new("git", &[]).in_folder(workspace());
         git.args(["archive", revision, "--output"]).arg(&archive).ok();
         Run::new("tar", &[]).in_folder(&old).arg("-xf").arg(&archive).ok();
-        let build = cargo(&[]).in_folder(&old).env("CARGO_TARGET_DIR", &target);
+        let build = cargo(&target, &[]).in_folder(&old);
         build.args(["build", "--locked", "--package", "cargo-clkernel"]).ok();
         let old_command = Executable::copy_of(&target.join("debug/cargo-clkernel"));
 

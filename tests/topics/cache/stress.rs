@@ -1,6 +1,6 @@
 //! Many processes on one small cache, while it is being wrecked. `scripts/stress` runs the long one.
 
-use crate::cache::uncompiled;
+use super::uncompiled;
 use clkernel_tests::{Driver, Executable, files_in, scratch};
 use std::fs;
 use std::path::Path;
@@ -26,8 +26,8 @@ impl Counts {
     }
 }
 
-fn stress(name: &str, driver: Driver, processes: u64, loads: usize) {
-    let (app, cache, counts) = (uncompiled(name), scratch(), Counts::default());
+fn stress(driver: Driver, processes: u64, loads: usize) {
+    let (app, cache, counts) = (uncompiled(), scratch(), Counts::default());
     app.on(driver, "run --cache-always").cache(cache.path()).ok();
     // Room for four of the six entries.
     let limit = fs::metadata(&files_in(cache.path())[0]).unwrap().len() * 9 / 2;
@@ -127,11 +127,11 @@ fn wreck(cache: &Path, is_over: &AtomicBool) {
 
 #[test]
 fn briefly() {
-    stress("stress-brief", Driver::Oclgrind, 6, 150);
+    stress(Driver::Oclgrind, 6, 150);
 }
 
 #[test]
 #[ignore = "takes minutes; run scripts/stress"]
 fn sixteen_processes_and_a_thousand_loads() {
-    stress("stress-long", Driver::Intel, 16, 1000);
+    stress(Driver::Intel, 16, 1000);
 }

@@ -46,15 +46,12 @@ fn the_drivers_text_preprocesses_like_the_original_files() {
     let calls =
         format!(r#".source_only().include("include").define("SETTING", 1).option({standard})"#);
     let fixture = Fixture::new("headers-differential", &calls);
-    // Only its build script is run.
-    let manifest = fixture.manifest("headers-differential");
-    let (script_only, _) = manifest.split_once("[dependencies]").unwrap();
-    fixture.write("Cargo.toml", format!("{script_only}[workspace]\n"));
-    fixture.write("src/main.rs", "fn main() {}\n");
     if count > 1000 {
-        let optimised = ["clkernel-core", "miniz_oxide", "sha2"]
-            .map(|package| format!("[profile.dev.package.{package}]\nopt-level = 2\n"));
-        fixture.edit("Cargo.toml", "[workspace]", &(optimised.concat() + "[workspace]"));
+        fixture.edit(
+            "Cargo.toml",
+            "[workspace]",
+            "[profile.dev.package.clkernel-core]\nopt-level = 2\n[workspace]",
+        );
     }
     fixture.kernel("a.cl", "", "1").build(&[]);
     let mut counts = Counts::default();
