@@ -2,14 +2,15 @@
 
 mod checking;
 mod code_bases;
+mod cost;
 mod gpu_drivers;
 mod growth;
-
 mod launches;
 mod reach;
 mod running;
 mod start_up;
 
+use probe::median;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -21,14 +22,10 @@ fn goal(what: &str, figure: String, is_met: bool) {
     println!("  {:6} {what}: {figure}", if is_met { "met" } else { "MISSED" });
 }
 
-fn median(samples: impl Iterator<Item = f64>) -> f64 {
-    let mut samples: Vec<f64> = samples.collect();
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
-}
-
 fn main() -> ExitCode {
+    clkernel_tests::optimise_no_dependency();
     let all: Vec<(&str, fn())> = vec![
+        ("cost", cost::against_plain_opencl3),
         ("embedded", start_up::embedded),
         ("cache", start_up::cache),
         ("running", running::against_source),

@@ -11,7 +11,7 @@
 //! | `best`, `plain` | the binary in the file `--best=FILE` or `--plain=FILE`, by hand | empty |
 //! | `first`, `second` | `load`, with the run-time cache on | empty; as the first start left it |
 
-use crate::{Result, buffer, flag, number, queue};
+use crate::{Result, buffer, flag, median, number, queue};
 use clkernel_runtime::Program;
 use clkernel_runtime::opencl3::{self, context::Context, kernel::ExecuteKernel, kernel::Kernel};
 use std::path::Path;
@@ -111,9 +111,9 @@ pub fn compare() -> Result {
     if sums.iter().any(|sum| *sum != sums[0]) {
         return Err(format!("the ways give different results: {sums:?}").into());
     }
-    for (way, mut samples) in ways.into_iter().zip(samples) {
-        samples.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (millis, origin) = &samples[samples.len() / 2];
+    for (way, samples) in ways.into_iter().zip(samples) {
+        let millis = median(samples.iter().map(|(millis, _)| *millis));
+        let (_, origin) = samples.iter().find(|sample| sample.0 == millis).ok_or("no sample")?;
         println!("{way} {millis:.2} {origin}");
     }
     Ok(())
