@@ -96,7 +96,7 @@ fn has_a_header(bytes: &[u8], flaw: Flaw) -> bool {
 #[test]
 fn records_are_found_in_noise_and_damage_is_never_taken_for_one() {
     let mut rng = fastrand::Rng::with_seed(5);
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/format-v2/prebuilt");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/stored/format-v2/prebuilt");
     let files =
         std::fs::read_dir(folder).unwrap().map(|it| std::fs::read(it.unwrap().path()).unwrap());
     let entry = files.min_by_key(Vec::len).unwrap();

@@ -16,8 +16,7 @@ pub fn sort_by<T>(items: &mut [T], order: impl Fn(&T, &T) -> Ordering) {
 
 /// For each place in turn, where its item is once the places before it have theirs.
 fn swaps(len: usize, order: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut places: Vec<usize> = (0..len).collect();
-    places.sort_unstable_by(|&a, &b| order(a, b).then(a.cmp(&b)));
+    let mut places = merge_sorted(0, len, order);
     // Where each item is, and which item each place holds.
     let (mut place_of, mut item_at) = (Vec::from_iter(0..len), Vec::from_iter(0..len));
     for (at, place) in places.iter_mut().enumerate() {
@@ -26,6 +25,23 @@ fn swaps(len: usize, order: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
         place_of[item_at[at]] = *place;
     }
     places
+}
+
+fn merge_sorted(start: usize, end: usize, order: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    if end - start < 2 {
+        return Vec::from_iter(start..end);
+    }
+    let middle = start.midpoint(end);
+    let mut right = merge_sorted(middle, end, order).into_iter().peekable();
+    let mut merged = Vec::with_capacity(end - start);
+    for left in merge_sorted(start, middle, order) {
+        while let Some(less) = right.next_if(|&it| order(it, left).is_lt()) {
+            merged.push(less);
+        }
+        merged.push(left);
+    }
+    merged.extend(right);
+    merged
 }
 
 /// The items in order, each once.

@@ -6,9 +6,10 @@ use crate::model::{COMPILER, DeviceInfo, Identity};
 use crate::os::cpu;
 use crate::{drivers, env, lists};
 use cl3::{device as d, platform as p};
+use std::sync::Arc;
 
 /// Everything that decides whether a binary fits the device.
-pub fn identity(device: Device) -> Result<Identity, cl::Error> {
+pub fn identity(device: Device) -> Result<Arc<Identity>, cl::Error> {
     let platform = device.platform()?;
     let extensions = extensions(device)?.join(" ");
     let language = device.text(d::CL_DEVICE_OPENCL_C_VERSION).unwrap_or_default();
@@ -47,7 +48,8 @@ pub fn identity(device: Device) -> Result<Identity, cl::Error> {
     }
     let rank = |it: &str| variables.last.iter().position(|name| it.split('=').next() == Some(name));
     lists::sort_by(&mut settings, |a, b| (rank(a), a).cmp(&(rank(b), b)));
-    Ok(Identity { environment: settings, ..identity })
+    identity.environment = settings;
+    Ok(identity.into())
 }
 
 /// The properties that code is tuned by. One that the driver does not give is 0 or empty.

@@ -1,6 +1,8 @@
 //! The byte encoding inside records: little-endian integers and `u32` lengths.
 //!
 //! Reading never trusts a length: memory is taken only for bytes that are present.
+//!
+//! Nothing here is inlined: a copy for each field would add 30 KB to every executable.
 
 /// The bytes do not spell a value of the expected type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +29,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A length, then that many bytes.
+    #[inline(never)]
     pub fn blob(&mut self) -> Result<&'a [u8], Malformed> {
         let len: u32 = self.read()?;
         self.bytes(len as usize)
@@ -83,6 +86,7 @@ pub trait Wire: Sized {
 }
 
 /// Appends a length, then the bytes.
+#[inline(never)]
 pub fn put_blob(bytes: &[u8], out: &mut Vec<u8>) {
     (bytes.len() as u32).put(out);
     out.extend_from_slice(bytes);
@@ -93,19 +97,23 @@ pub fn put_blob(bytes: &[u8], out: &mut Vec<u8>) {
 pub struct Blob(pub Vec<u8>);
 
 impl Wire for Blob {
+    #[inline(never)]
     fn put(&self, out: &mut Vec<u8>) {
         put_blob(&self.0, out);
     }
+    #[inline(never)]
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
         Ok(Self(reader.blob()?.to_vec()))
     }
 }
 
 impl<T: Wire + Copy + Default, const N: usize> Wire for [T; N] {
+    #[inline(never)]
     fn put(&self, out: &mut Vec<u8>) {
         self.iter().for_each(|item| item.put(out));
     }
 
+    #[inline(never)]
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
         let mut items = [T::default(); N];
         for item in &mut items {
@@ -116,10 +124,12 @@ impl<T: Wire + Copy + Default, const N: usize> Wire for [T; N] {
 }
 
 impl Wire for usize {
+    #[inline(never)]
     fn put(&self, out: &mut Vec<u8>) {
         (*self as u64).put(out);
     }
 
+    #[inline(never)]
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
         reader.read::<u64>()?.try_into().map_err(|_| Malformed)
     }
@@ -128,9 +138,11 @@ impl Wire for usize {
 macro_rules! integers {
     ($($int:ty),*) => {$(
         impl Wire for $int {
+            #[inline(never)]
             fn put(&self, out: &mut Vec<u8>) {
                 out.extend_from_slice(&self.to_le_bytes());
             }
+            #[inline(never)]
             fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
                 Ok(Self::from_le_bytes(reader.bytes(size_of::<Self>())?.try_into().map_err(|_| Malformed)?))
             }
@@ -140,9 +152,11 @@ macro_rules! integers {
 integers!(u8, u16, u32, u64);
 
 impl Wire for bool {
+    #[inline(never)]
     fn put(&self, out: &mut Vec<u8>) {
         out.push(u8::from(*self));
     }
+    #[inline(never)]
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
         match reader.read::<u8>()? {
             0 => Ok(false),
@@ -153,9 +167,11 @@ impl Wire for bool {
 }
 
 impl Wire for String {
+    #[inline(never)]
     fn put(&self, out: &mut Vec<u8>) {
         put_blob(self.as_bytes(), out);
     }
+    #[inline(never)]
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
         let text = std::str::from_utf8(reader.blob()?).map_err(|_| Malformed)?;
         Ok(text.to_owned())
@@ -163,30 +179,46 @@ impl Wire for String {
 }
 
 impl<T: Wire> Wire for Option<T> {
+    #[inline(never)]
     fn put(&self, out: &mut Vec<u8>) {
         self.is_some().put(out);
         self.iter().for_each(|value| value.put(out));
     }
+    #[inline(never)]
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
         reader.read::<bool>()?.then(|| reader.read()).transpose()
     }
 }
 
+impl<T: Wire> Wire for std::sync::Arc<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        T::put(self, out);
+    }
+
+    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
+        reader.read().map(Self::new)
+    }
+}
+
 impl<A: Wire, B: Wire> Wire for (A, B) {
+    #[inline(never)]
     fn put(&self, out: &mut Vec<u8>) {
         self.0.put(out);
         self.1.put(out);
     }
+    #[inline(never)]
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
         Ok((reader.read()?, reader.read()?))
     }
 }
 
 impl<T: Wire> Wire for Vec<T> {
+    #[inline(never)]
     fn put(&self, out: &mut Vec<u8>) {
         (self.len() as u32).put(out);
         self.iter().for_each(|item| item.put(out));
     }
+    #[inline(never)]
     fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
         let mut items = Vec::new();
         for _ in 0..reader.read::<u32>()? {
@@ -201,10 +233,12 @@ impl<T: Wire> Wire for Vec<T> {
 macro_rules! wire_struct {
     ($($name:ident { $($field:ident),* $(,)? })*) => {$(
         impl $crate::wire::Wire for $name {
+            #[inline(never)]
             fn put(&self, out: &mut Vec<u8>) {
                 $($crate::wire::Wire::put(&self.$field, out);)*
             }
 
+            #[inline(never)]
             fn take(reader: &mut $crate::wire::Reader<'_>) -> Result<Self, $crate::wire::Malformed> {
                 Ok(Self { $($field: reader.read()?),* })
             }
@@ -219,6 +253,7 @@ macro_rules! wire_enum {
         $($tag:literal => $variant:ident $({ $($field:ident),* })? $(($($item:ident),*))?),* $(,)?
     })*) => {$(
         impl $crate::wire::Wire for $name {
+            #[inline(never)]
             fn put(&self, out: &mut Vec<u8>) {
                 match self {
                     $(Self::$variant $({ $($field),* })? $(($($item),*))? => {
@@ -229,6 +264,7 @@ macro_rules! wire_enum {
                 }
             }
 
+            #[inline(never)]
             fn take(reader: &mut $crate::wire::Reader<'_>) -> Result<Self, $crate::wire::Malformed> {
                 match reader.read::<u8>()? {
                     $($tag => {

@@ -43,7 +43,7 @@ pub enum ErrorKind {
 }
 
 /// A device, and why it got no binary.
-pub(crate) type Misses = (Identity, Vec<Reason>);
+pub(crate) type Misses = (Arc<Identity>, Vec<Reason>);
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Cause {

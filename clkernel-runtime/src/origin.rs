@@ -95,8 +95,11 @@ impl fmt::Display for Origin {
             Some(format) => write!(f, "loaded {}", candidate_name(self.kind, format))?,
             None => f.write_str("built from source")?,
         }
-        let millis = self.elapsed.as_secs_f64() * 1e3;
-        write!(f, " in {millis:.*} ms", usize::from(millis < 10.0))?;
+        // Printing a float would link 20 KB of code.
+        match (self.elapsed.as_micros() as u64).saturating_add(50) / 100 {
+            tenths @ ..100 => write!(f, " in {}.{} ms", tenths / 10, tenths % 10)?,
+            tenths => write!(f, " in {} ms", (tenths + 5) / 10)?,
+        }
         if !self.reasons.is_empty() {
             write!(f, " ({})", self.reasons.join("; "))?;
         }

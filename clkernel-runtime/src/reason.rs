@@ -4,6 +4,7 @@ use clkernel_core::choose::{Difference, Miss};
 use clkernel_core::compile::{ExportError, Refusal};
 use clkernel_core::drivers::Unfit;
 use clkernel_core::format::Flaw;
+use std::sync::Arc;
 
 use clkernel_core::storage::CacheError;
 use std::fmt;
@@ -11,7 +12,7 @@ use std::path::PathBuf;
 
 /// Why a candidate was passed over, or a result not cached. It prints as a sentence.
 #[derive(Clone, Debug)]
-pub struct Reason(pub(crate) Why);
+pub struct Reason(pub(crate) Arc<Why>);
 
 /// The sort of a [`Reason`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,10 +44,10 @@ pub enum ReasonKind {
     NotCached,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error)]
 pub(crate) enum Why {
     #[error(transparent)]
-    Miss(Miss),
+    Miss(Arc<Miss>),
     #[error("embedded entry is damaged: {0}")]
     Damaged(Flaw),
     #[error(transparent)]
@@ -67,7 +68,7 @@ pub(crate) enum Why {
 }
 
 /// Why an entry was not written, to the cache or to a recording.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error)]
 pub(crate) enum NotWritten {
     #[error("{0}")]
     NotWorthIt(&'static str),
@@ -84,20 +85,18 @@ pub(crate) enum NotWritten {
 impl Reason {
     /// Its sort.
     pub fn kind(&self) -> ReasonKind {
-        match &self.0 {
-            Why::Miss(Miss::NoBinary) => ReasonKind::NoBinary,
-            Why::Miss(Miss::OtherDevice(
-                Difference::Driver { is_same_device: true, .. }
-                | Difference::Detail { .. }
-                | Difference::Settings { .. },
-            )) => ReasonKind::OtherDriver,
-            Why::Miss(Miss::Unfit(_, Unfit::Release(_))) => ReasonKind::OtherDriver,
-            Why::Miss(Miss::OtherSettings { .. } | Miss::NoAssertions(_)) => {
-                ReasonKind::OtherSettings
-            }
-            Why::Miss(
-                Miss::OtherDevice(_) | Miss::NotShared(..) | Miss::Unfit(..) | Miss::More(_),
-            ) => ReasonKind::OtherDevice,
+        match &*self.0 {
+            Why::Miss(miss) => match **miss {
+                Miss::NoBinary => ReasonKind::NoBinary,
+                Miss::OtherDevice(
+                    Difference::Driver { is_same_device: true, .. }
+                    | Difference::Detail { .. }
+                    | Difference::Settings { .. },
+                )
+                | Miss::Unfit(_, Unfit::Release(_)) => ReasonKind::OtherDriver,
+                Miss::OtherSettings { .. } | Miss::NoAssertions(_) => ReasonKind::OtherSettings,
+                _ => ReasonKind::OtherDevice,
+            },
             Why::Damaged(_) | Why::Cache(CacheError::Damaged(_) | CacheError::OtherKey) => {
                 ReasonKind::Damaged
             }
@@ -113,7 +112,7 @@ impl Reason {
 
     /// OpenCL's error code, if a call failed.
     pub fn opencl_code(&self) -> Option<i32> {
-        match &self.0 {
+        match &*self.0 {
             Why::Refused { refusal, .. }
             | Why::KernelRefused { refusal, .. }
             | Why::NotTogether(refusal) => refusal.code(),

@@ -59,7 +59,7 @@ impl LoadRequest {
         &self,
         program: &EmbeddedProgram<'_>,
         device: Device,
-        identity: &Identity,
+        identity: &Arc<Identity>,
     ) -> Result<Recipe, Cause> {
         let (mut settings, mut chosen) = (Vec::new(), None);
         for choose in &self.defines_for {
@@ -70,7 +70,7 @@ impl LoadRequest {
         }
         settings.extend_from_slice(&self.settings);
         let mut recipe = program.recipe_for(&settings, identity)?;
-        recipe.label.notes.chosen = chosen;
+        recipe.label.notes.chosen = chosen.map(Arc::new);
         Ok(recipe)
     }
 

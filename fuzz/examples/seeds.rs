@@ -34,8 +34,8 @@ fn main() -> io::Result<()> {
         inputs.iter().enumerate().try_for_each(|(index, input)| fs::write(path(index), input))
     };
     let released = [
-        files_in("../tests/format-v1/prebuilt"),
-        files_in("../tests/released/keys/misread/prebuilt"),
+        files_in("../tests/stored/format-v1/prebuilt"),
+        files_in("../tests/stored/misread/prebuilt"),
     ];
     let released = released.concat();
     let (mut entries, mut binaries) = (released.clone(), Vec::new());
@@ -61,7 +61,7 @@ fn main() -> io::Result<()> {
     write("records", [entries, records].concat())?;
     write(
         "bindings",
-        [files_in("../tests/typed/app/kernels"), files_in("../tests/kernels")].concat(),
+        [files_in("../tests/topics/bindings/app/kernels"), files_in("../tests/kernels")].concat(),
     )?;
     write("pocl", binaries)?;
     write("logs", LOGS.map(Vec::from).into())?;

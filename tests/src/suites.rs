@@ -100,7 +100,8 @@ pub fn running(name: &str, calls: &str) -> Fixture {
 
 /// The sources of a published crate, which `cargo info` downloads and unpacks.
 pub fn published(name: &str, version: &str) -> PathBuf {
-    cargo(&[]).in_folder(scratch().path()).args(["info", &format!("{name}@{version}")]).ok();
+    let folder = scratch();
+    cargo(folder.path(), &[]).args(["info", &format!("{name}@{version}")]).ok();
     let home = std::env::var_os("CARGO_HOME").map(Into::into);
     let home = home.unwrap_or_else(|| std::env::home_dir().unwrap().join(".cargo"));
     let registries = fs::read_dir(home.join("registry/src")).unwrap().flatten();
@@ -126,7 +127,7 @@ pub fn ec_gpu_field(name: &str, calls: &str) -> Fixture {
     let fixture = Fixture::new(name, "");
     let more = "[build-dependencies]\nec-gpu = \"0.2\"\nec-gpu-gen = \"0.7\"\n";
     fixture.edit("Cargo.toml", "[build-dependencies]\n", more);
-    let script = include_str!("../e2e/real_code/field_build.rs");
+    let script = include_str!("../topics/real_code/field_build.rs");
     fixture.write("build.rs", script.replace(".compile()", &format!("{calls}.compile()")));
     fixture
 }

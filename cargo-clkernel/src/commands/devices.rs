@@ -10,6 +10,7 @@ pub fn run() -> Result<(), Failure> {
     machine.absences.iter().for_each(|absence| eprintln!("note: {absence}"));
     for LocalDevice { identity, .. } in machine.devices {
         say(identity.to_string())?;
+        let identity = std::sync::Arc::unwrap_or_clone(identity);
         let kinds = [("CPU", identity.is_cpu()), ("GPU", identity.is_gpu())];
         let kinds: Vec<&str> =
             kinds.into_iter().filter_map(|(kind, is)| is.then_some(kind)).collect();

@@ -194,7 +194,7 @@ impl<'a> Tasks<'a> {
         recipe.label.recorded = variant.is_per_device();
         if let (Compiler::Driver(device), true) = (compiler, variant.is_per_device()) {
             recipe.label.notes.chosen =
-                Some((device.info.clone(), variant.chosen_for(&device.info)));
+                Some((device.info.clone(), variant.chosen_for(&device.info)).into());
         }
         // Builds with other features share the stored entry.
         recipe.label.package.iter_mut().for_each(|package| package.version = None);

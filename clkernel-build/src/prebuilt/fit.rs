@@ -69,7 +69,7 @@ impl<'a> Fitter<'a> {
 
 /// Whether a function of build.rs now gives the entry's device other values than it was made with.
 fn is_chosen_otherwise(label: &Label, program: &EmbeddedProgram<'_>, plan: &Plan) -> bool {
-    let Some((device, then)) = &label.notes.chosen else { return false };
+    let Some((device, then)) = label.notes.chosen.as_deref() else { return false };
     let suited = plan
         .variants
         .iter()

@@ -32,7 +32,7 @@ pub fn stored_labels(recipe: &Recipe) -> impl Iterator<Item = Label> {
         let input = if revision == 1 { recipe.literal_input } else { recipe.label.input };
         let mut label = Label { revision, input, ..recipe.label.clone() };
         if let Target::Device(device) = &mut label.target {
-            *device = device.as_in_revision(revision);
+            *device = device.as_in_revision(revision).into();
         }
         label
     })

@@ -6,7 +6,7 @@ use super::protocol::{Reply, WorkerRequest};
 use clkernel_core::drivers;
 use clkernel_core::model::Identity;
 use std::collections::HashMap;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// A worker is replaced after this many requests, because compilers leak.
@@ -26,8 +26,8 @@ pub struct Pool {
 #[derive(Default)]
 struct Devices {
     /// Offline devices, of which there are many, share the workers of `None`.
-    workers: HashMap<Option<Identity>, DeviceWorkers>,
-    given_up: HashMap<Identity, Fault>,
+    workers: HashMap<Option<Arc<Identity>>, DeviceWorkers>,
+    given_up: HashMap<Arc<Identity>, Fault>,
 }
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Pool {
     }
 
     /// Has every later request for this device fail at once.
-    pub fn give_up(&self, device: &Identity, fault: Fault) {
+    pub fn give_up(&self, device: &Arc<Identity>, fault: Fault) {
         self.lock().given_up.insert(device.clone(), fault);
         self.changed.notify_all();
     }
@@ -56,7 +56,7 @@ impl Pool {
     /// Asks an idle worker of this device, or a new one.
     pub fn ask(
         &self,
-        device: &Identity,
+        device: &Arc<Identity>,
         setup: WorkerSetup<'_>,
         request: &WorkerRequest,
     ) -> Result<Reply, Fault> {
@@ -85,13 +85,17 @@ impl Pool {
     }
 
     /// Waits for an idle worker, or for leave to start one.
-    fn take(&self, device: &Identity, workers: Option<&Identity>) -> Result<Option<Worker>, Fault> {
+    fn take(
+        &self,
+        device: &Arc<Identity>,
+        workers: Option<&Arc<Identity>>,
+    ) -> Result<Option<Worker>, Fault> {
         let mut devices = self.lock();
         loop {
             if let Some(fault) = devices.given_up.get(device) {
                 return Err(fault.clone());
             }
-            let is_unlimited = workers.is_none_or(Identity::is_cpu);
+            let is_unlimited = workers.is_none_or(|it| it.is_cpu());
             let workers = devices.workers.entry(workers.cloned()).or_default();
             let limit = match (workers.is_exclusive, is_unlimited) {
                 (true, _) => 1,
@@ -106,7 +110,12 @@ impl Pool {
         }
     }
 
-    fn give_back(&self, workers: Option<&Identity>, worker: Option<Worker>, was_refused: bool) {
+    fn give_back(
+        &self,
+        workers: Option<&Arc<Identity>>,
+        worker: Option<Worker>,
+        was_refused: bool,
+    ) {
         let mut devices = self.lock();
         let workers = devices.workers.entry(workers.cloned()).or_default();
         workers.busy -= 1;

@@ -9,6 +9,7 @@ use clkernel_core::drivers::Exported;
 use clkernel_core::installation::Absence;
 use clkernel_core::model::{Code, Identity, Signature};
 use clkernel_core::wire::Blob;
+use std::sync::Arc;
 
 /// Set in a worker's environment.
 pub const WORKER_VARIABLE: &str = "CLKERNEL_INTERNAL_WORKER";
@@ -23,14 +24,14 @@ pub enum WorkerRequest {
     /// Build `text`, after loading `seed` into the driver's own cache. Export it if there are
     /// `architectures`.
     Build {
-        device: Identity,
+        device: Arc<Identity>,
         text: Blob,
         options: String,
         seed: Option<Code<'static>>,
         architectures: Option<Architectures>,
     },
     /// Load code, and create its kernels.
-    Load { device: Identity, code: Code<'static>, kernels: Vec<Signature>, options: String },
+    Load { device: Arc<Identity>, code: Code<'static>, kernels: Vec<Signature>, options: String },
     /// Turn PTX into machine code.
     Assemble { ptx: Blob, capability: u32 },
 }

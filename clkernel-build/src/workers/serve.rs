@@ -22,7 +22,7 @@ use clkernel_core::{env, installation, os, query};
 use std::io::{
     Read, Write, {self},
 };
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
 /// In a worker, serves requests and never returns. In any other process, does nothing.
 pub fn serve_if_asked() {
@@ -91,7 +91,7 @@ impl From<Error> for Reply {
 #[derive(Default)]
 struct Server {
     /// Kept between requests: a driver's first compile in a context is its slowest.
-    current: Option<(Identity, Device, OwnedContext)>,
+    current: Option<(Arc<Identity>, Device, OwnedContext)>,
 }
 
 impl Server {
@@ -148,7 +148,7 @@ impl Server {
         })
     }
 
-    fn open(&mut self, wanted: &Identity) -> Result<(Device, Context), Error> {
+    fn open(&mut self, wanted: &Arc<Identity>) -> Result<(Device, Context), Error> {
         if let Some((identity, device, context)) = &self.current
             && identity == wanted
         {
@@ -165,7 +165,7 @@ impl Server {
 
     fn load(
         &mut self,
-        identity: &Identity,
+        identity: &Arc<Identity>,
         code: &Code<'_>,
         kernels: &[Signature],
         options: &str,

@@ -8,13 +8,14 @@ use crate::drivers::amd;
 use clkernel_core::installation::{Absence, icd_files, library_of};
 use clkernel_core::model::{DeviceInfo, Identity, Target};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// A device, and how a worker reaches it.
 #[derive(Clone, Debug)]
 pub struct LocalDevice {
     /// What it is.
-    pub identity: Identity,
+    pub identity: Arc<Identity>,
     /// What code is tuned by.
     pub info: DeviceInfo,
     /// Its [macros](clkernel_core::query::macros).

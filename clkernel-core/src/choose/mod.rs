@@ -14,6 +14,7 @@ use crate::lex::spellings;
 use crate::lists::sort_by;
 use crate::model::{Config, Family, Flags, Identity, Label, Summary, Target, describe};
 use crate::program::{REVISION, Recipe};
+use std::sync::Arc;
 
 /// Of equally near misses, this many are named.
 const MAX_NAMED: usize = 3;
@@ -45,7 +46,7 @@ pub enum Step {
         code: usize,
     },
     /// The cache's entry of this label, if it has one.
-    Cache(Box<Label>),
+    Cache(Arc<Label>),
     /// A code that was made for a family of devices, or by another device.
     Portable {
         /// The entry's index.
@@ -54,7 +55,7 @@ pub enum Step {
         code: usize,
     },
     /// No candidate: a reason to give if the load gets this far.
-    Miss(Miss),
+    Miss(Arc<Miss>),
 }
 
 /// The plan for a program that has these embedded entries.
@@ -76,6 +77,7 @@ fn exact(request: &Wanted<'_>, entries: &[Summary]) -> Vec<Step> {
     let (mut fitting, mut misses) = (Vec::new(), Vec::new());
     for (index, Summary { label, .. }) in entries.iter().enumerate() {
         let Target::Device(made_on) = &label.target else { continue };
+        let made_on = &**made_on;
         let is_here = made_on == request.device
             || label.revision < REVISION
                 && *made_on == request.device.as_in_revision(label.revision);
@@ -94,7 +96,11 @@ fn exact(request: &Wanted<'_>, entries: &[Summary]) -> Vec<Step> {
             None => other_input(request, label),
         };
         let explained = nearest(misses.into_iter().map(explain).collect());
-        return if explained.is_empty() { vec![Step::Miss(Miss::NoBinary)] } else { explained };
+        return if explained.is_empty() {
+            vec![Step::Miss(Miss::NoBinary.into())]
+        } else {
+            explained
+        };
     }
     let worth = |index: &usize| {
         (entries[*index].label.revision, entries[*index].label.work_group_sizes.len())
@@ -182,8 +188,9 @@ fn offer(request: &Wanted<'_>, entry: &Summary) -> Option<Result<Vec<usize>, Mis
             )
         }
         Target::Device(made_on) => {
-            let may_share =
-                request.config.shares_code && made_on != here && made_on.platform == here.platform;
+            let may_share = request.config.shares_code
+                && **made_on != *here
+                && made_on.platform == here.platform;
             (may_share && has_the_input(request, &entry.label)).then_some(())?;
             // A run-time define can ask too.
             let mut questions = Vec::new();
@@ -239,5 +246,5 @@ fn nearest(mut misses: Vec<Ranked>) -> Vec<Step> {
     misses.dedup();
     let more = misses.split_off(misses.len().min(MAX_NAMED)).len();
     misses.extend((more > 0).then_some(((0, 0), Miss::More(more))));
-    misses.into_iter().map(|(_, miss)| Step::Miss(miss)).collect()
+    misses.into_iter().map(|(_, miss)| Step::Miss(miss.into())).collect()
 }

@@ -68,7 +68,7 @@ impl Exporter<'_> {
         slots
             .retain(|(owner, bytes)| !bytes.is_empty() && (!all_in_order || *owner == self.device));
         let is_alike =
-            |other: &Device| query::identity(*other).is_ok_and(|other| other == *self.identity);
+            |other: &Device| query::identity(*other).is_ok_and(|other| *other == *self.identity);
         if !all_in_order
             && (slots.len() > self.built_for.len() || !self.built_for.iter().all(is_alike))
         {

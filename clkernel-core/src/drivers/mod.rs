@@ -12,7 +12,7 @@ mod rusticl;
 pub use driver::*;
 
 use crate::model::{CodeKind, Family, Identity, Label, Target};
-use std::borrow::Cow;
+use std::sync::Arc;
 
 /// The drivers that we know something about.
 pub static KNOWN: [&Driver; 7] = [
@@ -41,12 +41,12 @@ pub fn is_superseded(label: &Label, codes: &[CodeKind]) -> bool {
 }
 
 /// The device whose scoped options a target's code gets. `None` if it gets only those for all.
-pub fn device_of(target: &Target) -> Option<Cow<'_, Identity>> {
+pub fn device_of(target: &Target) -> Option<Arc<Identity>> {
     match target {
-        Target::Device(device) => Some(Cow::Borrowed(device)),
+        Target::Device(device) => Some(device.clone()),
         Target::Portable(Family { release: None, .. }) => None,
         Target::Portable(family) => {
-            KNOWN.iter().find_map(|it| (it.device_of)(family)).map(Cow::Owned)
+            KNOWN.iter().find_map(|it| (it.device_of)(family)).map(Arc::new)
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::{Defines, DeviceInfo, Format, Package, Setting, Signature, Target, assertions, title};
 use crate::digest::{Digest, Id};
 use std::borrow::Cow;
+use std::sync::Arc;
 
 /// What an entry says of itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,7 +44,7 @@ pub struct Notes {
     /// The defines that the source has given another value, with that value.
     pub redefined: Defines,
     /// A device, and the defines that each `defines_for` function gave for it.
-    pub chosen: Option<(DeviceInfo, Vec<Defines>)>,
+    pub chosen: Option<Arc<(DeviceInfo, Vec<Defines>)>>,
 }
 
 impl Label {

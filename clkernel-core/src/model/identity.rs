@@ -92,7 +92,7 @@ impl Identity {
 }
 
 fn contains(text: &str, part: &str) -> bool {
-    text.to_lowercase().contains(&part.to_lowercase())
+    text.to_ascii_lowercase().contains(&part.to_ascii_lowercase())
 }
 
 /// `cpu-haswell (PoCL 7.1)`

@@ -2,6 +2,7 @@
 
 use super::Identity;
 use std::fmt;
+use std::sync::Arc;
 
 /// The form that a piece of code has, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -78,10 +79,10 @@ impl fmt::Display for Family {
 
 /// What an entry was made for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[allow(clippy::large_enum_variant)] // nearly every target is the large variant
+
 pub enum Target {
     /// The device and driver that compiled it.
-    Device(Identity),
+    Device(Arc<Identity>),
     /// A family of devices.
     Portable(Family),
 }

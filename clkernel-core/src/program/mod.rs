@@ -23,6 +23,7 @@ use crate::paste::{
     Layout, Unit, Walk, {self},
 };
 use files::EmbeddedFiles;
+use std::sync::Arc;
 
 /// Makes the text for flags that no stored layout is for. It is passed in, so that an executable
 /// which never needs it does not link it.
@@ -62,7 +63,11 @@ impl<'a> EmbeddedProgram<'a> {
     }
 
     /// [`EmbeddedProgram::recipe`] for a device.
-    pub fn recipe_for(&self, variant: &[Setting], device: &Identity) -> Result<Recipe, BadSetting> {
+    pub fn recipe_for(
+        &self,
+        variant: &[Setting],
+        device: &Arc<Identity>,
+    ) -> Result<Recipe, BadSetting> {
         self.recipe(variant, Target::Device(device.clone()))
     }
 

@@ -42,7 +42,7 @@ impl Built {
         is_strict: bool,
     ) -> Self {
         let (kernels, other_kernels) =
-            kernels_of(destination.groups.iter().flat_map(|it| &it.current).map(|it| &it.entry));
+            kernels_of(destination.groups.iter().flat_map(|it| &it.current).map(|it| &*it.entry));
         let mut built = Self {
             executable,
             origins: Vec::new(),
@@ -64,7 +64,7 @@ impl Built {
             source::build(&destination, program)?;
         let mut wanted = Vec::new();
         for (index, (group, notes)) in destination.groups.iter_mut().zip(notes).enumerate() {
-            group.recipe.label.notes = notes;
+            group.notes = notes.into();
             let unused = group.code().map(|(kind, _)| kind);
             unused.inspect(|_| group.note(Why::OthersHaveNone));
             wanted.extend(

@@ -12,7 +12,7 @@ use clkernel_core::model::{Code, Signature};
 use clkernel_core::program::EmbeddedProgram;
 use clkernel_core::query;
 use clkernel_core::storage::Cache;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Where a program is loaded.
 #[derive(Clone)]
@@ -50,7 +50,7 @@ impl Destination {
                 None => groups.push(DeviceGroup::new(
                     identity,
                     vec![device],
-                    recipe,
+                    recipe.into(),
                     Cache::open(&request.cache),
                 )),
             }
@@ -63,6 +63,7 @@ impl Destination {
 
     /// Gives every group this reason.
     pub fn note(&mut self, why: Why) {
+        let why = Arc::new(why);
         self.groups.iter_mut().for_each(|group| group.note(why.clone()));
     }
 

@@ -10,6 +10,7 @@ use clkernel_core::format;
 use clkernel_core::model::{Code, Entry, Identity, Label, Notes};
 use clkernel_core::program::Recipe;
 use clkernel_core::storage::{Cache, CacheError};
+use std::sync::Arc;
 
 /// Marks a cached entry that the driver has refused once.
 pub const REFUSED: &str = "refused";
@@ -17,14 +18,16 @@ pub const REFUSED: &str = "refused";
 /// Devices of one identity and one set of flags. They share one binary.
 #[derive(Clone)]
 pub struct DeviceGroup {
-    pub identity: Identity,
+    pub identity: Arc<Identity>,
     /// Never empty.
     pub devices: Vec<Device>,
-    pub recipe: Recipe,
+    pub recipe: Arc<Recipe>,
+    /// What is known of a source build.
+    pub notes: Arc<Notes>,
     pub cache: Result<Cache, CacheError>,
     /// Why each candidate so far was passed over.
     pub reasons: Vec<Reason>,
-    /// The entry being tried. Its first code is the candidate.
+    /// The entry being tried.
     pub current: Option<Candidate>,
     /// Whether the driver has refused a cached entry that replaced one it refused.
     pub refuses_its_exports: bool,
@@ -35,22 +38,25 @@ pub struct DeviceGroup {
 #[derive(Clone)]
 pub struct Candidate {
     pub kind: OriginKind,
-    pub entry: Entry<'static>,
+    pub entry: Arc<Entry<'static>>,
+    /// How many of its codes the driver has refused. The next is the candidate.
+    refused: usize,
     /// For portable code, the label under which to cache what the driver makes of it.
-    pub cache_as: Option<Label>,
+    pub cache_as: Option<Arc<Label>>,
 }
 
 impl DeviceGroup {
     /// A group with no candidate but the source.
     pub fn new(
-        identity: Identity,
+        identity: Arc<Identity>,
         devices: Vec<Device>,
-        recipe: Recipe,
+        recipe: Arc<Recipe>,
         cache: Result<Cache, CacheError>,
     ) -> Self {
         let cache = if identity.is_complete() { cache } else { Err(CacheError::UnknownHost) };
         let (reasons, current, steps) = Default::default();
         Self {
+            notes: recipe.label.notes.clone().into(),
             identity,
             devices,
             recipe,
@@ -70,12 +76,12 @@ impl DeviceGroup {
     /// The code that [`DeviceGroup::advance`] found.
     pub fn code(&self) -> Option<(OriginKind, &Code<'static>)> {
         let current = self.current.as_ref()?;
-        Some((current.kind, current.entry.codes.first()?))
+        Some((current.kind, current.entry.codes.get(current.refused)?))
     }
 
     /// What is known of the code in use.
     pub fn notes(&self) -> &Notes {
-        &self.current.as_ref().map_or(&self.recipe.label, |it| &it.entry.label).notes
+        self.current.as_ref().map_or(&self.notes, |it| &it.entry.label.notes)
     }
 
     /// Moves on until there is a checked candidate or none is left. The plan indexes `entries`.
@@ -102,7 +108,12 @@ impl DeviceGroup {
             Step::Cache(label) => {
                 let entry = self.cache.as_ref().map_err(CacheError::clone)?.get(&label)?;
 
-                return Ok(Candidate { kind: OriginKind::Cache, entry, cache_as: None });
+                return Ok(Candidate {
+                    kind: OriginKind::Cache,
+                    entry: entry.into(),
+                    refused: 0,
+                    cache_as: None,
+                });
             }
             Step::Exact { entry, code } => (OriginKind::Embedded, entry, code),
             Step::Portable { entry, code } => (OriginKind::Portable, entry, code),
@@ -116,23 +127,22 @@ impl DeviceGroup {
             (kind == OriginKind::Portable).then(|| format::peek_entry(bytes).ok()).flatten();
         Ok(Candidate {
             kind,
-            entry,
-            cache_as: summary.map(|summary| label_from_portable(&self.recipe, &summary)),
+            entry: entry.into(),
+            refused: 0,
+            cache_as: summary.map(|it| label_from_portable(&self.recipe, &it).into()),
         })
     }
 
     /// Drops the candidate, which the driver refused: at the load, or later for this `kernel`.
     pub fn refuse(&mut self, refusal: Refusal, kernel: Option<&str>) {
-        let Some(Candidate { kind, entry, .. }) =
-            self.current.as_mut().filter(|it| !it.entry.codes.is_empty())
-        else {
-            return;
-        };
-        let candidate = candidate_name(*kind, entry.codes.remove(0).kind.format);
+        let Some(Candidate { kind, entry, refused, .. }) = &mut self.current else { return };
+        let Some(code) = entry.codes.get(*refused) else { return };
+        *refused += 1;
+        let candidate = candidate_name(*kind, code.kind.format);
         // A cached entry is replaced once. If that is refused too, another export would be in vain.
         let is_the_drivers_word = !matches!(refusal, Refusal::Driver(_));
         if let (OriginKind::Cache, true, Ok(cache)) =
-            (*kind, entry.codes.is_empty() && is_the_drivers_word, &self.cache)
+            (*kind, *refused == entry.codes.len() && is_the_drivers_word, &self.cache)
         {
             self.refuses_its_exports = cache.mark(&entry.label, REFUSED).set();
             if !self.refuses_its_exports {
@@ -146,7 +156,8 @@ impl DeviceGroup {
     }
 
     /// Adds a reason, unless it has been given.
-    pub fn note(&mut self, why: Why) {
+    pub fn note(&mut self, why: impl Into<Arc<Why>>) {
+        let why = why.into();
         let text = why.to_string();
         if !self.reasons.iter().any(|known| known.to_string() == text) {
             self.reasons.push(Reason(why));

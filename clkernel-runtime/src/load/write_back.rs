@@ -38,7 +38,7 @@ impl Built {
                 return Ok(cache.put(entry).map_err(NotWritten::from)?);
             }
             let (label, known) = match &group.current {
-                Some(portable) => (portable.cache_as.as_ref(), Some(&portable.entry.kernels[..])),
+                Some(portable) => (portable.cache_as.as_deref(), Some(&portable.entry.kernels[..])),
                 None => (None, None),
             };
             let label = label.unwrap_or(&group.recipe.label);
