@@ -37,7 +37,7 @@ pub enum Failure {
              executable, and one that is packed or archived must be unpacked first", .0.display())]
     NoProgram(PathBuf),
     #[error("{} has nothing to compile for these devices: its programs are source only, take their defines \
-             from the device, or require an extension; `record` captures what a run uses", .0.display())]
+             from the device, require an extension, or are for other `.devices`; `record` captures what a run uses", .0.display())]
     NothingToCapture(PathBuf),
     #[error("{} failed ({}), so nothing was recorded", .0.display(), .1)]
     RunFailed(PathBuf, ExitStatus),

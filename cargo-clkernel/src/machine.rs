@@ -14,6 +14,7 @@ pub struct Machine {
     /// Why it, or one of its drivers, has no device.
     pub absences: Vec<Absence>,
     pub timeout: Duration,
+    pub selection: Selection,
     /// Whether a driver crashed or hung, so that the list may be short.
     pub has_gaps: bool,
     is_all_left_out: bool,
@@ -34,6 +35,7 @@ impl Machine {
             offline: Vec::new(),
             absences,
             timeout,
+            selection,
             has_gaps: !unlisted.is_empty(),
             is_all_left_out,
         })

@@ -1,7 +1,7 @@
 //! What build.rs asks for. Nothing is read or checked until `compile`.
 
 use crate::offline::Target;
-use crate::variant::VariantSettings;
+use crate::variant::{VariantDefines, VariantSettings};
 use clkernel_core::model::{DefineValue, DefinesFor, DeviceInfo, Scope, Setting};
 use std::path::{Path, PathBuf};
 
@@ -47,6 +47,8 @@ pub struct Build {
     pub(crate) prebuilt: Vec<PathBuf>,
     pub(crate) targets: Vec<Target>,
     pub(crate) share_nvidia: bool,
+    /// Each C name, and the path of the Rust type for it.
+    pub(crate) extern_types: Vec<(String, String)>,
 }
 
 /// Settings for some of the programs, on top of the [`Build`]'s own. See [`Build::program`].
@@ -61,6 +63,7 @@ pub struct ProgramSettings {
     pub(crate) check_only: bool,
     pub(crate) requires_check: bool,
     pub(crate) has_bindings: bool,
+    pub(crate) devices: Option<String>,
 }
 
 /// The calls that `Build` and `ProgramSettings` both have. `$settings` is where they go.
@@ -106,14 +109,10 @@ macro_rules! settings_calls {
         ///
         /// A program with variants is also compiled with none of them if the build's own defines
         /// give every name a value, or if one variant is empty.
-        pub fn variant<N, V>(&mut $this, defines: impl IntoIterator<Item = (N, V)>) -> &mut Self
-        where
-            N: AsRef<str>,
-            V: Into<DefineValue>,
-        {
-            let defines = defines.into_iter().map(|(name, value)| Setting::define(name.as_ref(), value.into()));
-            $settings.variants.push(VariantSettings { settings: defines.collect(), defines_for: Vec::new() });
-            $this
+        ///
+        /// Where the values have different Rust types, give a tuple: `(("T", "float"), ("N", 4))`.
+        pub fn variant<N, V>(&mut $this, defines: impl VariantDefines<N, V>) -> &mut Self {
+            $this.variant_with(|variant| defines.add_to(variant))
         }
 
         /// Adds a variant that needs an extension, or takes defines from the device.
@@ -161,6 +160,13 @@ macro_rules! settings_calls {
             $this
         }
 
+        /// Compiles only for these of the build machine's devices: `gpu`, `cpu`, `all`, `none`, or part
+        /// of a platform's or device's name. `CLKERNEL_DEVICES` overrides it.
+        pub fn devices(&mut $this, selection: impl AsRef<str>) -> &mut Self {
+            $settings.devices = Some(selection.as_ref().to_owned());
+            $this
+        }
+
         /// Embeds a header that a computed `#include` names only under some run-time define.
         /// `name` is spelled as that include would spell it.
         pub fn computed_header(&mut $this, name: impl AsRef<str>) -> &mut Self {
@@ -169,7 +175,7 @@ macro_rules! settings_calls {
         }
 
         /// Generates the Rust side of the programs, for `clkernel_runtime::bindings!`: a method for
-        /// each kernel, and the structs that kernels take. It needs no device and no compiler.
+        /// each kernel, and its structs, enums and constants. It needs no device and no compiler.
         pub fn bindings(&mut $this) -> &mut Self {
             $settings.has_bindings = true;
             $this
@@ -279,6 +285,17 @@ impl Build {
         let mut settings = ProgramSettings::default();
         configure(&mut settings);
         self.particular.push((pattern.as_ref().to_owned(), settings));
+        self
+    }
+
+    /// Has the bindings use a Rust type such as `geo::Point` for the C type of this name, in place
+    /// of one of their own. rustc checks its size and alignment, and each field by its name.
+    pub fn extern_type(
+        &mut self,
+        c_name: impl AsRef<str>,
+        rust_path: impl AsRef<str>,
+    ) -> &mut Self {
+        self.extern_types.push((c_name.as_ref().to_owned(), rust_path.as_ref().to_owned()));
         self
     }
 

@@ -71,10 +71,10 @@ mod emit;
 
 mod sources;
 
+mod devices;
+
 #[doc(hidden)]
 pub mod bindings;
-
-mod devices;
 
 #[doc(hidden)]
 pub mod prebuilt;
@@ -97,4 +97,4 @@ pub use clkernel_core::model::{DefineValue, DeviceInfo};
 pub use compile::compile;
 pub use error::{Error, ErrorKind};
 pub use offline::Target;
-pub use variant::VariantSettings;
+pub use variant::{VariantDefines, VariantSettings};

@@ -15,11 +15,11 @@ use crate::offline::{self, Toolchain};
 use crate::plan::{Goal, Plan};
 use crate::prebuilt::{Complaint, Folder, PrebuiltEntries, Pruner};
 use crate::report::{Report, log};
-use crate::sources::discover;
 use crate::sources::disk::Disk;
 use crate::sources::pack::{self, Bundle};
+use crate::sources::{discover, links};
 use crate::verdict::{Evidence, Finding, judge};
-use crate::workers::{self, Outcome};
+use crate::workers::{self, Outcome, Selection};
 use clkernel_core::diagnostic::{Diagnostic, Severity};
 use clkernel_core::digest::Digest;
 use clkernel_core::format;
@@ -166,17 +166,21 @@ impl<'a> Pipeline<'a> {
         if candidates.is_empty() {
             cargo.warn(format!("found no .cl file in {}", disk.search_paths.join(", ")));
         }
-        let mut bindings = Bindings::read(&mut candidates, disk);
-        let mut plans = HashMap::new();
+        links::offer(disk, self.call, cargo);
+        let mut bindings =
+            Bindings::read(&mut candidates, build, package, disk).map_err(Error::new)?;
+        let (mut plans, mut wants_binaries) = (HashMap::new(), false);
         for candidate in &mut candidates {
             let mut plan = std::mem::take(&mut candidate.plan);
             plan.settle(&mut candidate.config);
             if environment.is_docs_rs {
                 (plan.goal, plan.requires_check) = (Goal::Source, false);
             }
+            wants_binaries |= plan.goal == Goal::Binaries
+                && environment.selection.of(&candidate.config) != Selection::None;
             plans.insert(candidate.name.clone(), plan);
         }
-        let wants_binaries = plans.values().any(|plan| plan.goal == Goal::Binaries);
+
         // Drivers take as long to start as a large code base takes to read, so do both at once.
         let (bundle, devices) = std::thread::scope(|scope| {
             let survey =
@@ -231,7 +235,7 @@ impl<'a> Pipeline<'a> {
     ) -> Result<Vec<Attempt>, Error> {
         let Environment { store, timeout, workspace, .. } = self.environment;
         let jobs = Jobs { subjects, prebuilt, store, timeout: *timeout, lanes: self.package.jobs };
-        let tasks = Tasks { subjects, prebuilt };
+        let tasks = Tasks { subjects, prebuilt, selection: &self.environment.selection };
         let toolchains = self.find_toolchains(subjects)?;
         let started = Instant::now();
         let selected = devices.as_ref().map_or(&[][..], |devices| &devices.selected);

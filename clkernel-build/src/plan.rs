@@ -58,6 +58,7 @@ pub fn merge(layers: &[&ProgramSettings], shares_code: bool) -> Result<(Config, 
         source_only: goal != Goal::Binaries,
         shares_code,
         has_device_variants: variants.iter().any(VariantSettings::is_per_device),
+        devices: layers.iter().rev().find_map(|layer| layer.devices.clone()),
     };
     Ok((config, Plan { goal, requires_check, variants }))
 }

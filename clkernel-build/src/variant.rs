@@ -68,3 +68,37 @@ impl VariantSettings {
         chosen.chain(self.settings.iter().cloned()).collect()
     }
 }
+
+/// What [`Build::variant`](crate::Build::variant) takes: a list of names and values, or a tuple of
+/// them whose values may differ in type.
+pub trait VariantDefines<N, V> {
+    #[doc(hidden)]
+    fn add_to(self, variant: &mut VariantSettings) -> &mut VariantSettings;
+}
+
+impl<I: IntoIterator<Item = (N, V)>, N: AsRef<str>, V: Into<DefineValue>> VariantDefines<N, V>
+    for I
+{
+    fn add_to(self, variant: &mut VariantSettings) -> &mut VariantSettings {
+        self.into_iter().fold(variant, |variant, (name, value)| variant.define(name, value))
+    }
+}
+
+macro_rules! tuples {
+    ($($index:tt $name:ident $value:ident)+) => {
+        impl<$($name: AsRef<str>, $value: Into<DefineValue>),+> VariantDefines<VariantSettings, ()> for ($(($name, $value),)+) {
+            fn add_to(self, variant: &mut VariantSettings) -> &mut VariantSettings {
+                variant$(.define(self.$index.0, self.$index.1))+
+            }
+        }
+    };
+}
+
+tuples!(0 N0 V0);
+tuples!(0 N0 V0 1 N1 V1);
+tuples!(0 N0 V0 1 N1 V1 2 N2 V2);
+tuples!(0 N0 V0 1 N1 V1 2 N2 V2 3 N3 V3);
+tuples!(0 N0 V0 1 N1 V1 2 N2 V2 3 N3 V3 4 N4 V4);
+tuples!(0 N0 V0 1 N1 V1 2 N2 V2 3 N3 V3 4 N4 V4 5 N5 V5);
+tuples!(0 N0 V0 1 N1 V1 2 N2 V2 3 N3 V3 4 N4 V4 5 N5 V5 6 N6 V6);
+tuples!(0 N0 V0 1 N1 V1 2 N2 V2 3 N3 V3 4 N4 V4 5 N5 V5 6 N6 V6 7 N7 V7);

@@ -53,6 +53,11 @@ pub(crate) enum Cause {
     Variable(#[from] NotUnderstood),
     #[error(transparent)]
     Text(#[from] BadText),
+    #[error(
+        "the define `{0}` would make the constants or types of the bindings wrong; give it that value in \
+    build.rs, use the module of a variant, or load with `program!`"
+    )]
+    ChangesConstants(&'static str),
     #[error("the context has no device")]
     EmptyContext,
     #[error(transparent)]
@@ -157,6 +162,7 @@ impl Error {
             | Cause::Text(_)
             | Cause::Variable(_)
             | Cause::EmptyContext
+            | Cause::ChangesConstants(_)
             | Cause::SharedOption(_) => ErrorKind::InvalidInput,
             Cause::Damaged(_) | Cause::Assembly { is_damage: true, .. } => ErrorKind::Damaged,
             Cause::Assembly { .. } => ErrorKind::Build,

@@ -30,6 +30,12 @@
 //! | `CLKERNEL_SPECIALIZE` | `1` or `0`; see [`Program::specialize_at_launch`] |
 //! | `CLKERNEL_CACHE`, `CLKERNEL_CACHE_DIR`, `CLKERNEL_CACHE_SIZE` | see [`Cache`] |
 //! | `CLKERNEL_RECORD` | a folder to write this run's entries into, for `.prebuilt` |
+//!
+//! | Feature | Meaning |
+//! |---|---|
+//! | `ocl` | loads and typed launches take the `ocl` crate's objects |
+//! | `bytemuck` | vectors and generated structs get the traits that are sound for them |
+//! | `half` | `half::f16` stands for [`launch::Half`] |
 
 #![deny(unsafe_code)]
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
@@ -40,7 +46,7 @@ mod embedded;
 mod environment;
 mod error;
 #[allow(unsafe_code)]
-mod handles;
+mod hosts;
 pub mod launch;
 mod load;
 mod loaded;
@@ -50,6 +56,7 @@ mod origin;
 mod program;
 mod reason;
 mod request;
+mod whereabouts;
 
 pub use cache::Cache;
 pub use clkernel_core::model::{AddressSpace, Argument, DefineValue, DeviceInfo, Signature};

@@ -2,7 +2,7 @@
 
 use crate::environment;
 use crate::error::{Cause, Error};
-use crate::handles::Handles;
+use crate::hosts::Handles;
 use crate::load::{self, Built, Moment, Start, record};
 use crate::origin::{Origin, OriginKind};
 use crate::request::LoadRequest;
@@ -12,7 +12,7 @@ use clkernel_core::drivers::Launches;
 use clkernel_core::model::Signature;
 use once_cell::sync::OnceCell;
 use opencl3::kernel::Kernel;
-use opencl3::types::{cl_device_id, cl_program};
+use opencl3::types::{cl_device_id, cl_kernel, cl_program};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
@@ -105,6 +105,12 @@ impl Loaded {
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
         self.check_strictly(name)?;
         self.create(name, |stage| stage.for_untyped(stage.built.executable.is_sensitive(name)))
+    }
+
+    /// [`Loaded::kernel`] for any other binding. The caller owns the handle's one reference: give it
+    /// to a wrapper that releases it, or call `clReleaseKernel`.
+    pub fn raw_kernel(&self, name: &str) -> Result<cl_kernel, Error> {
+        self.kernel(name).map(|kernel| std::mem::ManuallyDrop::new(kernel).get())
     }
 
     /// Under `CLKERNEL_FORCE=embedded`, refuses a kernel whose untyped launches would compile.
@@ -227,14 +233,22 @@ impl Loaded {
     /// On PoCL, if any kernel has barriers or local memory, all of this program's compile at their
     /// first launch. `CLKERNEL_FORCE=embedded` then logs an error and gives null.
     pub fn as_raw(&self) -> cl_program {
+        let (program, is_allowed) = self.untyped_program();
+        if is_allowed { program } else { std::ptr::null_mut() }
+    }
+
+    /// The program for calls that we do not see, and whether `CLKERNEL_FORCE` allows its launches.
+    pub(crate) fn untyped_program(&self) -> (cl_program, bool) {
         let stage @ Stage { built, .. } = self.stage();
         stage.confirmed.call_once(|| built.confirm());
         let sensitive = &built.executable.sensitive;
-        if let Err(error) = sensitive.iter().try_for_each(|kernel| self.check_strictly(kernel)) {
-            environment::report(log::Level::Error, format_args!("{error}"));
-            return std::ptr::null_mut();
-        }
-        stage.for_untyped(!sensitive.is_empty()).unwrap_or(&built.executable).program.raw()
+        let checked = sensitive.iter().try_for_each(|kernel| self.check_strictly(kernel));
+        let checked = checked
+            .inspect_err(|error| environment::report(log::Level::Error, format_args!("{error}")));
+        (
+            stage.for_untyped(!sensitive.is_empty()).unwrap_or(&built.executable).program.raw(),
+            checked.is_ok(),
+        )
     }
 }
 

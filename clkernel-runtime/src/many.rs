@@ -1,10 +1,9 @@
 //! Loading many programs at once.
 
 use crate::error::Error;
-use crate::handles::Handles;
+use crate::hosts::{AsContext, Handles};
 use crate::loaded::Loaded;
 use crate::program::Program;
-use opencl3::context::Context;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
@@ -37,9 +36,9 @@ pub struct Progress<'a> {
 /// let loaded = results.into_iter().collect::<Result<Vec<_>, _>>()?;
 /// # Ok(()) }
 /// ```
-pub fn load_all(
+pub fn load_all<Via>(
     programs: impl IntoIterator<Item = Program>,
-    context: &Context,
+    context: &(impl AsContext<Via> + ?Sized),
     mut on_progress: impl FnMut(Progress<'_>),
 ) -> Vec<Result<Loaded, Error>> {
     let programs: Vec<Program> = programs.into_iter().collect();

@@ -3,15 +3,16 @@
 use crate::cache::Cache;
 use crate::embedded::Table;
 use crate::error::{Cause, Error};
-use crate::handles::Handles;
+use crate::hosts::{AsContext, Handles};
 use crate::loaded::Loaded;
-use crate::request::{LoadRequest, Whereabouts};
+use crate::request::LoadRequest;
+use crate::whereabouts::Whereabouts;
 use clkernel_core::digest::Id;
 use clkernel_core::format::peek_name;
 use clkernel_core::model::{DefineValue, DefinesFor, DeviceInfo, Scope, Setting, describe};
-use opencl3::context::Context;
 use opencl3::types::{cl_context, cl_device_id};
 use std::fmt;
+use std::sync::Arc;
 
 /// An embedded program, with any run-time settings. [`program!`](crate::program!) makes one.
 ///
@@ -44,11 +45,7 @@ impl Program {
     ///
     /// To use recorded entries of it too, see [`Programs::with_source`].
     pub fn from_source(name: &'static str, text: impl AsRef<str>) -> Self {
-        Self(LoadRequest::new(
-            name,
-            Whereabouts::Text { text: text.as_ref().into(), recorded: None },
-        ))
-        .pasted()
+        Self(LoadRequest::new(name, Whereabouts::text(name, text.as_ref(), None))).pasted()
     }
 
     /// The name that `program!` takes for it.
@@ -104,6 +101,23 @@ impl Program {
         self
     }
 
+    /// Adds source after the program's own, so that a test can call one of its functions from a
+    /// kernel of the test's. The text sees every macro and function, and includes no header.
+    ///
+    /// ```no_run
+    /// # fn run(noise: clkernel_runtime::Program, context: &clkernel_runtime::opencl3::context::Context)
+    /// # -> Result<(), clkernel_runtime::Error> {
+    /// // noise = program!("noise.cl")
+    /// let test = noise.append("kernel void test(global uint *out) { *out = hash(7); }");
+    /// let kernel = test.load(context)?.kernel("test")?;
+    /// # Ok(()) }
+    /// ```
+    pub fn append(mut self, text: impl AsRef<str>) -> Self {
+        let (inner, text) = (self.0.source.clone(), text.as_ref().to_owned());
+        self.0.source = Whereabouts::Made(Arc::new(move || inner.fetch()?.followed_by(&text)));
+        self.pasted()
+    }
+
     /// Moves, limits or turns off the run-time cache for this program.
     pub fn cache(mut self, cache: Cache) -> Self {
         self.0.cache = cache.0;
@@ -128,7 +142,7 @@ impl Program {
     ///
     /// No trouble with a binary or the cache makes it fail: that ends in a source build, and
     /// [`Loaded::origin`] has the reason. It may be called from many threads at once.
-    pub fn load(&self, context: &Context) -> Result<Loaded, Error> {
+    pub fn load<Via>(&self, context: &(impl AsContext<Via> + ?Sized)) -> Result<Loaded, Error> {
         Loaded::new(&self.0, &Handles::of(context))
     }
 
@@ -195,11 +209,8 @@ impl Programs {
     /// [`Program::from_source`], which also takes the entries that a recorded run made of this
     /// very name and text, if they were in this crate's prebuilt folder.
     pub fn with_source(&self, name: &'static str, text: impl AsRef<str>) -> Program {
-        Program(LoadRequest::new(
-            name,
-            Whereabouts::Text { text: text.as_ref().into(), recorded: Some(self.fetch) },
-        ))
-        .pasted()
+        Program(LoadRequest::new(name, Whereabouts::text(name, text.as_ref(), Some(self.fetch))))
+            .pasted()
     }
 }
 

@@ -1,10 +1,10 @@
 //! What the application asked to load.
 
-use crate::embedded::Table;
 use crate::error::Cause;
+use crate::whereabouts::Whereabouts;
 use clkernel_core::cl::Device;
-use clkernel_core::model::{DefinesFor, Identity, Setting, defines};
-use clkernel_core::program::{EmbeddedProgram, Generated, Paster, Recipe, Records};
+use clkernel_core::model::{DefinesFor, Identity, Setting, bare_name, defines};
+use clkernel_core::program::{EmbeddedProgram, Paster, Recipe};
 use clkernel_core::query;
 use clkernel_core::storage::CacheConfig;
 use std::sync::Arc;
@@ -21,24 +21,8 @@ pub struct LoadRequest {
     pub paster: Option<Paster>,
     pub cache: CacheConfig,
     pub specializes: bool,
-}
-
-/// Where a program's source and entries are.
-#[derive(Clone)]
-pub enum Whereabouts {
-    /// `at` is where its manifest is in the table.
-    Embedded { fetch: fn() -> Table, at: usize },
-    /// `recorded` is a table that may have entries of it.
-    Text { text: Arc<str>, recorded: Option<fn() -> Table> },
-}
-
-/// A program's records, at hand.
-pub struct Fetched {
-    manifest: std::borrow::Cow<'static, [u8]>,
-    records: Box<dyn Records>,
-    paster: Option<Paster>,
-    /// Its embedded entries.
-    pub entries: Vec<&'static [u8]>,
+    /// Each define that generated constants rest on, and how it must be spelled: `N=4`, or empty.
+    pub pins: &'static [(&'static str, &'static str)],
 }
 
 impl LoadRequest {
@@ -51,6 +35,7 @@ impl LoadRequest {
             paster: None,
             cache: CacheConfig::DEFAULT,
             specializes: false,
+            pins: &[],
         }
     }
 
@@ -71,39 +56,12 @@ impl LoadRequest {
         settings.extend_from_slice(&self.settings);
         let mut recipe = program.recipe_for(&settings, identity)?;
         recipe.label.notes.chosen = chosen.map(Arc::new);
+        for &(name, built) in self.pins {
+            let given = recipe.flags.defines.iter().find(|(own, _)| bare_name(own) == name);
+            if given.map(|(name, value)| format!("{name}={value}")).unwrap_or_default() != built {
+                return Err(Cause::ChangesConstants(name));
+            }
+        }
         Ok(recipe)
-    }
-
-    pub fn fetch(&self) -> Result<Fetched, Cause> {
-        Ok(match &self.source {
-            Whereabouts::Embedded { fetch, at } => {
-                let table = fetch();
-                let manifest = table.manifests_and_entries().get(*at).copied().unwrap_or_default();
-                Fetched {
-                    manifest: manifest.into(),
-                    records: Box::new(table),
-                    paster: self.paster.or(table.paster),
-                    entries: table.entries_from(at + 1),
-                }
-            }
-            Whereabouts::Text { text, recorded } => {
-                let generated = Generated::new(self.name, text)?;
-                let mut entries = recorded.map_or_else(Vec::new, |fetch| fetch().entries_from(0));
-                entries.retain(|entry| generated.is_source_of(entry));
-                Fetched {
-                    manifest: generated.manifest.into(),
-                    records: Box::new(generated.records),
-                    paster: self.paster,
-                    entries,
-                }
-            }
-        })
-    }
-}
-
-impl Fetched {
-    /// Checks and reads its manifest and settings.
-    pub fn open(&self) -> Result<EmbeddedProgram<'_>, Cause> {
-        Ok(EmbeddedProgram::open(&self.manifest, &*self.records, self.paster)?)
     }
 }

@@ -40,7 +40,7 @@ pub fn run(path: &Path, out: &Path, architectures: &Architectures) -> Result<(),
     }
     let (mut tasks, mut keys) = (Vec::new(), HashSet::new());
     for program in &programs {
-        let config = &program.config;
+        let (config, selection) = (&program.config, machine.selection.of(&program.config));
         if config.has_device_variants {
             eprintln!(
                 "note: {} takes defines from the device, which only `record` can ask for",
@@ -58,7 +58,7 @@ pub fn run(path: &Path, out: &Path, architectures: &Architectures) -> Result<(),
             for device in machine
                 .devices
                 .iter()
-                .filter(|device| device.identity.is_complete())
+                .filter(|it| it.identity.is_complete() && selection.has(&it.identity))
                 .chain(&machine.offline)
             {
                 let mut recipe = program.recipe(variant, device.target())?;

@@ -20,6 +20,12 @@ pub enum Cause {
     Setting(#[from] BadSetting),
     #[error("`bindings!` finds a program by its name as a relative path, and this name is none")]
     Name,
+    #[error(
+        "`.extern_type` takes the path of a Rust type, such as `geo::Point`, and {0:?} is none"
+    )]
+    ExternPath(String),
+    #[error("`.extern_type({0:?}, ..)` names no struct, union or enum that the bindings have")]
+    ExternName(String),
     #[error("the generated Rust is not valid ({0}); this is a fault in clkernel-build")]
     Syntax(#[from] syn::Error),
     #[error("cannot write {}: {error}", path.display())]

@@ -6,9 +6,11 @@
 pub mod assertions;
 pub mod declarations;
 mod error;
+pub mod mentions;
 mod model;
 mod output;
 pub mod rust;
+pub mod settled;
 mod stage;
 #[cfg(test)]
 mod tests;

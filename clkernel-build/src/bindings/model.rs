@@ -52,6 +52,11 @@ impl Scalar {
         Self::named(&format!("{}{name}", if is_signed { "" } else { "u" }))
     }
 
+    /// For an integer type, whether it is signed.
+    pub fn is_signed(self) -> Option<bool> {
+        self.rust.starts_with(['i', 'u']).then(|| self.rust.starts_with('i'))
+    }
+
     pub fn is_atomic(self) -> bool {
         self.c.starts_with("atomic_")
     }
@@ -60,6 +65,21 @@ impl Scalar {
     pub fn vector_name(self, lanes: u64) -> String {
         format!("{}{lanes}", self.c.replace("unsigned ", "u"))
     }
+}
+
+/// The value of a constant expression, and its type.
+#[derive(Clone, Copy, Debug)]
+pub enum Number {
+    Integer(i128, Scalar),
+    Float(f64, Scalar),
+}
+
+/// A macro, an unnamed enum's member or a `constant` whose value is a number.
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub name: String,
+    pub doc: Doc,
+    pub value: Number,
 }
 
 /// A type whose layout is the same on every device.
@@ -306,6 +326,11 @@ pub struct Interface {
 
 /// The declared types that these parameters reach, each once, and after those that it holds.
 pub fn reached<'a>(parameters: impl IntoIterator<Item = &'a Parameter>) -> Vec<&'a Shared> {
+    with_parts(parameters.into_iter().filter_map(Parameter::data))
+}
+
+/// The same for these types.
+pub fn with_parts<'a>(roots: impl Iterator<Item = &'a Data>) -> Vec<&'a Shared> {
     fn visit<'a>(data: &'a Data, seen: &mut HashSet<&'a Shared>, found: &mut Vec<&'a Shared>) {
         if let Some(declared) = data.declared().filter(|declared| seen.insert(declared)) {
             declared.fields().iter().for_each(|field| visit(&field.data, seen, found));
@@ -313,7 +338,7 @@ pub fn reached<'a>(parameters: impl IntoIterator<Item = &'a Parameter>) -> Vec<&
         }
     }
     let (mut seen, mut found) = Default::default();
-    let roots = parameters.into_iter().filter_map(Parameter::data);
+
     roots.for_each(|data| visit(data, &mut seen, &mut found));
     found
 }

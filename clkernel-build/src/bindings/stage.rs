@@ -1,14 +1,18 @@
 //! The three steps that bindings add to a build.
 
 use super::error::{Cause, Failure};
+use super::mentions::Mentions;
 use super::model::{Interface, Untyped};
 use super::output::{
     FOLDER, ModuleFile, {self},
 };
-use super::rust::{Module, Variant};
+use super::rust::{Externs, Module, Printed, Variant, is_named};
+use super::settled::Subject;
 use super::{assertions, declarations};
+use crate::builder::Build;
 use crate::cargo::{Cargo, Package};
 use crate::emit::literal;
+use crate::plan::Plan;
 use crate::preprocess::{Input, Lexed};
 use crate::sources::discover::Candidate;
 use crate::sources::disk::Disk;
@@ -16,13 +20,18 @@ use crate::sources::pack::Bundle;
 use clkernel_core::format::{
     seal_text, {self},
 };
-use clkernel_core::model::{Setting, defines};
+use clkernel_core::model::{Config, Flags, Scope, Setting, bare_name, defines};
 use clkernel_core::paste::Files;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+const ALL: &str = "all programs";
 
 /// The bindings of the programs that ask for them.
+#[derive(Default)]
 pub struct Bindings {
     programs: BTreeMap<String, Result<ProgramBindings, Cause>>,
+    externs: Externs,
+    mentions: Mentions,
 }
 
 struct ProgramBindings {
@@ -33,13 +42,27 @@ struct ProgramBindings {
 
 impl Bindings {
     /// Reads the kernels, and adds the layout assertions to each variant's settings.
-    pub fn read(candidates: &mut [Candidate], disk: &mut Disk) -> Self {
+    pub fn read(
+        candidates: &mut [Candidate],
+        build: &Build,
+        package: &Package,
+        disk: &mut Disk,
+    ) -> Result<Self, Failure> {
+        let mut bindings = Self::default();
+        for (name, path) in &build.extern_types {
+            let parsed = syn::parse_str::<syn::Path>(path).ok().and_then(|_| path.parse().ok());
+            let parsed = parsed.ok_or_else(|| Cause::ExternPath(path.clone()).of(ALL))?;
+            bindings.externs.insert(name.clone(), parsed);
+        }
+        if candidates.iter().any(|candidate| candidate.has_bindings) {
+            bindings.mentions = Mentions::of(package, &mut disk.watch);
+        }
         let mut lexed = Lexed::default();
-        let wanted = candidates.iter_mut().filter(|candidate| candidate.has_bindings);
-        let read = |candidate: &mut Candidate| {
-            (candidate.name.clone(), ProgramBindings::read(candidate, disk, &mut lexed))
-        };
-        Self { programs: wanted.map(read).collect() }
+        for candidate in candidates.iter_mut().filter(|candidate| candidate.has_bindings) {
+            let read = ProgramBindings::read(candidate, &bindings.mentions, disk, &mut lexed);
+            bindings.programs.insert(candidate.name.clone(), read);
+        }
+        Ok(bindings)
     }
 
     /// Fails if a program has none. Only now is it known what is a program, and what is a fragment
@@ -53,7 +76,28 @@ impl Bindings {
                 );
             }
         }
-        Ok(())
+        let has =
+            |name: &str| self.variants().flat_map(Variant::types).any(|it| is_named(it, name));
+        self.externs
+            .keys()
+            .find(|name| !has(name))
+            .map_or(Ok(()), |name| Err(Cause::ExternName(name.clone()).of(ALL)))
+    }
+
+    fn variants(&self) -> impl Iterator<Item = &Variant> {
+        self.programs.values().flatten().flat_map(|it| it.variants.iter().chain([&it.base]))
+    }
+
+    /// Says why a constant that the crate names is in no module.
+    fn explain_constants(&self, cargo: &mut Cargo) {
+        for name in BTreeSet::from_iter(&self.mentions.paths) {
+            let why = self.variants().find_map(|it| it.settled.left_out.get(name));
+            if let Some(why) = why
+                && !self.variants().flat_map(|it| &it.settled.constants).any(|it| it.name == *name)
+            {
+                cargo.warn(format!("`consts::{name}` is left out, because {why}"));
+            }
+        }
     }
 
     /// Writes the Rust for the programs that are `embedded`.
@@ -66,7 +110,8 @@ impl Bindings {
         if self.programs.is_empty() {
             return Ok(());
         }
-        let mut outputs = Vec::new();
+        self.explain_constants(cargo);
+        let (mut outputs, mut printed) = (Vec::new(), Printed::default());
         for name in embedded {
             let program = self.programs.get(name).and_then(|program| program.as_ref().ok());
             for (kernel, why) in program.iter().flat_map(|program| program.unreadable_kernels()) {
@@ -74,7 +119,9 @@ impl Bindings {
                     "{name}: the kernel `{kernel}` takes raw arguments, because {why}"
                 ));
             }
-            let module = program.map(|program| Module::new(&program.base, &program.variants));
+            let module = program.map(|program| {
+                Module::new(&program.base, &program.variants, &self.externs, &mut printed)
+            });
             let module = module.transpose().map_err(|error| Cause::from(error).of(name))?;
             outputs.push(ModuleFile { program: name.to_owned(), literal: literal(name), module });
         }
@@ -85,14 +132,16 @@ impl Bindings {
 
 impl ProgramBindings {
     fn read(
-        Candidate { roots, config, assertions: kept, .. }: &mut Candidate,
+        Candidate { roots, config, plan, assertions: kept, .. }: &mut Candidate,
+        mentions: &Mentions,
         files: &mut dyn Files,
         lexed: &mut Lexed,
     ) -> Result<Self, Cause> {
+        let varying = &varying_defines(config, plan);
         let (mut records, mut sealed) = (BTreeMap::new(), BTreeMap::new());
         let mut read = |settings: &[Setting]| -> Result<(Variant, bool), Cause> {
             let input = Input::new(roots, config.settings.iter().chain(settings))?;
-            let declarations::ProgramInterface { interface, macros, fails } =
+            let declarations::ProgramInterface { interface, macros, fails, items } =
                 declarations::read(&input, files, lexed)?;
             let assertions =
                 *sealed.entry(assertions::text(&interface, &macros)).or_insert_with_key(|text| {
@@ -102,7 +151,9 @@ impl ProgramBindings {
                     id
                 });
 
-            Ok((Variant { defines: defines(settings), interface, assertions }, fails))
+            let flags = &Flags::on(None, config, settings)?;
+            let settled = Subject { roots, flags, varying, items: &items }.settle(mentions, files);
+            Ok((Variant { defines: defines(settings), interface, assertions, settled }, fails))
         };
         let variants = config.variants.iter().map(|settings| Ok(read(settings)?.0));
         let mut variants = variants.collect::<Result<Vec<Variant>, Cause>>()?;
@@ -117,9 +168,14 @@ impl ProgramBindings {
                 let agreed = variants
                     .first()
                     .filter(|first| variants.iter().all(|it| it.has_types_of(first)));
-                agreed
-                    .filter(|_| lacks_defines)
-                    .map_or(base, |agreed| Variant { defines: Vec::new(), ..agreed.clone() })
+                match agreed.filter(|_| lacks_defines) {
+                    Some(it) => Variant {
+                        interface: it.interface.clone(),
+                        assertions: it.assertions,
+                        ..base
+                    },
+                    None => base,
+                }
             }
         };
         for (settings, variant) in config.variants.iter_mut().zip(&variants) {
@@ -151,4 +207,16 @@ impl ProgramBindings {
 /// Each reason for a raw argument, with its kernel's name.
 fn reasons(interface: &Interface) -> impl Iterator<Item = (&str, &Untyped)> {
     interface.kernels.iter().flat_map(|kernel| kernel.reasons().map(|why| (&*kernel.name, why)))
+}
+
+/// The defines that an option for some devices, or a function of the device, gives.
+fn varying_defines(config: &Config, plan: &Plan) -> HashSet<String> {
+    let scoped = config
+        .settings
+        .iter()
+        .filter(|it| matches!(it, Setting::Option(_, scope) if *scope != Scope::All));
+    let scoped = Flags::resolve(scoped, |_| true).unwrap_or_default().defines;
+    let chosen =
+        plan.variants.iter().flat_map(|it| it.chosen_for(&crate::devices::sample())).flatten();
+    chosen.chain(scoped).map(|(name, _)| bare_name(&name).to_owned()).collect()
 }

@@ -40,8 +40,8 @@ fn read_with(
 }
 
 fn rust(interface: Interface) -> String {
-    let base = Variant { defines: Vec::new(), interface, assertions: [0; 12] };
-    Module::new(&base, &[]).unwrap().text().unwrap()
+    let base = Variant { interface, ..Variant::default() };
+    Module::new(&base, &[], &Default::default(), &mut Default::default()).unwrap().text().unwrap()
 }
 
 fn brief(data: &Data) -> String {

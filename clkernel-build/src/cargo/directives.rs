@@ -36,9 +36,20 @@ impl Cargo {
 
     /// Watches a path. False if a directive cannot spell it.
     pub fn watch(&mut self, path: &Path) -> bool {
+        self.set_path("rerun-if-changed", path)
+    }
+
+    /// Tells the build scripts of dependents a path.
+    pub fn set_metadata(&mut self, key: &str, path: &Path) {
+        if !self.set_path(key, path) {
+            self.warn(format!("cargo cannot pass the path {path:?} on to other crates"));
+        }
+    }
+
+    fn set_path(&mut self, key: &str, path: &Path) -> bool {
         let spelled =
             path.to_str().filter(|text| !text.contains(['\n', '\r']) && text.trim() == *text);
-        spelled.map(|text| self.directives.insert(format!("rerun-if-changed={text}"))).is_some()
+        spelled.map(|text| self.directives.insert(format!("{key}={text}"))).is_some()
     }
 
     pub fn set_rustc_env(&mut self, name: &str, value: &str) {

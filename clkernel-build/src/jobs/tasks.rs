@@ -9,7 +9,7 @@ use crate::plan::{Goal, Plan};
 use crate::prebuilt::PrebuiltEntries;
 use crate::sources::pack::Packed;
 use crate::variant::VariantSettings;
-use crate::workers::LocalDevice;
+use crate::workers::{LocalDevice, Selection};
 use clkernel_core::digest::Digest;
 use clkernel_core::model::{BadSetting, Family, Format, Setting, Target};
 use clkernel_core::program::EmbeddedProgram;
@@ -39,6 +39,7 @@ pub struct BadTask {
 pub struct Tasks<'a> {
     pub subjects: &'a [Subject<'a>],
     pub prebuilt: &'a PrebuiltEntries,
+    pub selection: &'a Selection,
 }
 
 impl<'a> Tasks<'a> {
@@ -154,7 +155,8 @@ impl<'a> Tasks<'a> {
 
     fn suits(&self, index: VariantIndex, device: &LocalDevice) -> bool {
         let config = &self.subjects[index.0].program.config;
-        config.missing_extension(&self.variant(index).settings, &device.info).is_none()
+        self.selection.of(config).has(&device.identity)
+            && config.missing_extension(&self.variant(index).settings, &device.info).is_none()
     }
 
     /// Each variant with each compiler that can take it.

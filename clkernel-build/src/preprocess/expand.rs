@@ -3,16 +3,17 @@
 //!
 //! It forgives whatever is not past a limit. Reporting mistakes is the compilers' job.
 
-use super::condition;
 use super::device::{Answers, Device};
 use super::input::Setup;
-use super::limits::{Limit, MAX_EXPANSION, MAX_TOKENS, PastLimit};
+use super::limits::{Limit, MAX_EXPANSION, MAX_TOKENS, MAX_VALUE, PastLimit};
 use super::lines::{Content, Lexed, LexedFile};
 use super::macros::Macros;
+use super::{Trace, condition};
 use clkernel_core::lex::{self, Budget, Dialect, Directive, Macro, Pragma, Token};
 use clkernel_core::model::Header;
 use clkernel_core::paste::{Files, MAX_DEPTH, MAX_EXPANDED_SIZE, MAX_INCLUDES, folder_of};
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Expanded {
@@ -35,12 +36,15 @@ pub struct Expanded {
     pub pragmas: Vec<String>,
     /// For a whole text: the names that a condition asked about while nothing had settled them.
     pub asked: BTreeSet<String>,
+    /// Present if it was asked for.
+    pub trace: Option<Trace>,
 }
 
 pub fn expand(
     roots: &[String],
     setup: &Setup,
     device: &Device,
+    trace: Option<Trace>,
     files: &mut dyn Files,
     lexed: &mut Lexed,
 ) -> Result<Expanded, PastLimit> {
@@ -57,15 +61,17 @@ pub fn expand(
         pending: Vec::new(),
         open_parentheses: 0,
         skipped: None,
-        out: Expanded::default(),
+        out: Expanded { trace, ..Expanded::default() },
         pushed_packing: Vec::new(),
 
         has_one_root: roots.len() == 1,
         line: None,
         counter: None,
     };
-    setup.defines.iter().for_each(|definition| expander.macros.define(definition));
+    expander.macros.read = expander.out.trace.as_ref().map(|_| Vec::new());
+    setup.defines.iter().for_each(|definition| expander.define(definition, 0));
     roots.iter().try_for_each(|root| expander.file(root, 0))?;
+    expander.evaluate_macros();
     let Expander { out, mut macros, .. } = expander;
     let (answers, asked) =
         (std::mem::take(&mut macros.answers), macros.asked.take().unwrap_or_default());
@@ -145,6 +151,7 @@ impl Expander<'_> {
             }
             let step =
                 self.line(&file, index, seeks_arm).map_err(|limit| past(limit, line.number))?;
+            self.trace_arm(&line.content, file.packs);
             (index, seeks_arm) = match step {
                 Step::Next => (index + 1, false),
                 Step::NextArm { is_candidate } => (line.next_arm, is_candidate),
@@ -186,12 +193,17 @@ impl Expander<'_> {
             }
             Content::Directive(Directive::Else | Directive::Endif) => Step::Next,
             Content::Directive(directive) => {
-                self.obey(directive, file)?.map_or(Step::Next, Step::Include)
+                self.obey(directive, file, index)?.map_or(Step::Next, Step::Include)
             }
         })
     }
 
-    fn obey(&mut self, directive: &Directive, file: &LexedFile) -> Result<Option<String>, Limit> {
+    fn obey(
+        &mut self,
+        directive: &Directive,
+        file: &LexedFile,
+        index: usize,
+    ) -> Result<Option<String>, Limit> {
         self.flush_if_possible()?;
         let changed = match directive {
             Directive::Define(definition) => Some(&definition.name),
@@ -202,8 +214,11 @@ impl Expander<'_> {
             self.out.taken_back.insert(name.clone(), self.out.tokens.len());
         }
         match directive {
-            Directive::Define(definition) => self.macros.define(definition),
-            Directive::Undef(name) => self.macros.undefine(name),
+            Directive::Define(definition) => self.define(definition, file.first_place + index),
+            Directive::Undef(name) => {
+                self.note_change(name, None);
+                self.macros.undefine(name);
+            }
             Directive::Include(operand) => {
                 let header = self.header(operand)?;
                 let found = header.and_then(|it| self.files.find(folder_of(&file.name), &it));
@@ -236,7 +251,10 @@ impl Expander<'_> {
         }
         match pragma {
             Pragma::PushMacro(name) => self.macros.push(name),
-            Pragma::PopMacro(name) => self.macros.pop(name),
+            Pragma::PopMacro(name) => {
+                self.note_change(name, None);
+                self.macros.pop(name);
+            }
             Pragma::Other(text) if lex::split_word(text).0 == "pack" => {
                 let operands = self.replace(lex::tokenize(lex::split_word(text).1));
                 let operands = self.forgive(operands)?.unwrap_or_default();
@@ -337,7 +355,7 @@ impl Expander<'_> {
             _ if self.is_whole && !self.macros.is_own(name) => None,
             "__LINE__" => Some(Macro::object(name, &self.line?.to_string())),
             "__COUNTER__" => Some(Macro::object(name, &counter.replace(counter? + 1)?.to_string())),
-            _ => self.macros.get(name),
+            _ => self.macros.replacement(name),
         };
         lex::substitute(tokens, lookup, &mut self.budget).inspect(|_| self.counter = counter)
     }
@@ -370,6 +388,10 @@ impl Expander<'_> {
 
     fn emit(&mut self, replaced: Result<Vec<Token>, lex::Error>) -> Result<(), Limit> {
         let mut tokens = self.forgive(replaced)?.unwrap_or_default().into_iter();
+        if let Some(trace) = &mut self.out.trace {
+            let start = self.out.tokens.len();
+            trace.tokens(start..start + tokens.len(), self.macros.take_read());
+        }
         while let Some(token) = tokens.next() {
             match tokens.as_slice() {
                 [_, string, _, ..] if token.is("_Pragma") => {
@@ -381,6 +403,48 @@ impl Expander<'_> {
             }
         }
         Ok(())
+    }
+
+    fn define(&mut self, definition: &Arc<Macro>, place: usize) {
+        self.note_change(&definition.name, Some(definition));
+        self.macros.define(definition);
+        if let (Some(trace), None) = (&mut self.out.trace, &definition.parameters) {
+            trace.values.entry(definition.name.clone()).or_default().place = place;
+        }
+    }
+
+    fn note_change(&mut self, name: &str, new: Option<&Arc<Macro>>) {
+        if let Some(trace) = &mut self.out.trace
+            && self.macros.is_own(name)
+            && self.macros.get(name).is_some_and(|old| Some(&old) != new)
+        {
+            trace.changed.insert(name.to_owned());
+        }
+    }
+
+    fn trace_arm(&mut self, line: &Content, lasts: bool) {
+        let (Some(trace), Content::Directive(directive)) = (&mut self.out.trace, line) else {
+            return;
+        };
+        let ends = (matches!(directive, Directive::If(_)), *directive == Directive::Endif);
+        if ends.0 || ends.1 || matches!(directive, Directive::Elif(_) | Directive::Else) {
+            // A function's last brace waits there for the next declaration.
+            let is_between = self.pending.last().is_none_or(|last| last.is("}"));
+            let at = is_between.then(|| self.out.tokens.len() + self.pending.len());
+            trace.arm(ends, self.macros.take_read(), at, lasts);
+        }
+    }
+
+    /// Replaces each macro that has no parameters, as a use at the end of the text would.
+    fn evaluate_macros(&mut self) {
+        for (name, value) in self.out.trace.iter_mut().flat_map(|trace| &mut trace.values) {
+            self.macros.take_read();
+            let (lookup, budget) =
+                (&mut |name: &str| self.macros.replacement(name), &mut Budget::new(MAX_VALUE));
+            value.tokens =
+                lex::substitute(vec![Token::new(name, false)], lookup, budget).unwrap_or_default();
+            value.influences = self.macros.take_read();
+        }
     }
 
     /// Notes a mistake in the source, and passes a limit on.

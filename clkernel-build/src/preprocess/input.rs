@@ -19,6 +19,8 @@ pub struct Setup {
     pub dialect: Dialect,
     /// Whether the text is wanted whole: with its functions' bodies, and only its own macros replaced.
     pub is_whole: bool,
+    /// Whether a constant such as `0.1` is a `float`.
+    pub has_single_constants: bool,
 }
 
 impl<'a> Input<'a> {
@@ -61,6 +63,10 @@ impl Setup {
             defines: version.into_iter().chain(defines.map(Arc::new)).collect(),
             dialect: flags.dialect(),
             is_whole: false,
+            has_single_constants: flags
+                .options
+                .iter()
+                .any(|it| it == "-cl-single-precision-constant"),
         }
     }
 }

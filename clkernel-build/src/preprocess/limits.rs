@@ -4,6 +4,8 @@ use clkernel_core::paste::{MAX_DEPTH, MAX_EXPANDED_SIZE, MAX_INCLUDES};
 
 /// The work that replacing macros may take in one reading, in the units of `lex::Budget`.
 pub const MAX_EXPANSION: usize = 32 << 20;
+/// The same for the value of one macro, which is no constant if it takes more.
+pub const MAX_VALUE: usize = 1 << 13;
 /// The most tokens outside function bodies.
 pub const MAX_TOKENS: usize = 4 << 20;
 

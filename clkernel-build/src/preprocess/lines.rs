@@ -52,6 +52,8 @@ pub struct LexedFile {
     pub reads_line: bool,
     /// Whether it has `__COUNTER__`.
     pub counts: bool,
+    /// Whether it may have `#pragma pack`.
+    pub packs: bool,
     /// The names that it defines as it would an include guard, and that look like a device's.
     pub flags: Vec<String>,
     /// The place of its first line. Each line of each file has a place of its own, and a token
@@ -113,7 +115,7 @@ impl Lexed {
 fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> LexedFile {
     let (mut lines, mut comments, mut above) = (Vec::<Line>::new(), HashMap::new(), Vec::new());
     let mut reader = Lines::new(&file.text, dialect).with_code();
-    let (mut reads_line, mut counts) = (false, false);
+    let (mut reads_line, mut counts, mut packs) = (false, false, false);
     while let Some(line) = reader.next_line() {
         let own = reader.comments().iter().map(|comment| comment.range.clone());
         let Some(start) = line.start else {
@@ -126,6 +128,7 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
         let text = without_digraphs(reader.content().into_owned());
         reads_line |= text.contains("__LINE__");
         counts |= text.contains("__COUNTER__");
+        packs |= text.contains("ragma") && text.contains("pack");
         let content = match reader.directive() {
             Some(Directive::Define(_)) => Content::Directive(Directive::parse(&text[1..])),
             Some(directive) => Content::Directive(directive),
@@ -160,6 +163,7 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
         lines,
         reads_line,
         counts,
+        packs,
         flags,
         first_place,
         comments,

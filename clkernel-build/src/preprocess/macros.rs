@@ -1,8 +1,9 @@
 //! The macros in force while a program is read for one kind of device.
 
+use super::Influence;
 use super::device::{self, Answers, Device};
 use clkernel_core::builtins::is_builtin;
-use clkernel_core::device_macros::{Decider, decider};
+use clkernel_core::device_macros::{Decider, decider, is_listed};
 use clkernel_core::lex::{Macro, spellings};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -23,6 +24,8 @@ pub struct Macros<'a> {
     /// `None` for a macro that nothing had settled.
     pushed: HashMap<String, Vec<Option<Option<Arc<Macro>>>>>,
     pub answers: Answers,
+    /// The macros that were read since this was last emptied, if those are wanted.
+    pub read: Option<Vec<Influence>>,
     /// The names that a condition asked about while nothing had settled them, if those are wanted.
     pub asked: Option<BTreeSet<String>>,
     /// Whether some macro opens a brace that it does not close, or the reverse.
@@ -35,8 +38,16 @@ impl<'a> Macros<'a> {
     pub fn new(device: &'a Device, is_whole: bool) -> Self {
         let (defined, pushed, answers, hiding) = Default::default();
         let asked = is_whole.then(BTreeSet::new);
-        let mut macros =
-            Self { device, asked, defined, pushed, answers, hide_braces: false, hiding };
+        let mut macros = Self {
+            device,
+            asked,
+            read: None,
+            defined,
+            pushed,
+            answers,
+            hide_braces: false,
+            hiding,
+        };
         let parse = |(name, body): &(&str, &str)| Macro::parse(&format!("{name} {body}"));
         PREDEFINED
             .iter()
@@ -107,7 +118,24 @@ impl<'a> Macros<'a> {
         }
     }
 
+    /// The macro that replaces a name in code.
+    pub fn replacement(&mut self, name: &str) -> Option<Arc<Macro>> {
+        if let (Some(read), Some(Some(_))) = (&mut self.read, self.defined.get(name)) {
+            read.push((name.to_owned(), true));
+        }
+        self.get(name)
+    }
+
+    pub fn take_read(&mut self) -> Vec<Influence> {
+        self.read.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Notes a name in a condition.
     pub fn note_question(&mut self, name: &str) {
+        let is_macro = !is_listed("defined true false __has_include", name);
+        if self.read.is_some() && is_macro && self.replacement(name).is_none() {
+            self.read.get_or_insert_default().push((name.to_owned(), false));
+        }
         if self.asked.is_some() && !self.defined.contains_key(name) && self.get(name).is_none() {
             self.asked.get_or_insert_default().insert(name.to_owned());
         }

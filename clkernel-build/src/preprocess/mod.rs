@@ -7,8 +7,10 @@ mod input;
 mod limits;
 mod lines;
 mod macros;
+mod trace;
 
 pub use expand::{Expanded, expand};
 pub use input::{Input, Setup};
 pub use limits::{Limit, PastLimit};
 pub use lines::{Lexed, OneText};
+pub use trace::{Influence, Trace};

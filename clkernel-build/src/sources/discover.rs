@@ -77,6 +77,12 @@ pub fn discover(
             disk.search_paths.push(name);
         }
     }
+    for path in super::links::offered() {
+        let name = disk.anchor(&path)?;
+        if !disk.search_paths.contains(&name) {
+            disk.search_paths.push(name);
+        }
+    }
     for (name, text) in &build.headers {
         disk.add_string(name, text)?;
     }

@@ -3,5 +3,6 @@
 pub mod discover;
 pub mod disk;
 mod guess;
+pub mod links;
 pub mod pack;
 mod reach;

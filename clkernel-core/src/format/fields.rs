@@ -32,7 +32,7 @@ crate::wire_enum! {
 
 // These are only in executables, which one release writes and reads.
 crate::wire_struct! {
-    Config { settings, variants, work_group_sizes, source_only, shares_code, has_device_variants }
+    Config { settings, variants, work_group_sizes, source_only, shares_code, has_device_variants, devices }
     Manifest { name, package, source, roots, headers, config, device_questions, past_guards, layouts }
     PastGuards { guards, source, headers }
     Headers { files, links, aliases, search_paths, absent }

@@ -102,6 +102,8 @@ pub struct Config {
     pub shares_code: bool,
     /// Whether a function in build.rs gives further variants for each device.
     pub has_device_variants: bool,
+    /// The devices to compile for, unless `CLKERNEL_DEVICES` says.
+    pub devices: Option<String>,
 }
 
 impl Config {

@@ -2,6 +2,7 @@
 
 use super::choices::Tracked;
 use super::file::{File, Observes};
+use super::macros::Macros;
 use super::numbering::Mark;
 use super::problem::Problem;
 use super::scan::Scan;
@@ -44,6 +45,8 @@ pub struct Walk {
     pub dialect: Dialect,
     pub tracked: Tracked,
     pub notes: Notes,
+    /// What each macro may be at the end.
+    pub macros: Macros,
     /// Errors that every device would report, such as a missing header outside any `#if`.
     pub errors: Vec<Diagnostic>,
     /// Whether a chain of includes was cut at the depth limit in a branch that may be dead.

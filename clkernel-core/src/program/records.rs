@@ -21,3 +21,9 @@ impl<const N: usize> Records for [Vec<u8>; N] {
         self.iter().map(Vec::as_slice).find(|it| id_of(it) == id).ok_or(Flaw::Missing)
     }
 }
+
+impl<First: Records> Records for (First, Box<dyn Records>) {
+    fn get(&self, id: Id) -> Result<&[u8], Flaw> {
+        self.0.get(id).or_else(|_| self.1.get(id))
+    }
+}

@@ -1,6 +1,6 @@
 //! Memory objects, local memory and raw values as a kernel's arguments.
 
-use opencl3::memory::{Buffer, ClMem, Image, Sampler};
+use crate::hosts::AsMemory;
 use opencl3::types::cl_mem;
 use std::ffi::c_void;
 use std::fmt;
@@ -43,7 +43,7 @@ impl<'a> Raw<'a> {
         Self(Form::Bytes(size_of_val(value), ptr::from_ref(value).cast()), PhantomData)
     }
 
-    /// A buffer, an image or a pipe, by its handle. For one of opencl3's, [`cast`] is shorter.
+    /// A buffer, an image, a pipe or a sampler, by its handle.
     #[inline]
     pub fn mem(handle: cl_mem) -> Self {
         Self(Form::Handle(handle), PhantomData)
@@ -55,23 +55,18 @@ impl<'a> Raw<'a> {
     }
 }
 
-impl<'a> From<&'a Sampler> for Raw<'a> {
-    #[inline]
-    fn from(sampler: &'a Sampler) -> Self {
-        Self(Form::Handle(sampler.get()), PhantomData)
-    }
-}
-
 impl<T> From<Local<T>> for Raw<'_> {
     fn from(local: Local<T>) -> Self {
         Self(Form::Bytes(local.len.saturating_mul(size_of::<T>()), ptr::null()), PhantomData)
     }
 }
 
-/// What can be passed for a pointer or an image.
+/// What can be passed for a pointer, an image or a sampler.
 ///
-/// `Memory<[T]>` is for a pointer to `T`, `Memory<c_void>` for a `void *`, and `Memory<Image>` for
-/// an image. To pass another crate's buffers with their types, wrap them in a type of your own,
+/// `Memory<[T]>` is for a pointer to `T`, `Memory<c_void>` for a `void *`, `Memory<Image>` for an
+/// image and `Memory<Sampler>` for a sampler.
+///
+/// To pass another crate's buffers with their types, wrap them in a type of your own,
 /// and implement it for that.
 #[diagnostic::on_unimplemented(
     message = "the kernel takes memory that holds `{T}`, and `{Self}` is not that",
@@ -83,23 +78,18 @@ pub trait Memory<T: ?Sized> {
     fn as_raw(&self) -> Raw<'_>;
 }
 
-impl<T> Memory<[T]> for Buffer<T> {
-    fn as_raw(&self) -> Raw<'_> {
-        Raw::mem(self.get())
-    }
+/// Implements [`Memory`] for a binding's objects, whose method `$handle` gives their handles.
+macro_rules! memory_objects {
+    ($handle:ident: $({$($generics:tt)*} $object:ty => $holds:ty;)*) => {$(
+        impl<$($generics)*> Memory<$holds> for $object {
+            #[inline]
+            fn as_raw(&self) -> Raw<'_> {
+                Raw::mem(self.$handle())
+            }
+        }
+    )*};
 }
-
-impl<T> Memory<c_void> for Buffer<T> {
-    fn as_raw(&self) -> Raw<'_> {
-        Raw::mem(self.get())
-    }
-}
-
-impl Memory<Image> for Image {
-    fn as_raw(&self) -> Raw<'_> {
-        Raw::mem(self.get())
-    }
-}
+pub(crate) use memory_objects;
 
 impl<T: ?Sized> Memory<T> for Raw<'_> {
     fn as_raw(&self) -> Raw<'_> {
@@ -151,8 +141,8 @@ pub fn shared<M: ?Sized>(memory: &M) -> Shared<'_, M> {
 }
 
 /// Passes a buffer or an image whatever its element type: `&mut cast(&floats)` for a `float4 *`.
-pub fn cast(memory: &impl ClMem) -> Raw<'_> {
-    Raw::mem(memory.get())
+pub fn cast<Via>(memory: &impl AsMemory<Via>) -> Raw<'_> {
+    Raw::mem(memory.raw_memory())
 }
 
 /// A null pointer: `&null()` or `&mut null()`.
@@ -180,6 +170,13 @@ impl<T> Local<T> {
 impl<T> From<usize> for Local<T> {
     fn from(len: usize) -> Self {
         Self::new(len)
+    }
+}
+
+#[cfg(feature = "half")]
+impl From<Local<half::f16>> for Local<super::Half> {
+    fn from(local: Local<half::f16>) -> Self {
+        Self::new(local.len)
     }
 }
 

@@ -10,12 +10,14 @@ pub use super::half::Half;
 pub use super::launcher::Launcher;
 pub use super::vectors::*;
 pub use crate::error::Error;
+pub use crate::hosts::{AsContext, AsQueue};
 pub use crate::loaded::Loaded;
-pub use crate::program;
 pub use crate::program::Program;
-pub use opencl3::command_queue::CommandQueue;
-pub use opencl3::context::Context;
-pub use opencl3::event::Event;
+pub use crate::{__if_bytemuck as if_bytemuck, __if_ocl as if_ocl, program};
+#[cfg(feature = "bytemuck")]
+pub use bytemuck::{AnyBitPattern, NoUninit, Pod, Zeroable};
+#[cfg(feature = "ocl")]
+pub use ocl::OclPrm;
 pub use opencl3::memory::{Image, Sampler};
 pub use std::boxed::Box;
 pub use std::cmp::PartialEq;
@@ -23,6 +25,7 @@ pub use std::convert::{From, TryFrom};
 pub use std::default::Default;
 pub use std::ffi::c_void;
 pub use std::fmt;
+pub use std::marker::Sized;
 pub use std::mem::{align_of, offset_of, size_of, zeroed};
 pub use std::ops::{Deref, FnOnce};
 
@@ -48,6 +51,17 @@ alignments! {
 /// A program that loads only with the layout assertions of this record.
 pub fn asserted(program: Program, assertions: Id) -> Program {
     program.with_assertions(assertions)
+}
+
+/// A program that loads only with these defines as they were at the build.
+pub fn pinned(mut program: Program, pins: &'static [(&'static str, &'static str)]) -> Program {
+    program.0.pins = pins;
+    program
+}
+
+/// The size of the field that `place` points to.
+pub const fn size_of_field<T, F>(_place: fn(&T) -> *const F) -> usize {
+    size_of::<F>()
 }
 
 /// A small value, which a launch need not set again while it stays the same.

@@ -1,6 +1,6 @@
 //! The work-items of a launch, and the events that it waits for.
 
-use opencl3::event::Event;
+use crate::hosts::AsEvent;
 use opencl3::types::cl_event;
 use std::fmt;
 use std::marker::PhantomData;
@@ -81,6 +81,8 @@ sizes! {
 pub(super) enum BadGrid {
     #[error("the {what} {given:?} and the grid {global:?} differ in their number of dimensions")]
     Dimensions { what: &'static str, given: Extent, global: Extent },
+    #[error("the grid {global:?} is too large to round up")]
+    TooLarge { global: Extent },
     #[error("the local size {local:?} has no work-item")]
     EmptyGroup { local: Extent },
     #[error("the grid's local size is {local:?}, but its reqd_work_group_size is {required:?}")]
@@ -123,13 +125,14 @@ pub struct Grid {
     pub(super) global: Extent,
     pub(super) local: Option<Extent>,
     pub(super) offset: Option<Extent>,
+    rounds_up: bool,
 }
 
 impl Grid {
     /// This many work-items in each dimension. The local size is the kernel's
     /// `reqd_work_group_size` if it has one, and the driver's choice otherwise.
     pub fn new(global: impl Sizes) -> Self {
-        Self { global: global.extent(), local: None, offset: None }
+        Self { global: global.extent(), local: None, offset: None, rounds_up: false }
     }
 
     /// Sets the size of a work-group, in as many dimensions as the grid has.
@@ -142,6 +145,27 @@ impl Grid {
         Self { offset: Some(offset.extent()), ..self }
     }
 
+    /// Grows the grid to whole groups of its local size, or of the kernel's `reqd_work_group_size`.
+    /// The kernel must then ignore the work-items past its data.
+    ///
+    /// ```
+    /// let grid = clkernel_runtime::Grid::new([1000]).local([64]).round_up(); // 1,024 work-items
+    /// ```
+    pub fn round_up(self) -> Self {
+        Self { rounds_up: true, ..self }
+    }
+
+    /// The grid to launch, given its [local size](Grid::local_size).
+    #[inline]
+    pub(super) fn rounded(mut self, local: Option<Extent>) -> Result<Self, BadGrid> {
+        if let (true, Some(local), global) = (self.rounds_up, local, self.global) {
+            for (size, group) in self.global.sizes.iter_mut().zip(local.sizes) {
+                *size = size.checked_next_multiple_of(group).ok_or(BadGrid::TooLarge { global })?;
+            }
+        }
+        Ok(self)
+    }
+
     /// Makes the launch wait for these events.
     ///
     /// ```
@@ -150,10 +174,10 @@ impl Grid {
     /// let grid = Grid::new([1024]).after([&upload, &blur]);
     /// # }
     /// ```
-    pub fn after<'a>(self, events: impl IntoIterator<Item = &'a Event>) -> After<'a> {
+    pub fn after<'a, E: AsEvent + 'a>(self, events: impl IntoIterator<Item = &'a E>) -> After<'a> {
         After {
             grid: self,
-            events: events.into_iter().map(Event::get).collect(),
+            events: events.into_iter().map(E::raw_event).filter(|it| !it.is_null()).collect(),
             borrow: PhantomData,
         }
     }
@@ -164,7 +188,7 @@ impl Grid {
         &self,
         required: Option<[usize; 3]>,
     ) -> Result<Option<Extent>, BadGrid> {
-        let Self { global, local, offset } = *self;
+        let Self { global, local, offset, .. } = *self;
         for (what, given) in [("local size", local), ("offset", offset)] {
             if let Some(given) = given.filter(|given| given.dimensions != global.dimensions) {
                 return Err(BadGrid::Dimensions { what, given, global });
@@ -204,7 +228,7 @@ impl<G: AsGrid> AsGrid for &G {
 pub struct After<'a> {
     grid: Grid,
     events: Vec<cl_event>,
-    borrow: PhantomData<&'a Event>,
+    borrow: PhantomData<&'a ()>,
 }
 
 impl AsGrid for After<'_> {

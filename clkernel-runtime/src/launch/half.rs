@@ -73,6 +73,30 @@ impl fmt::Debug for Half {
     }
 }
 
+#[cfg(feature = "half")]
+impl From<half::f16> for Half {
+    fn from(value: half::f16) -> Self {
+        Self(value.to_bits())
+    }
+}
+
+#[cfg(feature = "half")]
+impl From<Half> for half::f16 {
+    fn from(value: Half) -> Self {
+        Self::from_bits(value.0)
+    }
+}
+
+// SAFETY: it is a `u16`.
+#[cfg(feature = "ocl")]
+unsafe impl ocl::OclPrm for Half {}
+// SAFETY: it is a `u16`.
+#[cfg(feature = "bytemuck")]
+unsafe impl bytemuck::Zeroable for Half {}
+// SAFETY: it is a `u16`.
+#[cfg(feature = "bytemuck")]
+unsafe impl bytemuck::Pod for Half {}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,6 +6,7 @@ use super::grid::{BadGrid, Extent, Grid, why_refused};
 use super::setting::set_all;
 use super::warm_up::WarmUp;
 use crate::error::Error;
+use crate::hosts::{AsQueue, RawQueue};
 use crate::loaded::Loaded;
 use crate::origin::OriginKind;
 use clkernel_core::cl;
@@ -13,12 +14,12 @@ use clkernel_core::digest::Id;
 use clkernel_core::drivers::pocl::RENAMED;
 use clkernel_core::lists::sorted;
 use once_cell::sync::OnceCell;
-use opencl3::command_queue::CommandQueue;
+use opencl3::command_queue::enqueue_nd_range_kernel;
 use opencl3::device::Device;
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE};
-use opencl3::event::Event;
+
 use opencl3::kernel::Kernel;
-use opencl3::types::cl_event;
+use opencl3::types::{cl_device_id, cl_event};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use std::{fmt, ptr};
@@ -128,18 +129,22 @@ impl Launcher {
     /// # Safety
     /// See [`launch`](crate::launch#safety).
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub unsafe fn launch(
+    pub unsafe fn launch<Via, Q: AsQueue<Via> + ?Sized>(
         &self,
         index: usize,
-        queue: &CommandQueue,
+        queue: &Q,
         (grid, events): (Grid, &[cl_event]),
         arguments: &[Raw<'_>],
-    ) -> Result<Event, Error> {
+    ) -> Result<Q::Event, Error> {
         let Slot { name, ready } = &self.slots[index];
         let ready = ready.get_or_try_init(|| self.create(name))?;
-        // SAFETY: the caller's promise.
-        unsafe { ready.launch(&self.loaded, name, queue, &grid, events, arguments) }
-            .map_err(|failure| failure.of(self.loaded.name()))
+        // SAFETY: the caller's promise, and the event is new.
+        unsafe {
+            ready
+                .launch(&self.loaded, name, queue.raw_queue(), &grid, events, arguments)
+                .map(|it| Q::own_event(it))
+        }
+        .map_err(|failure| failure.of(self.loaded.name()))
     }
 
     #[cold]
@@ -186,18 +191,20 @@ impl Ready {
         &self,
         loaded: &Loaded,
         name: &'static str,
-        queue: &CommandQueue,
+        queue: RawQueue,
         grid: &Grid,
         events: &[cl_event],
         arguments: &[Raw<'_>],
-    ) -> Result<Event, Failure> {
+    ) -> Result<cl_event, Failure> {
         let (takes, given) = (self.argument_count, arguments.len());
         if takes != given {
             return Err(Failure::ArgumentCount { kernel: name, takes, given });
         }
         let required =
             self.required.on(queue).map_err(|error| Failure::Query { kernel: name, error })?;
-        let local = grid.local_size(required).map_err(|why| Failure::Grid { kernel: name, why })?;
+        let bad = |why| Failure::Grid { kernel: name, why };
+        let local = grid.local_size(required).map_err(bad)?;
+        let grid = &grid.rounded(local).map_err(bad)?;
 
         // Nothing can panic between setting an argument and noting it.
         let mut locked = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
@@ -221,16 +228,20 @@ impl Ready {
         // SAFETY: the caller's promise. `local_size` saw that all sizes have the grid's dimensions.
         let enqueued = unsafe {
             let (offset, dimensions) = (start(&grid.offset), global.len() as u32);
-            queue.enqueue_nd_range_kernel(
+            let (count, list) =
+                (events.len() as u32, events.first().map_or(ptr::null(), |_| events.as_ptr()));
+            enqueue_nd_range_kernel(
+                queue.0,
                 kernel,
                 dimensions,
                 offset,
                 global.as_ptr(),
                 start(&local),
-                events,
+                count,
+                list,
             )
         };
-        enqueued.map_err(|code| refused(name, object, queue, grid, local, required, code.0))
+        enqueued.map_err(|code| refused(name, object, queue, grid, local, required, code))
     }
 }
 
@@ -239,7 +250,7 @@ impl Ready {
 fn refused(
     name: &'static str,
     kernel: &Kernel,
-    queue: &CommandQueue,
+    queue: RawQueue,
     &Grid { global, .. }: &Grid,
     local: Option<Extent>,
     required: Option<[usize; 3]>,
@@ -251,6 +262,7 @@ fn refused(
         return Failure::Grid { kernel: name, why: BadGrid::NoMultiple { global, required } };
     }
     let why = blamed.zip(queue.device().ok()).and_then(|(local, device)| {
+        let device = device as cl_device_id;
         let each = Device::new(device).max_work_item_sizes().ok()?;
         why_refused(global, local, kernel.get_work_group_size(device).ok()?, &each)
     });
@@ -266,15 +278,13 @@ fn refused(
 
 impl Required {
     #[inline]
-    fn on(&self, queue: &CommandQueue) -> Result<Option<[usize; 3]>, cl::Error> {
+    fn on(&self, queue: RawQueue) -> Result<Option<[usize; 3]>, cl::Error> {
         let sizes = match self {
             Self::Everywhere(size) => return Ok(*size),
             Self::ByDevice(sizes) => sizes,
         };
-        let device = queue
-            .device()
-            .map_err(|code| cl::Error { call: "clGetCommandQueueInfo", code: code.0 })?;
-        Ok(sizes.iter().find(|(known, _)| known.raw() == device).and_then(|(_, size)| *size))
+        let device = queue.device()?;
+        Ok(sizes.iter().find(|(known, _)| known.raw().addr() == device).and_then(|(_, size)| *size))
     }
 }
 

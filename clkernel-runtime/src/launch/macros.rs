@@ -1,6 +1,6 @@
 //! The macro that includes the Rust side of a program.
 
-/// The Rust side of a program: a method for each kernel, and the structs that kernels take.
+/// The Rust side of a program: a method for each kernel, and its structs, enums and constants.
 /// build.rs must call `.bindings()`.
 ///
 /// ```c
@@ -26,6 +26,7 @@
 /// | `load_with(&context, \|program\| ..)` | the same, with run-time defines, options or a cache |
 /// | `program()` | the [`Program`](crate::Program), for `load_all` and `load_raw`; `Kernels::try_from` takes the result |
 /// | `Kernels` | a method for each kernel; it dereferences to [`Loaded`](crate::Loaded) |
+/// | `consts::NAME` | each macro, `constant` and define whose value is a number |
 /// | `args::NAME` | a kernel's arguments by name, with a `launch` method |
 /// | a module for each variant | the same items for that variant: `t_double` for `T=double` |
 ///
@@ -59,7 +60,7 @@ macro_rules! __bindings {
         #[allow(dead_code, unused_imports, unreachable_pub, unsafe_code, nonstandard_style)]
         #[allow(unused_qualifications, missing_copy_implementations, clippy::too_many_arguments)]
         #[allow(clippy::style, clippy::pedantic, clippy::nursery, clippy::restriction)]
-        #[allow(rustdoc::bare_urls, rustdoc::invalid_rust_codeblocks)]
+        #[allow(unused_unsafe, clippy::approx_constant, rustdoc::bare_urls, rustdoc::invalid_rust_codeblocks)]
         mod clkernel_bindings {
             use $crate::launch::generated as clkernel;
             $($items)*
@@ -86,4 +87,32 @@ macro_rules! __include_bindings {
             $($path),+
         ));
     };
+}
+
+#[cfg(feature = "ocl")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_ocl {
+    ($($items:tt)*) => { $($items)* };
+}
+
+#[cfg(not(feature = "ocl"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_ocl {
+    ($($items:tt)*) => {};
+}
+
+#[cfg(feature = "bytemuck")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_bytemuck {
+    ($($items:tt)*) => { $($items)* };
+}
+
+#[cfg(not(feature = "bytemuck"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_bytemuck {
+    ($($items:tt)*) => {};
 }

@@ -13,6 +13,9 @@
 //! | `sampler_t` | `&Sampler` |
 //! | one that depends on the device or on a run-time define | [`Raw`] |
 //!
+//! The objects are opencl3's. With the feature `ocl` they can be that crate's too, and a launch on its
+//! queue gives its event. Any other binding lends a [`RawContext`], a [`RawQueue`] and [`Raw`] memory.
+//!
 //! # Safety
 //!
 //! rustc checks the number, order and types of a launch's arguments, and the device's compiler
@@ -34,15 +37,21 @@ mod fields;
 #[allow(unsafe_code)]
 pub mod generated;
 mod grid;
+#[allow(unsafe_code)]
 mod half;
 #[allow(unsafe_code)]
 mod launcher;
 mod macros;
 #[allow(unsafe_code)]
 mod setting;
+#[allow(unsafe_code)]
 pub mod vectors;
 mod warm_up;
 
+pub use crate::hosts::{
+    AsContext, AsEvent, AsMemory, AsQueue, Behind, Itself, RawContext, RawQueue,
+};
+pub(crate) use arguments::memory_objects;
 pub use arguments::{Local, Memory, Raw, Shared, cast, null, shared};
 pub use fields::{Padded, Unaligned};
 pub use grid::{After, AsGrid, Grid, Sizes};

@@ -15,8 +15,25 @@ use super::fields::{Padded, Unaligned};
 use super::half::Half;
 use std::ops::{Deref, DerefMut};
 
+#[cfg(feature = "bytemuck")]
+macro_rules! any_bytes {
+    ($name:ident, $lanes:tt) => {
+        // SAFETY: it is an array of numbers, which any bytes are.
+        unsafe impl bytemuck::Zeroable for $name {}
+        any_bytes!(@ $name, $lanes);
+    };
+    (@ $name:ident, 3) => {
+        // SAFETY: as for `Zeroable`. Its fourth lane is padding, so it is not `Pod`.
+        unsafe impl bytemuck::AnyBitPattern for $name {}
+    };
+    (@ $name:ident, $lanes:tt) => {
+        // SAFETY: as for `Zeroable`, and its lanes fill it.
+        unsafe impl bytemuck::Pod for $name {}
+    };
+}
+
 macro_rules! vectors {
-    ($($lane:ty: $($name:ident $lanes:literal $align:literal),*;)*) => {$($(
+    ($($lane:ty: $($name:ident $lanes:tt $align:literal),*;)*) => {$($(
         #[doc = concat!("A vector of ", $lanes, " `", stringify!($lane), "`.")]
         #[derive(Clone, Copy, Debug, Default, PartialEq)]
         #[repr(C, align($align))]
@@ -55,6 +72,13 @@ macro_rules! vectors {
             }
         }
 
+        // SAFETY: it is an array of numbers, which any bytes are.
+        #[cfg(feature = "ocl")]
+        unsafe impl ocl::OclPrm for $name {}
+
+        #[cfg(feature = "bytemuck")]
+        any_bytes!($name, $lanes);
+
         impl Deref for $name {
             type Target = [$lane; $lanes];
 
@@ -87,3 +111,17 @@ vectors! {
     f32: Float2 2 8, Float3 3 16, Float4 4 16, Float8 8 32, Float16 16 64;
     f64: Double2 2 16, Double3 3 32, Double4 4 32, Double8 8 64, Double16 16 128;
 }
+
+#[cfg(feature = "half")]
+macro_rules! from_f16 {
+    ($($name:ident $lanes:literal),*) => {$(
+        impl From<[half::f16; $lanes]> for $name {
+            fn from(lanes: [half::f16; $lanes]) -> Self {
+                Self(lanes.map(Half::from))
+            }
+        }
+    )*};
+}
+
+#[cfg(feature = "half")]
+from_f16!(Half2 2, Half3 3, Half4 4, Half8 8, Half16 16);

@@ -2,7 +2,7 @@
 
 use super::group::DeviceGroup;
 use crate::error::Cause;
-use crate::handles::Handles;
+use crate::hosts::Handles;
 use crate::reason::Why;
 use crate::request::LoadRequest;
 use clkernel_core::cl::{self, Device};
@@ -30,14 +30,7 @@ impl Destination {
         program: &EmbeddedProgram<'_>,
         handles: &Handles,
     ) -> Result<Self, Cause> {
-        let mut devices = handles.context.devices()?;
-        if !handles.devices.is_empty() {
-            if handles.devices.iter().any(|device| !devices.contains(device)) {
-                // A driver may list the parent of a context's sub-devices; leave the check to it.
-                devices = handles.devices.clone();
-            }
-            devices.retain(|device| handles.devices.contains(device));
-        }
+        let devices = handles.devices()?;
         let mut groups: Vec<DeviceGroup> = Vec::new();
         for &device in &devices {
             let identity = query::identity(device)?;

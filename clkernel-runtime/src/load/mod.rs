@@ -15,7 +15,7 @@ use crate::environment::{
     Force, {self},
 };
 use crate::error::{Cause, Error};
-use crate::handles::Handles;
+use crate::hosts::Handles;
 use crate::reason::Why;
 use crate::request::LoadRequest;
 use binaries::Entries;
@@ -43,8 +43,8 @@ pub fn load(request: &LoadRequest, start: Start<'_>) -> Result<Built, Error> {
 
 fn attempt(request: &LoadRequest, start: Start<'_>) -> Result<Built, Cause> {
     let started = Instant::now();
-    let fetched = request.fetch()?;
-    let (program, entries) = (fetched.open()?, Entries::new(&fetched.entries));
+    let fetched = request.source.fetch()?;
+    let (program, entries) = (fetched.open(request.paster)?, Entries::new(&fetched.entries));
     let (force, usual) = (Force::read()?, purpose(request)?);
     let is_strict = force == Some(Force::Embedded) && usual == Purpose::FastStart;
     let purpose = if is_strict { Purpose::NeverCompile } else { usual };

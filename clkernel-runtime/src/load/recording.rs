@@ -37,8 +37,8 @@ enum NotRecorded {
 
 /// Writes an entry for each group. Trouble is logged; it never fails the run.
 pub fn record(request: &LoadRequest, destination: &Destination, folder: &Path, moment: Moment) {
-    let Ok(fetched) = request.fetch() else { return };
-    let Ok(program) = fetched.open() else { return };
+    let Ok(fetched) = request.source.fetch() else { return };
+    let Ok(program) = fetched.open(request.paster) else { return };
     let _exclusive = destination.exclusive();
     for group in &destination.groups {
         let (name, device) = (request.name, &group.identity.device);

@@ -4,6 +4,8 @@
 use clkernel_build::bindings::rust::{Module, Variant};
 use clkernel_build::bindings::{assertions, declarations};
 use clkernel_build::preprocess::{Input, Lexed};
+use clkernel_build::bindings::mentions::Mentions;
+use clkernel_build::bindings::settled::Subject;
 use clkernel_fuzz::Tree;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -11,7 +13,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = Input::new(&roots, [].iter()).unwrap();
     if let Ok(program) = declarations::read(&input, &mut Tree::new(bytes), &mut Lexed::default()) {
         assertions::text(&program.interface, &program.macros);
-        let base = Variant { defines: Vec::new(), interface: program.interface, assertions: [0; 12] };
-        syn::parse_file(&Module::new(&base, &[]).unwrap().text().unwrap()).unwrap();
+        let mut mentions = Mentions::default();
+mentions.read(&format!("consts {}", String::from_utf8_lossy(bytes)));
+let (flags, varying) = (&Default::default(), &Default::default());
+let settled = Subject { roots: &roots, flags, varying, items: &program.items }.settle(&mentions, &mut Tree::new(bytes));
+let base = Variant { interface: program.interface, settled, ..Variant::default() };
+syn::parse_file(&Module::new(&base, &[], &Default::default(), &mut Default::default()).unwrap().text().unwrap()).unwrap();
     }
 });

@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         }
     }
     let setup = Setup { is_whole: true, dialect, ..Setup::default() };
-    let _ = expand(&roots, &setup, &Device::default(), &mut OneText::new(&text), &mut Lexed::default());
+    let _ = expand(&roots, &setup, &Device::default(), None, &mut OneText::new(&text), &mut Lexed::default());
     if let Ok(reach) = Explorer::default().reach(dialect, &mut tree, "", &roots) {
         usage.has_kernel(&reach.walk);
         for (name, _) in walk.files().skip(1) {

@@ -3,8 +3,8 @@
 use super::layout::{self, Attributes, Member};
 use super::types::{Definition, Kind, Measures, Members, Qualifiers, Tag, Tags, Type};
 use super::{MAX_ALIGN, MAX_NESTING, TOO_DEEP};
-use crate::bindings::model::{Doc, Enumerator, Scalar, Untyped};
-use crate::preprocess::{Expanded, Lexed};
+use crate::bindings::model::{Doc, Enumerator, Number, Scalar, Space, Untyped};
+use crate::preprocess::{Expanded, Lexed, Setup};
 use clkernel_core::lex::{Cursor, Dialect, Evaluator, Integer};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -18,12 +18,23 @@ pub struct Reader<'a> {
     /// The names of `taken_back` that a field had while a driver could still rename it.
     pub renamed_fields: HashSet<Rc<str>>,
     lexed: &'a Lexed,
-    dialect: Dialect,
+    pub setup: &'a Setup,
+    /// What has been declared since this was last emptied.
+    pub news: Vec<News>,
     tag_names: HashMap<Rc<str>, usize>,
     typedefs: HashMap<Rc<str>, Type>,
-    pub constants: HashMap<Rc<str>, Result<Integer, Untyped>>,
+    pub constants: HashMap<Rc<str>, Result<Number, Untyped>>,
     /// The comment of the declaration that is being read.
     doc: Doc,
+}
+
+/// Something that a declaration has declared.
+pub enum News {
+    Name(Rc<str>),
+    /// A variable in the `constant` address space.
+    Constant(Rc<str>),
+    /// The body of a struct, union or enum, by its index.
+    Tag(usize),
 }
 
 /// What stands before a declaration's names.
@@ -52,7 +63,7 @@ const IGNORED_WORDS: [&str; 7] =
     ["static", "extern", "inline", "__inline", "__inline__", "register", "__extension__"];
 
 impl<'a> Reader<'a> {
-    pub fn new(expanded: &'a Expanded, lexed: &'a Lexed, dialect: Dialect) -> Self {
+    pub fn new(expanded: &'a Expanded, lexed: &'a Lexed, setup: &'a Setup) -> Self {
         let (tags, tag_names, typedefs, constants, doc) = Default::default();
         let (cursor, packing) = (Cursor::new(&expanded.tokens, MAX_NESTING), &expanded.packing[..]);
         let (taken_back, renamed_fields) = (&expanded.taken_back, HashSet::new());
@@ -63,7 +74,8 @@ impl<'a> Reader<'a> {
             taken_back,
             renamed_fields,
             lexed,
-            dialect,
+            setup,
+            news: Vec::new(),
             tag_names,
             typedefs,
             constants,
@@ -104,15 +116,16 @@ impl<'a> Reader<'a> {
                 {
                     self.tags.all[index].typedefs.push((name.clone(), kind.clone()));
                 }
+                self.news.push(News::Name(name.clone()));
                 self.typedefs.insert(name, kind);
             } else if self.cursor.eat("=") {
                 // clang takes a constant variable as an array's length.
                 let value = self.constant_until(&[",", ";"]);
-                if let Ok(Measures { size, is_signed: Some(signed), .. }) =
-                    self.tags.measures(&kind)
-                {
-                    let value = value.map(|it| Integer::cast(it.value, 8 * size as u32, signed));
-                    self.constants.insert(name, value);
+                if let Ok(Measures { scalar: scalar @ Some(_), .. }) = self.tags.measures(&kind) {
+                    let is_constant = kind.qualifiers.space == Some(Space::Constant);
+                    self.news
+                        .push(if is_constant { News::Constant } else { News::Name }(name.clone()));
+                    self.constants.insert(name, value.and_then(|it| it.cast(scalar)));
                 }
             }
             if !self.cursor.eat(",") {
@@ -218,11 +231,11 @@ impl<'a> Reader<'a> {
         self.cursor.advance();
         let value = self.constant_until(&[")", "]"]);
         self.cursor.advance();
-        u64::try_from(value?.value).map_err(|_| Untyped::Unsupported("a negative size"))
+        u64::try_from(value?.integer()?.value).map_err(|_| Untyped::Unsupported("a negative size"))
     }
 
     /// Reads an expression. Whether or not it has a value, the cursor ends at one of `stops`.
-    fn constant_until(&mut self, stops: &[&str]) -> Result<Integer, Untyped> {
+    pub fn constant_until(&mut self, stops: &[&str]) -> Result<Number, Untyped> {
         let start = self.cursor.at;
         let value = self.nested(Self::expression).and_then(|value| {
             if stops.contains(&self.cursor.peek()) {
@@ -323,7 +336,9 @@ impl<'a> Reader<'a> {
             self.tags.all[index].definition =
                 Some(Err(Untyped::Unsupported("a type that holds itself")));
             let definition = self.nested(|reader| match keyword {
-                _ if reader.dialect == Dialect::Cpp => Err(Untyped::Unsupported("a C++ type")),
+                _ if reader.setup.dialect == Dialect::Cpp => {
+                    Err(Untyped::Unsupported("a C++ type"))
+                }
                 "enum" => reader.enum_body(fixed.map(|it| it.base), attributes, doc),
                 _ => reader.record_body(keyword == "union", attributes, doc),
             });
@@ -332,6 +347,14 @@ impl<'a> Reader<'a> {
                 self.cursor.skip();
             }
             self.tags.all[index].definition = Some(definition);
+            self.news.extend(
+                self.tags.all[index]
+                    .tag
+                    .clone()
+                    .map(News::Name)
+                    .into_iter()
+                    .chain([News::Tag(index)]),
+            );
         }
         Ok(Type::new(Kind::Tagged(index)))
     }
@@ -424,8 +447,11 @@ impl<'a> Reader<'a> {
     ) -> Result<Definition, Untyped> {
         const TOO_LARGE: Untyped = Untyped::Unsupported("an enum wider than 64 bits");
         let fixed = fixed.map(|fixed| {
-            let Measures { size, is_signed, .. } = self.tags.measures(&fixed)?;
-            let scalar = is_signed.and_then(|is_signed| Scalar::integer(size, is_signed));
+            let scalar = self
+                .tags
+                .measures(&fixed)?
+                .scalar
+                .and_then(|it| Scalar::integer(it.size, it.is_signed()?));
             scalar.ok_or(Untyped::Unsupported("an enum of such a type"))
         });
         let cast =
@@ -437,7 +463,7 @@ impl<'a> Reader<'a> {
             let name = self.cursor.name().ok_or_else(|| self.cursor.unexpected())?;
             self.attributes(&mut Attributes::default())?;
             if self.cursor.eat("=") {
-                next = self.constant_until(&[",", "}"]);
+                next = self.constant_until(&[",", "}"]).and_then(Number::integer);
             }
             if self.cursor.peek() != "}" {
                 self.cursor.expect(",")?;
@@ -463,7 +489,8 @@ impl<'a> Reader<'a> {
                 let allows = |bits, is_signed| bits >= last.bits && is_signed == last.is_signed;
                 Integer::first_fit(last.value + 1, allows).ok_or(TOO_LARGE)
             });
-            self.constants.insert(name, value);
+            self.news.push(News::Name(name.clone()));
+            self.constants.insert(name, value.map(Number::from));
         }
         self.attributes(&mut attributes)?;
         unknown.or(attributes.untyped).map_or(Ok(()), Err)?;
@@ -473,7 +500,7 @@ impl<'a> Reader<'a> {
         let scalar = fixed.unwrap_or(least)?;
         // From here on, an enumerator that is no `int` has the enum's type.
         for large in all.iter().filter(|it| i32::try_from(it.value).is_err()) {
-            self.constants.insert(large.name.as_str().into(), Ok(cast(large.value, scalar)));
+            self.constants.insert(large.name.as_str().into(), Ok(cast(large.value, scalar).into()));
         }
         let (size, align) = (scalar.size, attributes.aligned.unwrap_or(scalar.size));
         Ok(Definition { doc, size, align, depth: 0, members: Members::Enumerators(scalar, all) })

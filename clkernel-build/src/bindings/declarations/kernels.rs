@@ -2,10 +2,11 @@
 
 use super::MAX_NESTING;
 use super::grammar::{Declarator, Reader};
+use super::items::{Declaration, Items};
 use super::types::Kind;
 use crate::bindings::model::{Doc, Kernel, Parameter, Takes, Untyped};
-use crate::preprocess::{Expanded, Lexed};
-use clkernel_core::lex::{Cursor, Dialect, Token};
+use crate::preprocess::{Expanded, Lexed, Setup};
+use clkernel_core::lex::{Cursor, Token};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -24,14 +25,17 @@ pub struct Declarations {
     pub functions: HashSet<Rc<str>>,
     /// The fields whose names a driver may have renamed, though the source takes them back later.
     pub renamed_fields: HashSet<Rc<str>>,
+    /// Present if the text was traced.
+    pub items: Option<Items>,
 }
 
-pub fn declarations(expanded: &Expanded, lexed: &Lexed, dialect: Dialect) -> Declarations {
+pub fn declarations(expanded: &Expanded, lexed: &Lexed, setup: &Setup) -> Declarations {
     let (mut reader, mut outer) =
-        (Reader::new(expanded, lexed, dialect), Cursor::new(&expanded.tokens, MAX_NESTING));
+        (Reader::new(expanded, lexed, setup), Cursor::new(&expanded.tokens, MAX_NESTING));
     // The comments of the kernels that are declared so far.
     let mut declared: HashMap<Rc<str>, Doc> = HashMap::new();
     let (mut defined, mut seen, mut functions) = (Vec::new(), HashSet::new(), HashSet::new());
+    let mut others = Vec::new();
     while outer.at < outer.end {
         let Extent { start, function, says_kernel, has_body } = next_declaration(&mut outer);
         (reader.cursor.at, reader.cursor.end) = (start, outer.at);
@@ -53,7 +57,15 @@ pub fn declarations(expanded: &Expanded, lexed: &Lexed, dialect: Dialect) -> Dec
             }
             None if has_body => {}
             // What cannot be read declares nothing, and matters only if a kernel reaches it.
-            None => drop(reader.declaration()),
+            None => {
+                reader.news.clear();
+                let _ = reader.declaration();
+                others.push(Declaration {
+                    tokens: start..outer.at,
+                    doc: reader.doc_around(start),
+                    news: std::mem::take(&mut reader.news),
+                });
+            }
         }
     }
     let mut finish = |Written { declarator, doc, text }: Written| Parameter {
@@ -69,7 +81,8 @@ pub fn declarations(expanded: &Expanded, lexed: &Lexed, dialect: Dialect) -> Dec
         condition: None,
     };
     let kernels = defined.into_iter().map(kernel).collect();
-    Declarations { kernels, functions, renamed_fields: reader.renamed_fields }
+    let items = expanded.trace.as_ref().map(|trace| Items::new(&mut reader, others, trace, lexed));
+    Declarations { kernels, items, functions, renamed_fields: reader.renamed_fields }
 }
 
 /// Refuses a type that the kernel's prototype could not name.

@@ -5,11 +5,13 @@
 
 mod constant;
 mod grammar;
+mod items;
 mod kernels;
 mod layout;
 mod read;
 mod types;
 
+pub use items::{Item, Items};
 pub use read::{ProgramInterface, read};
 
 use super::model::Untyped;

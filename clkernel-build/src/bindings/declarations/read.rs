@@ -1,6 +1,7 @@
 //! Reading a program for each kind of device that it tells apart, and keeping what they agree on.
 
 use super::MAX_READINGS;
+use super::items::Items;
 use super::kernels::{Declarations, declarations};
 use crate::bindings::model::{Interface, Kernel, Parameter, Takes, Untyped};
 use crate::preprocess::device::{self, Answers, Device};
@@ -18,6 +19,8 @@ pub struct ProgramInterface {
     pub macros: HashSet<String>,
     /// Whether it fails on every device, as when it needs a define that it was not given.
     pub fails: bool,
+    /// Its constants and types, as one kind of device has them.
+    pub items: Items,
 }
 
 /// The program as one kind of device sees it.
@@ -36,6 +39,7 @@ pub fn read(
     lexed: &mut Lexed,
 ) -> Result<ProgramInterface, PastLimit> {
     let (mut readings, mut macros) = (Vec::<Reading>::new(), HashSet::new());
+    let mut first_items = None;
     for setup in &input.setups {
         let mut queue: VecDeque<Device> =
             [true, false].map(|is_rich| Device { is_rich, exceptions: Answers::new() }).into();
@@ -45,9 +49,11 @@ pub fn read(
             if readings[first..].iter().any(|reading| device.agrees_with(&reading.answers)) {
                 continue;
             }
-            let expanded = expand(input.roots, setup, &device, files, lexed)?;
-            let Declarations { mut kernels, functions, renamed_fields } =
-                declarations(&expanded, lexed, setup.dialect);
+            let trace = first_items.is_none().then(Default::default);
+            let expanded = expand(input.roots, setup, &device, trace, files, lexed)?;
+            let Declarations { mut kernels, functions, renamed_fields, items } =
+                declarations(&expanded, lexed, setup);
+            first_items = first_items.or(items);
             kernels.iter_mut().for_each(|kernel| check_repeatable(kernel, &expanded.macros));
             queue.extend(device.neighbours(&expanded.answers).take(MAX_READINGS));
             let at_the_end = device.after(&expanded.answers, &expanded.macros);
@@ -68,7 +74,12 @@ pub fn read(
     // A device on which the program does not compile launches nothing.
     let fails = readings.iter().all(|reading| reading.fails);
     readings.retain(|reading| fails || !reading.fails);
-    Ok(ProgramInterface { interface: merge(&readings), macros, fails })
+    Ok(ProgramInterface {
+        interface: merge(&readings),
+        macros,
+        fails,
+        items: first_items.unwrap_or_default(),
+    })
 }
 
 /// The prototype repeats a raw parameter's words, so they must mean at the end what they did.

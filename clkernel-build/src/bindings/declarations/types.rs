@@ -127,8 +127,8 @@ pub struct Measures {
     pub size: u64,
     pub align: u64,
     pub lanes: u64,
-    /// For an integer type, whether it is signed.
-    pub is_signed: Option<bool>,
+    /// The number that it holds, if it is a scalar or an enum.
+    pub scalar: Option<Scalar>,
 }
 
 /// A struct, union or enum.
@@ -172,14 +172,9 @@ impl Tags {
     }
 
     pub fn measures(&self, of: &Type) -> Result<Measures, Untyped> {
-        let is_signed = |scalar: &Scalar| match scalar.rust.as_bytes() {
-            [b'i', ..] => Some(true),
-            [b'u', ..] => Some(false),
-            _ => None,
-        };
-        let plain = |size, align| Measures { size, align, lanes: 1, is_signed: None };
+        let plain = |size, align| Measures { size, align, lanes: 1, scalar: None };
         let natural = match &of.kind {
-            Kind::Scalar(it) => Measures { is_signed: is_signed(it), ..plain(it.size, it.size) },
+            Kind::Scalar(it) => Measures { scalar: Some(*it), ..plain(it.size, it.size) },
             Kind::Vector(scalar, lanes) => {
                 let lanes = lanes.next_power_of_two();
                 Measures { lanes, ..plain(scalar.size * lanes, scalar.size * lanes) }
@@ -197,7 +192,7 @@ impl Tags {
             }
             Kind::Tagged(index) => match self.definition(*index)? {
                 Definition { members: Members::Enumerators(it, _), size, align, .. } => {
-                    Measures { is_signed: is_signed(it), ..plain(*size, *align) }
+                    Measures { scalar: Some(*it), ..plain(*size, *align) }
                 }
                 Definition { size, align, .. } => plain(*size, *align),
             },
@@ -248,7 +243,7 @@ impl Tags {
         }
     }
 
-    fn finish(&mut self, index: usize) -> Result<Shared, Untyped> {
+    pub fn finish(&mut self, index: usize) -> Result<Shared, Untyped> {
         if let Some(finished) = self.finished.get(&index) {
             return Ok(finished.clone());
         }

@@ -25,7 +25,7 @@ pub fn of(declared: &Declared, known: &HashMap<&Shared, Coverage>) -> Coverage {
     }
 }
 
-fn of_data(data: &Data, known: &HashMap<&Shared, Coverage>) -> Coverage {
+pub fn of_data(data: &Data, known: &HashMap<&Shared, Coverage>) -> Coverage {
     match data {
         Data::Scalar(scalar) => dense(scalar.size),
         Data::Vector(scalar, lanes) => dense(scalar.size * lanes),

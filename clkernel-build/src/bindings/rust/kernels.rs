@@ -1,9 +1,11 @@
 //! The `Kernels` of a program: a method for each kernel, and a struct of its named arguments.
 
-use super::docs::{self, code};
+use super::docs::{
+    code, {self},
+};
 use super::names::Names;
 use super::types::Types;
-use crate::bindings::model::{Access, Body, Data, Interface, Kernel, Parameter, Space, Takes};
+use crate::bindings::model::{Access, Interface, Kernel, Parameter, Space, Takes};
 use clkernel_core::digest::Id;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
@@ -76,7 +78,8 @@ impl Kernels<'_> {
         let (parameters, arguments) = match &kernel.parameters {
             Ok(all) => {
                 let kinds = all.iter().map(|parameter| self.kind(parameter, &quote!(), &quote!()));
-                let raw = all.iter().zip(&idents).map(|(parameter, ident)| raw(parameter, ident));
+                let raw =
+                    all.iter().zip(&idents).map(|(parameter, ident)| self.raw(parameter, ident));
                 (quote!(#(#idents: #kinds),*), quote!(&[#(#raw),*]))
             }
             Err(_) => (quote!(arguments: &[clkernel::Raw<'_>]), quote!(arguments)),
@@ -85,12 +88,12 @@ impl Kernels<'_> {
             (docs::attributes(&method_doc(kernel)), Literal::usize_unsuffixed(index));
         quote! {
             #doc
-            pub unsafe fn #method(
+            pub unsafe fn #method<__Via, __Queue: clkernel::AsQueue<__Via> + ?clkernel::Sized>(
                 &self,
-                #queue: &clkernel::CommandQueue,
+                #queue: &__Queue,
                 #grid: impl clkernel::AsGrid,
                 #parameters
-            ) -> clkernel::Result<clkernel::Event> {
+            ) -> clkernel::Result<__Queue::Event> {
                 unsafe { self.launcher.launch(#index, #queue, #grid.parts(), #arguments) }
             }
         }
@@ -125,16 +128,29 @@ impl Kernels<'_> {
             pub struct #name #declared { #(#fields),* }
             impl #name #elided {
                 #launch_doc
-                pub unsafe fn launch(
+                pub unsafe fn launch<__Via, __Queue: clkernel::AsQueue<__Via> + ?clkernel::Sized>(
                     &mut self,
                     kernels: &super::#kernels,
-                    queue: &clkernel::CommandQueue,
+                    queue: &__Queue,
                     grid: impl clkernel::AsGrid,
-                ) -> clkernel::Result<clkernel::Event> {
+                ) -> clkernel::Result<__Queue::Event> {
                     unsafe { kernels.#method(queue, grid, #(#passed),*) }
                 }
             }
         })
+    }
+
+    /// The expression that makes a `Raw` of an argument.
+    fn raw(&self, parameter: &Parameter, ident: &Ident) -> TokenStream {
+        match &parameter.takes {
+            Takes::Value(data) if data.size() <= 8 && self.types.is_dense(data) => {
+                quote!(clkernel::word(#ident))
+            }
+            Takes::Value(_) => quote!(clkernel::Raw::value(&#ident)),
+            Takes::Pointer { space: Space::Local, .. } => quote!(#ident.into()),
+            Takes::Pointer { .. } | Takes::Image(..) | Takes::Sampler => quote!(#ident.as_raw()),
+            Takes::Raw(_) => quote!(#ident),
+        }
     }
 
     /// A parameter's Rust type. `scope` leads to the module of the types.
@@ -161,7 +177,7 @@ impl Kernels<'_> {
                 memory(*space == Space::Global && !is_const, holds)
             }
             Takes::Image(access, _) => memory(*access != Access::ReadOnly, quote!(clkernel::Image)),
-            Takes::Sampler => quote!(&#lifetime clkernel::Sampler),
+            Takes::Sampler => memory(false, quote!(clkernel::Sampler)),
             Takes::Raw(_) if lifetime.is_empty() => quote!(clkernel::Raw<'_>),
             Takes::Raw(_) => quote!(clkernel::Raw<#lifetime>),
         }
@@ -173,36 +189,6 @@ fn parameter_names(kernel: &Kernel) -> Vec<String> {
         parameter.name.clone().unwrap_or_else(|| format!("argument{}", index + 1))
     };
     kernel.known_parameters().iter().enumerate().map(name).collect()
-}
-
-/// The expression that makes a `Raw` of an argument.
-fn raw(parameter: &Parameter, ident: &Ident) -> TokenStream {
-    match &parameter.takes {
-        Takes::Value(data) if data.size() <= 8 && !has_padding(data) => {
-            quote!(clkernel::word(#ident))
-        }
-        Takes::Value(_) => quote!(clkernel::Raw::value(&#ident)),
-        Takes::Pointer { space: Space::Local, .. } | Takes::Sampler => quote!(#ident.into()),
-        Takes::Pointer { .. } | Takes::Image(..) => quote!(#ident.as_raw()),
-        Takes::Raw(_) => quote!(#ident),
-    }
-}
-
-/// Whether some of its bytes may be uninitialised.
-fn has_padding(data: &Data) -> bool {
-    match data {
-        Data::Scalar(_) => false,
-        Data::Vector(_, lanes) => *lanes == 3,
-        Data::Array(element, len) => *len > 0 && has_padding(element),
-        Data::Declared(declared) => match &declared.body {
-            Body::Enum(..) => false,
-            Body::Union(_) => true,
-            Body::Struct(fields) => {
-                fields.iter().map(|field| field.data.size()).sum::<u64>() < declared.size
-                    || fields.iter().any(|field| has_padding(&field.data))
-            }
-        },
-    }
 }
 
 fn method_doc(kernel: &Kernel) -> String {

@@ -3,26 +3,42 @@
 //! Printing is the slow part, so each piece is printed once. `bindings!("name")` and `bindings!()`
 //! then get the same pieces, and differ in which module defines a type that several have.
 
+use super::Externs;
 use super::docs::{self, code};
 use super::kernels::{self, Kernels};
 use super::names::{Names, snake_case};
 use super::types::Types;
-use crate::bindings::model::{Interface, Shared, reached};
+use crate::bindings::model::{Data, Interface, Parameter, Shared, with_parts};
+use crate::bindings::settled::Settled;
 use clkernel_core::digest::Id;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 
 /// A program under one set of defines.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Variant {
     /// Those on top of the program's own.
     pub defines: Vec<(String, String)>,
     pub interface: Interface,
     pub assertions: Id,
+    pub settled: Settled,
 }
 
 impl Variant {
+    /// The types of its module: first those that kernels take, whose names come first too.
+    pub fn types(&self) -> Vec<&Shared> {
+        let parameters = self.interface.kernels.iter().flat_map(|kernel| kernel.known_parameters());
+        let is_ours = |it: &&Data| {
+            it.declared().is_some_and(|it| ["Kernels", "args", "consts"].contains(&&*it.names[0]))
+        };
+        with_parts(
+            parameters
+                .filter_map(Parameter::data)
+                .chain(self.settled.types.iter().filter(|it| !is_ours(it))),
+        )
+    }
+
     /// Whether one `Kernels` can serve both.
     pub fn has_types_of(&self, other: &Self) -> bool {
         self.assertions == other.assertions && self.interface == other.interface
@@ -39,34 +55,36 @@ pub struct Module {
     variants: Vec<(Ident, String, Module)>,
 }
 
+/// The text of each type so far. Programs that share a header have the same ones.
+pub type Printed = HashMap<(Shared, Vec<Ident>), String>;
+
 /// Where each type is defined: the path to it from the outermost module.
 type Definitions = HashMap<Shared, Vec<Ident>>;
 
 impl Module {
     /// `base` is the program with no further defines.
-    pub fn new(base: &Variant, variants: &[Variant]) -> syn::Result<Self> {
+    pub fn new(
+        base: &Variant,
+        variants: &[Variant],
+        externs: &Externs,
+        printed: &mut Printed,
+    ) -> syn::Result<Self> {
         let mut names = Names::of_types();
-        let (mut module, kernels) = Self::whole(base, &mut names)?;
-        let mut earlier = vec![(base, quote!(super), kernels)];
+        let (mut module, own) = Self::of_variant(base, None, &mut names, externs, printed)?;
+        let mut earlier = vec![(base, quote!(super), own)];
         for variant in variants {
             let words: Vec<String> =
                 variant.defines.iter().map(|(name, value)| format!("{name}={value}")).collect();
             // Without this, `N=1` and `N=-1` would be told apart only by a `_`.
             let name = names.take(&snake_case(&words.join(" ").replace("=-", " minus ")));
-            let mut inner = match earlier.iter().find(|(other, ..)| variant.has_types_of(other)) {
-                Some((_, path, kernels)) => {
-                    let loads = loads(variant, kernels);
-                    Self { items: print(quote!(pub use #path::*; #loads))?, ..Self::default() }
-                }
-                None => {
-                    let (inner, kernels) = Self::whole(variant, &mut Names::of_types())?;
-                    earlier.push((variant, quote!(super::#name), kernels));
-                    inner
-                }
-            };
-            inner.items += &print(quote!(
-                use super::{clkernel, embedded};
-            ))?;
+            let alike = earlier.iter().find(|(other, ..)| variant.has_types_of(other));
+            let alike = alike
+                .map(|(_, path, [kernels, args])| [quote!(#path::#kernels), quote!(#path::#args)]);
+            let is_first = alike.is_none();
+            let (mut inner, own) =
+                Self::of_variant(variant, alike, &mut Names::of_types(), externs, printed)?;
+            earlier.extend(is_first.then(|| (variant, quote!(super::#name), own)));
+            inner.items += "use super::{clkernel, embedded};\n";
             module.variants.push((
                 name,
                 format!("The program with {}.", code(&words.join(" "))),
@@ -76,24 +94,38 @@ impl Module {
         Ok(module)
     }
 
-    /// A module with types and kernels of its own, and the name of its `Kernels`.
-    fn whole(variant: &Variant, names: &mut Names) -> syn::Result<(Self, Ident)> {
-        let parameters =
-            variant.interface.kernels.iter().flat_map(|kernel| kernel.known_parameters());
-        let types = Types::new(reached(parameters), names);
-        let (name, args) = (names.take("Kernels"), names.take("args"));
-        let kernels = Kernels { types: &types, name: &name, args: &args }
-            .items(&variant.interface, variant.assertions);
+    /// One variant's module, and the names of its `Kernels` and `args`. `alike` has the paths of
+    /// another's that serve it too.
+    fn of_variant(
+        variant: &Variant,
+        alike: Option<[TokenStream; 2]>,
+        names: &mut Names,
+        externs: &Externs,
+        printed: &mut Printed,
+    ) -> syn::Result<(Self, [Ident; 2])> {
+        let has_constants =
+            !variant.types().iter().any(|it| it.names.iter().any(|name| name == "consts"));
+        let types = Types::new(variant.types(), externs, names);
+        let (name, args, _) = (names.take("Kernels"), names.take("args"), names.take("consts"));
+        let kernels = match alike {
+            Some([its_kernels, its_args]) => {
+                quote!(pub use {#its_kernels as #name, #its_args as #args};)
+            }
+            None => Kernels { types: &types, name: &name, args: &args }
+                .items(&variant.interface, variant.assertions),
+        };
         let (aliases, loads) = (types.aliases(), loads(variant, &name));
-        let define = |it: &&Shared| {
-            Ok(((*it).clone(), types.ident(it).clone(), print(types.definition(it))?))
-        };
-        let module = Self {
-            types: types.all.iter().map(define).collect::<syn::Result<_>>()?,
-            items: print(quote!(#aliases #loads #kernels))?,
-            variants: Vec::new(),
-        };
-        Ok((module, name))
+        let mut module =
+            Self { items: print(quote!(#aliases #loads #kernels))?, ..Self::default() };
+        module.items.extend(has_constants.then(|| super::constants::module(&variant.settled)));
+        for &declared in &types.all {
+            let text = match printed.entry(types.definition_key(declared)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(print(types.definition(declared))?),
+            };
+            module.types.push((declared.clone(), types.ident(declared).clone(), text.clone()));
+        }
+        Ok((module, [name, args]))
     }
 
     /// The text for `bindings!("name")`.
@@ -152,19 +184,24 @@ pub fn refusal(why: &str) -> syn::Result<String> {
 fn loads(variant: &Variant, kernels: &Ident) -> TokenStream {
     let assertions = kernels::id(variant.assertions);
     let defines = variant.defines.iter().map(|(name, value)| quote!(.define(#name, #value)));
+    let mut program = quote!(clkernel::asserted(embedded(), assertions));
+    if !variant.settled.pins.is_empty() {
+        let pins = variant.settled.pins.iter().map(|(name, spelled)| quote!((#name, #spelled)));
+        program = quote!(clkernel::pinned(#program, &[#(#pins),*]));
+    }
     let doc = docs::attributes(&format!(
         "The program with its layout assertions, for `load_all` and `load_raw`.\n\
          `{kernels}::try_from` takes what those give."
     ));
     quote! {
         /// Makes the program ready on every device of the context.
-        pub fn load(context: &clkernel::Context) -> clkernel::Result<#kernels> {
+        pub fn load<__Via>(context: &(impl clkernel::AsContext<__Via> + ?clkernel::Sized)) -> clkernel::Result<#kernels> {
             load_with(context, |program| program)
         }
         /// The same as `load`, with run-time defines, options or a cache. Settings that change a
-        /// signature or a layout make it fail.
-        pub fn load_with(
-            context: &clkernel::Context,
+        /// signature, a layout or a constant make it fail.
+        pub fn load_with<__Via>(
+            context: &(impl clkernel::AsContext<__Via> + ?clkernel::Sized),
             configure: impl clkernel::FnOnce(clkernel::Program) -> clkernel::Program,
         ) -> clkernel::Result<#kernels> {
             clkernel::TryFrom::try_from(configure(program()).load(context)?)
@@ -172,7 +209,7 @@ fn loads(variant: &Variant, kernels: &Ident) -> TokenStream {
         #doc
         pub fn program() -> clkernel::Program {
             let assertions = #assertions;
-            clkernel::asserted(embedded(), assertions) #(#defines)*
+            #program #(#defines)*
         }
     }
 }

@@ -23,7 +23,8 @@ impl Names {
     /// For types and modules, which must not hide what the generated code refers to.
     pub fn of_types() -> Self {
         Self::reserving(&[
-            "clkernel", "bool", "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64",
+            "clkernel", "__Via", "__Queue", "bool", "f32", "f64", "i8", "i16", "i32", "i64", "u8",
+            "u16", "u32", "u64",
         ])
     }
 

@@ -1,10 +1,11 @@
 //! The Rust structs, unions and enums for C's.
 
+use super::Externs;
 use super::coverage::{self, Coverage};
 use super::docs::{self, code};
 use super::names::Names;
 use super::placement::{self, Repr, Wrapping};
-use crate::bindings::model::{Body, Data, Declared, Enumerator, Field, Scalar, Shared};
+use crate::bindings::model::{Body, Data, Declared, Enumerator, Field, Scalar, Shared, with_parts};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 use std::collections::{HashMap, HashSet};
@@ -20,13 +21,14 @@ pub struct Types<'a> {
     /// Further C names of those types.
     aliases: Vec<(Ident, &'a Shared)>,
     with_repr_align: HashSet<&'a Shared>,
-    coverage: HashMap<&'a Shared, Coverage>,
+    pub(super) externs: &'a Externs,
+    pub(super) coverage: HashMap<&'a Shared, Coverage>,
     /// Those that are or hold a union whose members cover different bytes.
-    incomparable: HashSet<&'a Shared>,
+    pub(super) incomparable: HashSet<&'a Shared>,
 }
 
 impl<'a> Types<'a> {
-    pub fn new(all: Vec<&'a Shared>, names: &mut Names) -> Self {
+    pub fn new(all: Vec<&'a Shared>, externs: &'a Externs, names: &mut Names) -> Self {
         let named: Vec<&Shared> = all.iter().copied().filter(|it| !it.names.is_empty()).collect();
         let wanted: Vec<String> = named.iter().map(|it| it.names[0].clone()).collect();
         let mut idents: HashMap<_, _> =
@@ -62,7 +64,8 @@ impl<'a> Types<'a> {
             }
             coverage.insert(declared, own);
         }
-        let mut types = Self { all, idents, aliases, with_repr_align, coverage, incomparable };
+        let mut types =
+            Self { all, externs, idents, aliases, with_repr_align, coverage, incomparable };
         for declared in types.all.clone().into_iter().filter(|it| !it.fields().is_empty()) {
             let is_aligned = match types.place(declared).repr {
                 Repr::Aligned(_) => true,
@@ -78,8 +81,15 @@ impl<'a> Types<'a> {
         &self.idents[declared]
     }
 
-    fn place(&self, declared: &Declared) -> placement::Placement {
+    pub(super) fn place(&self, declared: &Declared) -> placement::Placement {
         placement::place(declared, |data| self.has_repr_align(data))
+    }
+
+    /// Whether all of its bytes are initialised. A type of the user's may have gaps of its own.
+    pub fn is_dense(&self, data: &Data) -> bool {
+        let has_extern =
+            with_parts([data].into_iter()).iter().any(|it| self.extern_path(it).is_some());
+        !has_extern && coverage::of_data(data, &self.coverage).runs == [(0, data.size())]
     }
 
     fn has_repr_align(&self, data: &Data) -> bool {
@@ -116,16 +126,30 @@ impl<'a> Types<'a> {
         self.aliases.iter().map(alias).collect()
     }
 
+    /// Equal for types whose definitions are, in any module.
+    pub fn definition_key(&self, declared: &Shared) -> (Shared, Vec<Ident>) {
+        let parts = with_parts(declared.fields().iter().map(|field| &field.data));
+        (
+            declared.clone(),
+            parts.into_iter().chain([declared]).map(|it| self.ident(it).clone()).collect(),
+        )
+    }
+
     pub fn definition(&self, declared: &Shared) -> TokenStream {
         let name = self.ident(declared);
         let doc = docs::comment_or(&declared.doc, || match &declared.spelling {
             Some(spelling) => format!("The kernels' {}.", code(spelling)),
             None => "A type that has no name in the kernels.".to_owned(),
         });
-        match &declared.body {
-            Body::Enum(scalar, enumerators) => enumeration(name, doc, *scalar, enumerators),
-            _ => self.record(name, doc, declared),
-        }
+        let mut items = match (self.extern_path(declared), &declared.body) {
+            (Some(path), _) => {
+                return doc.into_iter().chain(self.extern_definition(declared, path)).collect();
+            }
+            (None, Body::Enum(scalar, enumerators)) => enumeration(name, doc, *scalar, enumerators),
+            (None, _) => self.record(name, doc, declared),
+        };
+        items.extend(self.marker_traits(declared));
+        items
     }
 
     fn record(&self, name: &Ident, doc: TokenStream, declared: &Shared) -> TokenStream {
@@ -208,7 +232,7 @@ impl<'a> Types<'a> {
 }
 
 /// Anonymous members are `anonymous`, `anonymous2` and so on.
-fn field_names(declared: &Declared) -> Vec<Ident> {
+pub(super) fn field_names(declared: &Declared) -> Vec<Ident> {
     let mut anonymous =
         (1..).map(|n| if n == 1 { "anonymous".to_owned() } else { format!("anonymous{n}") });
     let wanted = declared
@@ -218,7 +242,7 @@ fn field_names(declared: &Declared) -> Vec<Ident> {
     Names::of_fields().take_all(&wanted.collect::<Vec<_>>())
 }
 
-fn number(value: u64) -> Literal {
+pub(super) fn number(value: u64) -> Literal {
     Literal::u64_unsuffixed(value)
 }
 

@@ -53,6 +53,7 @@ impl TextFacts {
             &[String::new()],
             &setup,
             &device,
+            None,
             &mut OneText::new(text),
             &mut Lexed::default(),
         );

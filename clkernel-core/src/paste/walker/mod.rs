@@ -124,7 +124,7 @@ pub fn walk_once(
     };
     let result = walker.all(input);
     walker.learn();
-    result.map(|()| walker.walk)
+    result.map(|()| Walk { macros: walker.macros, ..walker.walk })
 }
 
 /// An instance and a line in it.

@@ -1,0 +1,84 @@
+//! Where a program's records are: in the executable, or made at run time.
+
+use crate::embedded::Table;
+use crate::error::Cause;
+use clkernel_core::digest::Digest;
+use clkernel_core::format::{self, Kind};
+use clkernel_core::model::{FileRef, Manifest};
+use clkernel_core::paste::clean_string;
+use clkernel_core::program::{EmbeddedProgram, Generated, Paster, Records};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub enum Whereabouts {
+    /// `at` is where its manifest is in the table.
+    Embedded {
+        fetch: fn() -> Table,
+        at: usize,
+    },
+    Made(Arc<dyn Fn() -> Result<Fetched, Cause> + Send + Sync>),
+}
+
+/// A program's records, at hand.
+pub struct Fetched {
+    manifest: Cow<'static, [u8]>,
+    records: Box<dyn Records>,
+    paster: Option<Paster>,
+    /// Its embedded entries.
+    pub entries: Vec<&'static [u8]>,
+}
+
+impl Whereabouts {
+    /// A program of one text. `recorded` is a table that may have entries of it.
+    #[inline]
+    pub fn text(name: &'static str, text: &str, recorded: Option<fn() -> Table>) -> Self {
+        let text = text.to_owned();
+        Self::Made(Arc::new(move || {
+            let generated = Generated::new(name, &text)?;
+            let mut entries = recorded.map_or_else(Vec::new, |fetch| fetch().entries_from(0));
+            entries.retain(|entry| generated.is_source_of(entry));
+            let Generated { manifest, records, .. } = generated;
+            Ok(Fetched {
+                manifest: manifest.into(),
+                records: Box::new(records),
+                paster: None,
+                entries,
+            })
+        }))
+    }
+
+    pub fn fetch(&self) -> Result<Fetched, Cause> {
+        let (table, at) = match self {
+            Self::Embedded { fetch, at } => (fetch(), *at),
+            Self::Made(make) => return make(),
+        };
+        let manifest = table.manifests_and_entries().get(at).copied().unwrap_or_default().into();
+        let entries = table.entries_from(at + 1);
+        Ok(Fetched { manifest, records: Box::new(table), paster: table.paster, entries })
+    }
+}
+
+impl Fetched {
+    /// Checks and reads its manifest and settings.
+    pub fn open(&self, paster: Option<Paster>) -> Result<EmbeddedProgram<'_>, Cause> {
+        Ok(EmbeddedProgram::open(&self.manifest, &*self.records, paster.or(self.paster))?)
+    }
+
+    /// The program with one more file at its end. No entry fits that.
+    #[inline]
+    pub fn followed_by(self, text: &str) -> Result<Self, Cause> {
+        let text = format::seal(1, Kind::Text, &clean_string(text)?);
+        let mut manifest: Manifest = format::open_value(Kind::Manifest, &self.manifest)?;
+        let name = format!("<appended {}>", manifest.roots.len());
+        manifest.roots.push(FileRef { name, text: format::id_of(&text) });
+        let past_guards = manifest.past_guards.iter_mut().map(|it| &mut it.source);
+        for source in past_guards.chain([&mut manifest.source]) {
+            *source = Digest::of_values("appended", &[&source.0, &text]);
+        }
+        (manifest.layouts, manifest.package) = (Vec::new(), None);
+        let (manifest, records) =
+            (format::seal_value(Kind::Manifest, &manifest), Box::new(([text], self.records)));
+        Ok(Self { manifest: manifest.into(), records, paster: None, entries: Vec::new() })
+    }
+}
