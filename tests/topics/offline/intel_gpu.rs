@@ -74,9 +74,9 @@ fn ocloc_finds_a_typo_and_is_noticed_when_it_is_installed() {
         || fixture.cargo("build", &[]).env("CLKERNEL_OCLOC", tools.path().join("ocloc")).ok();
     build().reads(expect![[r#"
         warning: portable-ocloc@0.1.0: cannot make Target::IntelGpu("tgllp"): it needs ocloc, the compiler of Intel's GPU driver
-        warning: portable-ocloc@0.1.0:  = help: Debian, Ubuntu: apt install intel-opencl-icd (intel-ocloc from Debian 13 on)
+        warning: portable-ocloc@0.1.0:  = help: Debian, Ubuntu: apt install intel-ocloc (on Debian 12 and Ubuntu 24.04, intel-opencl-icd; Debian 13 has neither)
         warning: portable-ocloc@0.1.0:  = help: Fedora: dnf install intel-ocloc
-        warning: portable-ocloc@0.1.0:  = help: elsewhere, install Intel's compute runtime and set CLKERNEL_OCLOC to its ocloc
+        warning: portable-ocloc@0.1.0:  = help: elsewhere, install a release of Intel's compute-runtime, and set CLKERNEL_OCLOC to its ocloc
     "#]]);
     build().lacks("Compiling");
     let ocloc = Driver::prefix("intel-gpu").join("bin/ocloc");

@@ -17,11 +17,16 @@ fn nvidia_code_is_made_only_where_it_is_assured() {
             warning: portable-nvidia@0.1.0: math.cl on PTX for sm_52: left out, because NVIDIA's compiler and clang round `float` division differently
             warning: portable-nvidia@0.1.0: images.cl on PTX for sm_52: left out, because libclc's `read_imagef` may not give the results of NVIDIA's
             warning: portable-nvidia@0.1.0: device_macros.cl on PTX for sm_52: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16
-            warning: portable-nvidia@0.1.0: fused.cl on machine code for sm_90: left out, because NVIDIA's compiler and clang may fuse its floating-point multiplies and adds differently
-            warning: portable-nvidia@0.1.0: math.cl on machine code for sm_90: left out, because NVIDIA's compiler and clang round `float` division differently
-            warning: portable-nvidia@0.1.0: images.cl on machine code for sm_90: left out, because libclc's `read_imagef` may not give the results of NVIDIA's
-            warning: portable-nvidia@0.1.0: device_macros.cl on machine code for sm_90: left out, because the source uses the device's own macros: __OPENCL_VERSION__, cl_khr_fp16
+            warning: portable-nvidia@0.1.0: note: 4 of the messages are not shown; all are in [target]/debug/build/portable-nvidia/out/clkernel-report-0.txt
         "#]]);
+    let report = fixture.out_dirs()[0].join("clkernel-report-0.txt");
+    let report = std::fs::read_to_string(report).unwrap();
+    let left_out = |form: &str| {
+        let lines = report.lines().filter_map(|line| line.split_once(form));
+        lines.collect::<Vec<_>>()
+    };
+    assert_eq!(left_out(" on PTX for sm_52:").len(), 4, "{report}");
+    assert_eq!(left_out(" on machine code for sm_90:"), left_out(" on PTX for sm_52:"));
     let (ptx, cubins) = (embedded(&fixture, Format::Ptx), embedded(&fixture, Format::Cubin));
     for codes in [&ptx, &cubins] {
         let names: Vec<&str> = codes.iter().map(|(name, _)| name.as_str()).collect();

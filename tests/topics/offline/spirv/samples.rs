@@ -120,25 +120,21 @@ fn what_is_in_doubt_is_left_out_with_its_reason() {
         c-library-name.cl on SPIR-V 1.0: left out, because some drivers take its function `sqrtf` for the C library's
         compiler-builtin.cl on SPIR-V 1.0: left out, because the meaning of `__builtin_clz` is up to each compiler
         compiler-version.cl, pasted-macro.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __clang_major__
-        constant-product-in-helper.cl on SPIR-V 1.0: left out, because `f` has an `a * b + c` whose product a compiler may work out ahead, and round
-        constant-product-in-loop.cl, constant-product.cl, local-size-product.cl on SPIR-V 1.0: left out, because `k` has an `a * b + c` whose product a compiler may work out ahead, and round
+        constant-dimension.cl on SPIR-V 1.0: left out, because it calls `get_local_size` with a dimension that is not plainly 0, 1 or 2
         copying.cl on SPIR-V 1.0: left out, because `async_work_group_copy` is not known to give a source build's results
         defaulted-macro.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __x86_64__
+        dimension.cl on SPIR-V 1.0: left out, because it calls `get_global_size` with a dimension that is not plainly 0, 1 or 2
+        double-constant.cl, float-builtin.cl, float-comparison.cl, float-conversion.cl, float-converter.cl and 2 more on SPIR-V 1.0: left out, because it computes with floating point, which a driver may round differently from SPIR-V
         drivers-macro.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: MAX_WORK_DIM
-        float-min.cl on SPIR-V 1.0: left out, because libraries differ in what `min` makes of NaNs and zeros; `fmin` is the same everywhere
+        extern-inline.cl on SPIR-V 1.0: left out, because `extern inline` is not known to give a source build's results
         function-named-as-a-builtin.cl on SPIR-V 1.0: left out, because its function `step` has the name of a built-in
-        half-storage.cl on SPIR-V 1.0: left out, because drivers differ in how they compute with `half`
         has-builtin.cl on SPIR-V 1.0: left out, because the source uses the device's own macros: __builtin_elementwise_sqrt, __has_builtin
         kernel-call.cl on SPIR-V 1.0: left out, because it calls the kernel `inner` as a function
-        negated-product.cl, negated-second-product.cl, negated-vector-product.cl on SPIR-V 1.0: left out, because compilers differ in whether they fuse `-(a * b) + c`, as in `k`
         not-inlined.cl on SPIR-V 1.0: left out, because the effect of the attribute `noinline` is up to each driver
         overload-like-a-builtin.cl, overload-of-a-builtin.cl on SPIR-V 1.0: left out, because the effect of the attribute `overloadable` is up to each driver
         printing.cl on SPIR-V 1.0: left out, because `printf` is not known to give a source build's results
         reassociation.cl on SPIR-V 1.0: left out, because the effect of `#pragma clang fp reassociate(on)` is up to each driver
         recursion.cl on SPIR-V 1.0: left out, because its function `f` is recursive
-        scalar-dot-of-doubles.cl, scalar-dot.cl on SPIR-V 1.0: left out, because a `dot` of two scalars may be rounded differently from SPIR-V; write `a * b`
-        three-doubles.cl on SPIR-V 1.0: left out, because beside `float3` or `double3` values, `cross` may be rounded differently from SPIR-V
-        three-floats.cl on SPIR-V 1.0: left out, because beside `float3` or `double3` values, `mad` may be rounded differently from SPIR-V
         undefined-constant.cl on SPIR-V 1.0: left out, because it calls or uses `n`, which is declared but never defined
         undefined-function.cl on SPIR-V 1.0: left out, because it calls or uses `f`, which is declared but never defined
         variable-cl2.cl on SPIR-V 1.0: left out, because drivers differ in how they set up the program-scope variable `counter`
