@@ -21,7 +21,8 @@ pub struct Fixture {
 pub struct Executable {
     /// Where it is.
     pub path: PathBuf,
-    _folder: TempDir,
+    keeps_pocls_cache: bool,
+    folder: TempDir,
 }
 
 impl Fixture {
@@ -222,7 +223,7 @@ impl Executable {
         assert!(
             std::process::Command::new("cp").args([original, &path]).status().unwrap().success()
         );
-        Self { path, _folder: folder }
+        Self { path, keeps_pocls_cache: false, folder }
     }
 
     /// An executable with these bytes. Tests share one as bytes, since a `static` is never dropped.
@@ -245,9 +246,19 @@ impl Executable {
         fs::read(&self.path).unwrap()
     }
 
+    /// Has its runs share one cache of PoCL's, where that is not what is tested. A first build of
+    /// any text takes PoCL seconds.
+    pub fn keeping_pocls_cache(self) -> Self {
+        Self { keeps_pocls_cache: true, ..self }
+    }
+
     /// A run on one driver. The arguments are apart by spaces.
     pub fn on(&self, driver: Driver, arguments: &str) -> Run {
-        Run::new(&self.path, &[driver]).args(arguments.split_whitespace())
+        let run = Run::new(&self.path, &[driver]).args(arguments.split_whitespace());
+        if !self.keeps_pocls_cache {
+            return run;
+        }
+        run.env("POCL_CACHE_DIR", self.folder.path().join(format!("{driver:?}")))
     }
 }
 

@@ -92,12 +92,14 @@ pub fn seed_target(target: &Path) {
     copy_builds(with_the_command(), target);
 }
 
-/// The folder that has a debug build of a fixture's dependencies.
+/// The folder that has a debug build and a check of a fixture's dependencies.
 fn with_dependencies() -> &'static Path {
     static TARGET: Lazy<PathBuf> = Lazy::new(|| {
         let target = fixtures_folder().join("dependencies");
         let _lock = lock(&target, 0);
-        Fixture::in_target("dependencies", "crate", &target).kernel("a.cl", "", "1").build(&[]);
+        let fixture = Fixture::in_target("dependencies", "crate", &target);
+        fixture.kernel("a.cl", "", "1").build(&[]);
+        fixture.cargo("check", &[]).ok();
         target
     });
     &TARGET

@@ -133,20 +133,20 @@ fn a_broken_driver_costs_a_warning_and_its_own_binaries() {
         fixture.kernel("a.cl", "", "42");
         let build = || {
             fixture
-                .cargo("build", &[Pocl3, Oclgrind])
+                .cargo("build", &[Intel, Oclgrind])
                 .faults(fault)
-                .env("LAYER_ONLY", "Portable")
+                .env("LAYER_ONLY", "Intel")
                 .env("CLKERNEL_TIMEOUT", if fault == "hang-build" { "8" } else { "600" })
         };
         build().ok().has(warning);
-        fixture.executable().on(Pocl3, "run").ok().has("= 42 Source");
+        fixture.executable().on(Intel, "run").ok().has("= 42 Source");
         fixture.executable().on(Oclgrind, "run").ok().has("= 42 Embedded");
         if fault == "crash-build" {
             fixture.calls(".strictness(Strictness::Strict)");
             build().fails().has(warning).has("CLKERNEL_DEVICES=none");
             // A crash is not remembered.
-            fixture.build(&[Pocl3, Oclgrind]);
-            fixture.executable().on(Pocl3, "run").ok().has("= 42 Embedded");
+            fixture.build(&[Intel, Oclgrind]);
+            fixture.executable().on(Intel, "run").ok().has("= 42 Embedded");
         }
     }
 }

@@ -304,7 +304,7 @@ fn an_export_does_not_spoil_the_programs_variables() {
 
 #[test]
 fn an_export_that_crashes_does_so_at_most_once() {
-    let (app, cache, folder) = (answer("fallback-crash", &[]), scratch(), scratch());
+    let (app, cache, folder) = (uncompiled().keeping_pocls_cache(), scratch(), scratch());
     let runs: [&dyn Fn() -> Run; 2] =
         [&|| app.on(Pocl3, "run --cache-always").cache(cache.path()), &|| {
             app.on(Pocl3, "run").env("CLKERNEL_RECORD", folder.path()).env("CLKERNEL_LOG", "1")

@@ -14,7 +14,7 @@ fn built_for(name: &str, calls: &str, devices: &str) -> clkernel_tests::Executab
         build.env("POCL_DEVICES", devices)
     }
     .ok();
-    fixture.executable()
+    fixture.executable().keeping_pocls_cache()
 }
 
 #[test]

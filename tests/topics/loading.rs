@@ -13,7 +13,8 @@ pub fn answer(name: &str, drivers: &[Driver]) -> Executable {
 }
 
 fn on_one_driver(driver: Driver) {
-    let app = answer(&format!("loading-{driver:?}").to_lowercase(), &[driver]);
+    let app =
+        answer(&format!("loading-{driver:?}").to_lowercase(), &[driver]).keeping_pocls_cache();
     app.on(driver, "run").ok().has("a.cl = 42 Embedded").gave(0, 1);
     // One kernel's name is a prefix of the other's.
     app.on(driver, "run --kernel=k_more").ok().has("a.cl = 43 Embedded").gave(0, 1);
@@ -78,9 +79,11 @@ fn a_damaged_binary_never_reaches_the_driver() {
     let app = answer("loading-damaged", &[Pocl3]);
     let entry = find_record(&app.bytes(), Kind::Entry);
     // The magic, the version, the length, the checksum, the label and the code.
+    let pocls_cache = scratch();
     for at in [0, 8, 13, 20, 50, 130, entry.len() / 2, entry.len() - 1] {
         let damaged = app.altered(|bytes| bytes[entry.start + at] ^= 4);
-        damaged.on(Pocl3, "run").ok().has("= 42 Source").has("damaged").gave(1, 0);
+        let run = damaged.on(Pocl3, "run").env("POCL_CACHE_DIR", pocls_cache.path());
+        run.ok().has("= 42 Source").has("damaged").gave(1, 0);
     }
     let text = find_record(&app.bytes(), Kind::Text);
     let no_source = app.altered(|bytes| bytes[text.end - 3] ^= 1);
