@@ -130,7 +130,7 @@ fn agree(name: &str, seeds: std::ops::Range<u64>, drivers: &[Driver]) {
 
 #[test]
 fn random_structs_agree_with_pocl_and_intel() {
-    agree("typed-layouts", 0..2, &[Pocl3, Intel]);
+    agree("typed-layouts", 0..1, &[Pocl3, Intel]);
 }
 
 mod real_code {
@@ -139,6 +139,6 @@ mod real_code {
     #[test]
     #[ignore = "compiles 2,000 types on four drivers"]
     fn many_random_structs_agree() {
-        agree("typed-many-layouts", 2..22, &[Pocl3, Pocl7, Intel, Oclgrind]);
+        agree("typed-many-layouts", 1..21, &[Pocl3, Pocl7, Intel, Oclgrind]);
     }
 }

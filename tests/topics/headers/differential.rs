@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 /// The trees of one crate, and of one clang process.
-const BATCH: u64 = 50;
+const BATCH: u64 = 25;
 
 struct Case {
     at_run_time: &'static [(&'static str, &'static str)],

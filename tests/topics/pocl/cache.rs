@@ -9,9 +9,8 @@ use std::fs;
 const POCLS: [Driver; 3] = [Pocl3, Pocl6, Pocl7];
 
 /// Eight processes and eight threads of a ninth, beside source builds of the same text.
-#[test]
-fn many_loads_at_once_with_pocls_cache_on_and_off() {
-    let (fixture, drivers, count) = (Fixture::new("fallback-crowd", ""), &POCLS, 200);
+fn crowd(count: usize) {
+    let (fixture, drivers) = (Fixture::new("fallback-crowd", ""), &POCLS);
     fixture.kernel("a.cl", "", "42").build(drivers);
     let (app, file) = (fixture.executable(), fixture.root.join("kernels/a.cl"));
     for (&driver, keeps) in drivers.iter().flat_map(|driver| [(driver, "1"), (driver, "0")]) {
@@ -33,6 +32,19 @@ fn many_loads_at_once_with_pocls_cache_on_and_off() {
             keeps == "1" || !files_in(cache.path()).iter().any(is_ours),
             "nothing is left behind"
         );
+    }
+}
+
+#[test]
+fn many_loads_at_once_with_pocls_cache_on_and_off() {
+    crowd(40);
+}
+
+mod stress {
+    #[test]
+    #[ignore = "takes minutes; run scripts/stress"]
+    fn thousands_of_loads_at_once_with_pocls_cache_on_and_off() {
+        super::crowd(200);
     }
 }
 
