@@ -1,5 +1,6 @@
-//! `launches` prints, for each kernel, the nanoseconds of a raw, a typed and an `ExecuteKernel`
-//! launch in each round. `typed` and `untyped` print the microseconds from a load to a first result.
+//! `launches` prints, for each kernel, the nanoseconds of a raw, a typed, an `ExecuteKernel`
+//! and a typed `ocl` launch in each round.
+//! `typed` and `untyped` print the microseconds from a load to a first result.
 
 mod step {
     clkernel_runtime::bindings!("step.cl");
@@ -44,41 +45,35 @@ macro_rules! raw {
             assert_eq!(clSetKernelArg(kernel, index.next().unwrap(), size_of_val(&value), from_ref(&value).cast()), 0);
         )*
         assert_eq!(clEnqueueNDRangeKernel($queue.get(), kernel, 1, null(), &64, &64, 0, null(), &mut event), 0);
-        Event::new(event)
-    }};
+        drop(Event::new(event)) }};
 }
 
 macro_rules! execute {
     ($kernel:expr, $queue:expr, $($argument:expr),*) => {
-        ExecuteKernel::new($kernel)$(.set_arg(&$argument))*.set_global_work_size(64).set_local_work_size(64).enqueue_nd_range($queue).unwrap()
+        drop(ExecuteKernel::new($kernel)$(.set_arg(&$argument))*.set_global_work_size(64).set_local_work_size(64).enqueue_nd_range($queue).unwrap())
     };
 }
 
 /// One launch's nanoseconds. The batch waits behind an event, so no kernel runs while it is timed.
-fn time(context: &Context, queue: &CommandQueue, launch: &mut dyn FnMut() -> Event) -> f64 {
+fn time(context: &Context, queue: &CommandQueue, launch: &mut dyn FnMut()) -> f64 {
     let gate = Event::new(create_user_event(context.get()).unwrap());
     // SAFETY: the event is valid.
     unsafe { queue.enqueue_barrier_with_wait_list(&[gate.get()]) }.unwrap();
     let started = Instant::now();
-    (0..BATCH).for_each(|_| drop(launch()));
+    (0..BATCH).for_each(|_| launch());
     let took = started.elapsed();
     set_user_event_status(gate.get(), 0).unwrap();
     queue.finish().unwrap();
     took.as_nanos() as f64 / BATCH as f64
 }
 
-fn rounds(
-    name: &str,
-    context: &Context,
-    queue: &CommandQueue,
-    ways: [&mut dyn FnMut() -> Event; 3],
-) {
+fn rounds(name: &str, context: &Context, queue: &CommandQueue, ways: [&mut dyn FnMut(); 4]) {
     for round in 0..ROUNDS {
-        let mut times = [0.0; 3];
-        for way in (0..3).map(|turn| (round + turn) % 3) {
+        let mut times = [0.0; 4];
+        for way in (0..4).map(|turn| (round + turn) % 4) {
             times[way] = time(context, queue, ways[way]);
         }
-        println!("{name}: {} {} {}", times[0], times[1], times[2]);
+        println!("{name}: {} {} {} {}", times[0], times[1], times[2], times[3]);
     }
 }
 
@@ -96,11 +91,20 @@ fn main() -> probe::Result {
             }
             Some("untyped") => {
                 let kernel = clkernel_runtime::program!("plain.cl").load(context)?.kernel("few")?;
-                raw!(&kernel, queue, t, f, PARAMS, 64).wait()?
+                raw!(&kernel, queue, t, f, PARAMS, 64);
+                queue.finish()?
             }
             _ => {
                 let kernels = step::load(context)?;
                 let (few, many) = (&kernels.kernel("few")?, &kernels.kernel("many")?);
+                // `ocl`'s objects, on the same queue.
+                let their_queue = ocl::core::CommandQueue::from_raw_copied_ptr(queue.get());
+                let their_context =
+                    ocl::Context::from(ocl::core::Context::from_raw_copied_ptr(context.get()));
+                let buffer = || {
+                    ocl::Buffer::<f32>::builder().context(&their_context).len(64).build().unwrap()
+                };
+                let (mut their_to, their_from) = (buffer(), buffer());
                 let launches = Cell::new(0u32);
                 let next = || launches.replace(launches.get() + 1);
                 rounds(
@@ -110,9 +114,23 @@ fn main() -> probe::Result {
                     [
                         &mut || raw!(few, queue, t, f, PARAMS, next() % 64),
                         &mut || {
-                            kernels.few(queue, grid, &mut to, &from, PARAMS, next() % 64).unwrap()
+                            kernels.few(queue, grid, &mut to, &from, PARAMS, next() % 64).unwrap();
                         },
                         &mut || execute!(few, queue, t, f, PARAMS, next() % 64),
+                        &mut || {
+                            drop(
+                                kernels
+                                    .few(
+                                        &their_queue,
+                                        grid,
+                                        &mut their_to,
+                                        &their_from,
+                                        PARAMS,
+                                        next() % 64,
+                                    )
+                                    .unwrap(),
+                            )
+                        },
                     ],
                 );
                 let both = || (next() as i32, next() as f32);
@@ -132,11 +150,36 @@ fn main() -> probe::Result {
                                     queue, grid, &mut to, f, f, f, i, i, i, i, i, i, x, x, x, x, x,
                                     x,
                                 )
-                                .unwrap()
+                                .unwrap();
                         },
                         &mut || {
                             let (i, x) = both();
                             execute!(many, queue, t, f, f, f, i, i, i, i, i, i, x, x, x, x, x, x)
+                        },
+                        &mut || {
+                            let ((i, x), f, to) = (both(), &their_from, &mut their_to);
+                            kernels
+                                .many(
+                                    &their_queue,
+                                    grid,
+                                    to,
+                                    f,
+                                    f,
+                                    f,
+                                    i,
+                                    i,
+                                    i,
+                                    i,
+                                    i,
+                                    i,
+                                    x,
+                                    x,
+                                    x,
+                                    x,
+                                    x,
+                                    x,
+                                )
+                                .unwrap();
                         },
                     ],
                 );

@@ -10,6 +10,11 @@ pub fn launches() {
         (Fixture::new("bench-launches", calls).release(), include_str!("../launches/step.cl"));
     fixture.write("kernels/step.cl", kernels).write("kernels/plain.cl", kernels);
     fixture.write("src/main.rs", include_str!("../launches/main.rs"));
+    fixture.edit(
+        "Cargo.toml",
+        "clkernel-runtime = {",
+        "ocl = \"0.19\"\nclkernel-runtime = { features = [\"ocl\"],",
+    );
     let app = fixture.ship(&[Pocl3, Pocl7, Intel]);
     for driver in [Pocl3, Pocl7, Intel] {
         let run = |command| {
@@ -38,6 +43,8 @@ pub fn launches() {
                 to_raw <= 1.05,
             );
             goal("and less than ExecuteKernel", format!("{to_execute:.3}x"), to_execute < 1.0);
+            let ocl = median(rounds.iter().map(|round| round[3] / round[0]));
+            goal("one with ocl's objects too", format!("{ocl:.3}x"), ocl <= 1.05);
         }
         let pairs: Vec<[f64; 2]> = (0..31)
             .map(|_| ["typed", "untyped"].map(|way| run(way).trim().parse().unwrap()))
@@ -81,4 +88,48 @@ pub fn generating() {
         figure,
         seconds <= clean / 10.0,
     );
+}
+
+/// rustc's time for the bindings with every constant, and with the modules `consts` emptied.
+pub fn constants() {
+    let mut darktable = suites::darktable("bench-constants");
+    darktable.set_release(false);
+    darktable.edit("build.rs", ".compile()", ".bindings().compile()");
+    for (name, fixture) in [
+        ("darktable", darktable),
+        ("a tenth of hashcat", suites::tenth_of_hashcat("bench-constants-2")),
+    ] {
+        suites::name_every_constant(&fixture);
+        let main = "mod all { clkernel_runtime::bindings!(); }\nfn main() {}";
+        let verbose = fixture.write("src/main.rs", main).cargo("build", &[]).arg("-vv").ok().text;
+        let command =
+            verbose.lines().rfind(|line| line.contains("--crate-name bench_constants")).unwrap();
+        let command = command.trim().trim_start_matches("Running `").trim_end_matches('`');
+        let file = fixture.out_dirs()[0].join("clkernel-bindings/all.rs");
+        let with = std::fs::read_to_string(&file).unwrap();
+        let is_constant = |line: &&str| {
+            line.trim_start().starts_with("pub const ")
+                && !line.contains("Self")
+                && line.ends_with(';')
+        };
+        let without: String =
+            with.lines().filter(|line| !is_constant(line)).flat_map(|it| [it, "\n"]).collect();
+        let seconds = |text: &str| {
+            std::fs::write(&file, text).unwrap();
+            Run::new("sh", &[])
+                .args(["-c", command])
+                .in_folder(&fixture.root)
+                .ok()
+                .took
+                .as_secs_f64()
+        };
+        let ratio = median((0..3).map(|_| seconds(&with) / seconds(&without)));
+        let figure =
+            format!("{ratio:.2}x with {} constants", with.lines().filter(is_constant).count());
+        goal(
+            &format!("constants add at most 30% to rustc's time for {name}"),
+            figure,
+            ratio <= 1.3,
+        );
+    }
 }

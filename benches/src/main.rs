@@ -9,6 +9,7 @@ mod launches;
 mod reach;
 mod running;
 mod start_up;
+mod tuning;
 
 use probe::median;
 use std::process::ExitCode;
@@ -35,6 +36,8 @@ fn main() -> ExitCode {
         ("export", start_up::export),
         ("launches", launches::launches),
         ("bindings", launches::generating),
+        ("constants", launches::constants),
+        ("tuning", tuning::beside_kernel_tuner),
         ("darktable", code_bases::darktable),
         ("hashcat", code_bases::hashcat),
         ("checking", checking::nano_vanity),

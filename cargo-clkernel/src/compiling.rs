@@ -152,6 +152,7 @@ impl Batch<'_> {
         stored.label.covers(wanted)
             && stored.label.recorded >= wanted.recorded
             && (wanted.notes.chosen.is_none() || wanted.notes.chosen == stored.label.notes.chosen)
+            && (wanted.notes.tuned.is_none() || wanted.notes.tuned == stored.label.notes.tuned)
             && has_architectures
             && !has_new_launches
             && !drivers::is_superseded(&stored.label, &stored.codes)

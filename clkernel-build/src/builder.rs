@@ -64,6 +64,8 @@ pub struct ProgramSettings {
     pub(crate) requires_check: bool,
     pub(crate) has_bindings: bool,
     pub(crate) devices: Option<String>,
+    /// Each tunable define and its values, behind how many of `settings` it comes.
+    pub(crate) tunables: Vec<(usize, String, Vec<Setting>)>,
 }
 
 /// The calls that `Build` and `ProgramSettings` both have. `$settings` is where they go.
@@ -135,10 +137,10 @@ macro_rules! settings_calls {
         /// ```no_run
         /// use clkernel_build::{Build, DeviceInfo};
         ///
-        /// fn tuning(device: &DeviceInfo) -> [(&'static str, usize); 1] {
+        /// fn tile(device: &DeviceInfo) -> [(&'static str, usize); 1] {
         ///     [("TILE", device.max_work_group_size.min(256))]
         /// }
-        /// Build::new().program("sum.cl", |sum| sum.defines_for(tuning)).compile();
+        /// Build::new().program("sum.cl", |sum| sum.defines_for(tile)).compile();
         /// ```
         pub fn defines_for<I, N, V>(
             &mut $this,
@@ -150,6 +152,20 @@ macro_rules! settings_calls {
             V: Into<DefineValue>,
         {
             $settings.defines_for.push(DefinesFor::new(choose));
+            $this
+        }
+
+        /// A define that `Program::tune` may give any of these values. The first is the default, and
+        /// only that is compiled now. A later `define` of the name fixes it again.
+        pub fn tunable(
+            &mut $this,
+            name: impl AsRef<str>,
+            values: impl IntoIterator<Item = impl Into<DefineValue>>,
+        ) -> &mut Self {
+            let name = name.as_ref();
+            let values = Vec::from_iter(values.into_iter().map(|it| Setting::define(name, it.into())));
+            $settings.settings.extend(values.first().cloned());
+            $settings.tunables.push(($settings.settings.len(), name.to_owned(), values));
             $this
         }
 

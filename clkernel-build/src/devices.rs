@@ -32,7 +32,7 @@ impl Devices {
     }
 }
 
-/// What a tuning function is asked about when clang checks its program: an ordinary GPU.
+/// What a `defines_for` function is asked about when clang checks its program: an ordinary GPU.
 pub fn sample() -> DeviceInfo {
     let mut device = DeviceInfo::default();
     device.name = "clkernel sample device".to_owned();

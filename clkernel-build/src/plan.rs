@@ -2,8 +2,11 @@
 
 use crate::builder::ProgramSettings;
 use crate::variant::VariantSettings;
-use clkernel_core::model::{BadSetting, Config, Flags, Setting};
+use clkernel_core::model::{BadSetting, Config, Flags, Scope, Setting, Tunables, bare_name};
 use std::collections::HashSet;
+
+/// The most combinations that a program's tunable defines may have.
+const MAX_SETTINGS: usize = 1_000_000;
 
 /// How far a program is compiled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +36,12 @@ pub enum BadPlan {
         "{0:?} is no extension's name; write it like \"cl_khr_fp16\", one for each `.requires`"
     )]
     Extension(String),
+    #[error("the tunable define {0:?} has no value")]
+    NoValues(String),
+    #[error(
+        "the tunable defines have more than {MAX_SETTINGS} settings together; shorten their lists"
+    )]
+    TooManySettings,
 }
 
 /// Merges the layers, the common one first. The config lists the fixed part of each of the plan's
@@ -43,6 +52,7 @@ pub fn merge(layers: &[&ProgramSettings], shares_code: bool) -> Result<(Config, 
     let variants = variants(layers, &settings)?;
     settings.iter().chain(variants.iter().flat_map(|it| &it.settings)).try_for_each(check_name)?;
 
+    let tunables = tunables(layers, &settings)?;
     let requires_check = any(|layer| layer.requires_check);
     let goal = match (any(|layer| layer.check_only), any(|layer| layer.source_only)) {
         (false, false) => Goal::Binaries,
@@ -59,6 +69,7 @@ pub fn merge(layers: &[&ProgramSettings], shares_code: bool) -> Result<(Config, 
         shares_code,
         has_device_variants: variants.iter().any(VariantSettings::is_per_device),
         devices: layers.iter().rev().find_map(|layer| layer.devices.clone()),
+        tunables,
     };
     Ok((config, Plan { goal, requires_check, variants }))
 }
@@ -135,6 +146,29 @@ fn work_group_sizes(layers: &[&ProgramSettings]) -> Result<Vec<[u32; 3]>, BadPla
     Ok(sizes)
 }
 
+/// The tunable defines that no later one of `settings` replaces, each with its distinct values.
+fn tunables(layers: &[&ProgramSettings], settings: &[Setting]) -> Result<Tunables, BadPlan> {
+    let (mut tunables, mut start) = (Tunables::new(), 0);
+    for layer in layers {
+        for (at, name, given) in &layer.tunables {
+            let (mut values, mut seen) = (Vec::new(), HashSet::new());
+            for setting in given {
+                let checked = Flags::resolve([setting], |_| true)?.defines.into_iter();
+                values.extend(checked.map(|(_, value)| value).filter(|it| seen.insert(it.clone())));
+            }
+            let later = Flags::resolve(&settings[start + at..], |scope| *scope == Scope::All)?;
+            if values.is_empty() {
+                return Err(BadPlan::NoValues(name.clone()));
+            } else if later.defined().all(|other| other != bare_name(name)) {
+                tunables.push((name.clone(), values));
+            }
+        }
+        start += layer.settings.len();
+    }
+    let count = tunables.iter().map(|(_, values)| values.len()).fold(1, usize::saturating_mul);
+    if count > MAX_SETTINGS { Err(BadPlan::TooManySettings) } else { Ok(tunables) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -168,7 +202,28 @@ mod tests {
     }
 
     #[test]
-    fn a_tuned_variant_is_planned_but_not_embedded() {
+    fn tunable_defines_are_checked_and_the_last_word_on_each_counts() {
+        let new = ProgramSettings::default;
+        let lists = |layers: &[&ProgramSettings]| match merge(layers, false) {
+            Ok((config, _)) => format!("{:?}", config.tunables),
+            Err(error) => error.to_string(),
+        };
+        assert_eq!(
+            lists(&[new().define("A", 5).tunable("A", [2, 1, 2])]),
+            r#"[("A", ["2", "1"])]"#
+        );
+        assert_eq!(
+            lists(&[new().tunable("A", [1, 2]), new().tunable("A", [3])]),
+            r#"[("A", ["3"])]"#
+        );
+        assert_eq!(lists(&[new().tunable("A", [1, 2]), new().option("-DA=1")]), "[]");
+        assert!(lists(&[new().tunable("A", [0; 0])]).contains("has no value"));
+        assert!(lists(&[new().tunable("A", ["1", "2\n"])]).contains("one line"));
+        assert!(lists(&[new().tunable("A", 0..1001).tunable("B", 0..1000)]).contains("more than"));
+    }
+
+    #[test]
+    fn a_variant_for_each_device_is_planned_but_not_embedded() {
         let new = ProgramSettings::default;
         let (all, embedded) = planned(new().defines_for(units).variant([("T", "int")]));
         assert_eq!((all, embedded.len()), (vec!["UNITS=8 T=int".to_owned()], 0));

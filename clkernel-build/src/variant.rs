@@ -8,13 +8,13 @@ use clkernel_core::model::{DefineValue, DefinesFor, DeviceInfo, Setting, defines
 /// ```no_run
 /// use clkernel_build::{Build, DeviceInfo};
 ///
-/// fn half_tuning(device: &DeviceInfo) -> [(&'static str, u32); 1] {
+/// fn half_width(device: &DeviceInfo) -> [(&'static str, u32); 1] {
 ///     [("WIDTH", device.half_vector_width)]
 /// }
-/// // Loaded by program!("sum.cl").defines_for(half_tuning).define("T", "half")
+/// // Loaded by program!("sum.cl").defines_for(half_width).define("T", "half")
 /// Build::new()
 ///     .variant([("T", "float"), ("WIDTH", "4")])
-///     .variant_with(|half| half.defines_for(half_tuning).define("T", "half").requires("cl_khr_fp16"))
+///     .variant_with(|half| half.defines_for(half_width).define("T", "half").requires("cl_khr_fp16"))
 ///     .compile();
 /// ```
 #[derive(Clone, Debug, Default)]

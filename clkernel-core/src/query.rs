@@ -52,7 +52,7 @@ pub fn identity(device: Device) -> Result<Arc<Identity>, cl::Error> {
     Ok(identity.into())
 }
 
-/// The properties that code is tuned by. One that the driver does not give is 0 or empty.
+/// The properties that defines are chosen by. One that the driver does not give is 0 or empty.
 pub fn info(device: Device) -> DeviceInfo {
     let number = |name| device.number(name).unwrap_or(0);
     let sizes = device.sizes(d::CL_DEVICE_MAX_WORK_ITEM_SIZES).unwrap_or_default();

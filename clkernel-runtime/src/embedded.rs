@@ -1,5 +1,6 @@
 //! The records in the executable, as the generated code lays them out.
 
+use crate::load::{Attempt, Built, Destination, tuned};
 use clkernel_core::digest::Id;
 use clkernel_core::format::{self, Flaw, peek_name};
 use clkernel_core::program::{Paster, Records, paste};
@@ -12,13 +13,20 @@ pub struct Table {
     /// which the compiler stores once.
     pub groups: &'static [&'static [&'static [u8]]],
     /// Present if a load with no settings can need it.
-    pub paster: Option<Paster>,
+    pub adapter: Option<&'static Adapter>,
 }
 
-/// Naming this links the paster.
-pub const PASTER: Option<Paster> = Some(paste);
+/// What only a load with other defines than build.rs's needs. It is passed in, so that an
+/// executable which has no such load does not link it.
+pub struct Adapter {
+    pub(crate) paste: Paster,
+    pub(crate) load_tuned: fn(&Attempt<'_>, &mut Destination) -> Option<Built>,
+}
+
+/// Naming this links it.
+pub const ADAPTER: Option<&Adapter> = Some(&Adapter { paste, load_tuned: tuned::load });
 /// For programs whose layouts are stored.
-pub const NO_PASTER: Option<Paster> = None;
+pub const NO_ADAPTER: Option<&Adapter> = None;
 
 /// A record that is aligned for a driver which reads it as words.
 #[repr(C, align(8))]

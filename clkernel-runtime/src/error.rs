@@ -40,6 +40,8 @@ pub enum ErrorKind {
     Damaged,
     /// The machine has no OpenCL device.
     NoDevice,
+    /// A search cannot go on, because its trial fails or varies with the defaults.
+    Trial,
 }
 
 /// A device, and why it got no binary.
@@ -145,14 +147,27 @@ impl Error {
         Self { program: None, cause: Arc::new(cause.into()) }
     }
 
-    /// An error of a typed load or launch. `code` is OpenCL's.
-    pub(crate) fn of_launch(
+    /// An error of a typed launch or a search. `code` is OpenCL's.
+    pub(crate) fn other(
         program: &str,
         kind: ErrorKind,
         code: Option<i32>,
         error: impl std::error::Error + Send + Sync + 'static,
     ) -> Self {
         Self::new(program, Cause::Other { kind, code, error: error.into() })
+    }
+
+    /// The compiler's first error, or else the cause.
+    #[inline]
+    pub(crate) fn first_error(&self) -> String {
+        let diagnostics = match &*self.cause {
+            Cause::Build(build) => &build.diagnostics[..],
+            Cause::Assembly { diagnostic, .. } => std::slice::from_ref(&**diagnostic),
+            _ => &[],
+        };
+        let first =
+            diagnostics.iter().find(|it| it.severity == clkernel_core::diagnostic::Severity::Error);
+        first.map_or_else(|| self.cause.to_string(), |it| it.message.clone())
     }
 
     /// Its sort.

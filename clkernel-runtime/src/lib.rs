@@ -56,6 +56,7 @@ mod origin;
 mod program;
 mod reason;
 mod request;
+mod tune;
 mod whereabouts;
 
 pub use cache::Cache;
@@ -69,11 +70,12 @@ pub use opencl3;
 pub use origin::{Origin, OriginKind};
 pub use program::{Program, Programs};
 pub use reason::{Reason, ReasonKind};
+pub use tune::{Report, Row, Trial, Tuner};
 
 /// What the macros and the generated code use. Not part of the interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::embedded::{NO_PASTER, PASTER, Site, Table, Words, fetch};
+    pub use crate::embedded::{ADAPTER, NO_ADAPTER, Site, Table, Words, fetch};
 
     pub use crate::program::{catalog, named};
 }

@@ -77,6 +77,17 @@ impl Loaded {
         Ok(Self(Arc::new(Shared { request: request.clone(), first: built.into(), record_folder })))
     }
 
+    /// A source build for one trial, with what a driver compiles at `clCreateKernel` done too.
+    #[inline]
+    pub(crate) fn for_trial(request: LoadRequest, handles: &Handles) -> Result<Self, Error> {
+        let built =
+            load::for_trial(&request, handles).map_err(|cause| Error::new(request.name, cause))?;
+        let loaded = Self(Arc::new(Shared { request, first: built.into(), record_folder: None }));
+        let _exclusive = loaded.0.first.built.destination.exclusive();
+        loaded.signatures();
+        Ok(loaded)
+    }
+
     fn stage(&self) -> &Stage {
         let stages =
             std::iter::successors(Some(&self.0.first), |stage| stage.next.get().map(Box::as_ref));

@@ -42,33 +42,47 @@ pub fn load_all<Via>(
     mut on_progress: impl FnMut(Progress<'_>),
 ) -> Vec<Result<Loaded, Error>> {
     let programs: Vec<Program> = programs.into_iter().collect();
-    let (handles, next) = (Handles::of(context), AtomicUsize::new(0));
-    let load_next = || {
+    let (handles, mut done, total) = (Handles::of(context), 0, programs.len());
+    in_parallel(
+        &programs,
+        |program| Loaded::new(&program.0, &handles),
+        |program, result| {
+            done += 1;
+            on_progress(Progress { done, total, name: program.name(), result });
+        },
+    )
+}
+
+/// How many loads run at once.
+pub(crate) fn lanes() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Gives each item's result, in their order. `on_done` runs on the calling thread.
+pub(crate) fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync,
+    mut on_done: impl FnMut(&T, &R),
+) -> Vec<R> {
+    let (next, mut results) = (AtomicUsize::new(0), Vec::new());
+    let work_on_next = || {
         let index = next.fetch_add(1, Ordering::Relaxed);
-        Some((index, Loaded::new(&programs.get(index)?.0, &handles)))
+        items.get(index).map(|item| (index, item, work(item)))
     };
-    let mut results = Vec::new();
     std::thread::scope(|scope| {
         let (sender, finished) = mpsc::channel();
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(programs.len())
-        {
+        for _ in 0..lanes().min(items.len()) {
             let sender = sender.clone();
             // Drivers' compilers expect the stack of a main thread.
             let thread = std::thread::Builder::new().name("clkernel".into()).stack_size(8 << 20);
             let _ = thread.spawn_scoped(scope, move || {
-                std::iter::from_fn(load_next).try_for_each(|done| sender.send(done).ok())
+                std::iter::from_fn(work_on_next).try_for_each(|done| sender.send(done).ok())
             });
         }
         drop(sender);
         // If no thread could be started, this one does the work.
-        for (index, result) in finished.into_iter().chain(std::iter::from_fn(load_next)) {
-            let name = programs.get(index).map_or("", Program::name);
-            on_progress(Progress {
-                done: results.len() + 1,
-                total: programs.len(),
-                name,
-                result: &result,
-            });
+        for (index, item, result) in finished.into_iter().chain(std::iter::from_fn(work_on_next)) {
+            on_done(item, &result);
             results.push((index, result));
         }
     });

@@ -20,6 +20,8 @@ pub struct Origin {
     causes: Vec<Reason>,
     reasons: Vec<String>,
     warnings: Vec<String>,
+    /// Whether it has tuned values, and the words for that.
+    tuning: (bool, String),
     elapsed: Duration,
 }
 
@@ -44,12 +46,13 @@ impl Origin {
         launches: Option<Launches>,
         causes: Vec<Reason>,
         warnings: Vec<String>,
+        tuning: (bool, String),
         elapsed: Duration,
     ) -> Self {
         let (kind, format) =
             code.map_or((OriginKind::Source, None), |(kind, format)| (kind, Some(format)));
         let reasons = causes.iter().map(ToString::to_string).collect();
-        Self { kind, format, launches, causes, reasons, warnings, elapsed }
+        Self { kind, format, launches, causes, reasons, warnings, tuning, elapsed }
     }
 
     /// Which candidate was used.
@@ -70,6 +73,12 @@ impl Origin {
     /// The first warnings that the compiler gave about this code, now or when it made the binary.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Whether the code has the values that tuning chose for this device, and not the defaults.
+    /// [`Loaded::defines`](crate::Loaded::defines) has the values.
+    pub fn is_tuned(&self) -> bool {
+        self.tuning.0
     }
 
     /// How long the load took, for all of its devices together.
@@ -103,6 +112,7 @@ impl fmt::Display for Origin {
         if !self.reasons.is_empty() {
             write!(f, " ({})", self.reasons.join("; "))?;
         }
+        f.write_str(&self.tuning.1)?;
         f.write_str(match self.launches {
             None => "",
             Some(Launches::NeverCompile) => {

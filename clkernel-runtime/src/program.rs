@@ -6,6 +6,7 @@ use crate::error::{Cause, Error};
 use crate::hosts::{AsContext, Handles};
 use crate::loaded::Loaded;
 use crate::request::LoadRequest;
+use crate::tune::{Report, Trial, Tuner};
 use crate::whereabouts::Whereabouts;
 use clkernel_core::digest::Id;
 use clkernel_core::format::peek_name;
@@ -69,10 +70,10 @@ impl Program {
     /// ```no_run
     /// # use clkernel_runtime::{DeviceInfo, Program};
     /// # fn run(sum: Program, context: &clkernel_runtime::opencl3::context::Context) -> Result<(), clkernel_runtime::Error> {
-    /// fn tuning(device: &DeviceInfo) -> [(&'static str, usize); 1] {
+    /// fn tile(device: &DeviceInfo) -> [(&'static str, usize); 1] {
     ///     [("TILE", device.max_work_group_size.min(256))]
     /// }
-    /// let program = sum.defines_for(tuning).load(context)?;
+    /// let program = sum.defines_for(tile).load(context)?;
     /// # Ok(()) }
     /// ```
     pub fn defines_for<I, N, V>(
@@ -97,7 +98,7 @@ impl Program {
     /// Has a load put the text together, since no stored layout may fit.
     #[inline]
     fn pasted(mut self) -> Self {
-        self.0.paster = crate::embedded::PASTER;
+        self.0.adapter = crate::embedded::ADAPTER;
         self
     }
 
@@ -144,6 +145,39 @@ impl Program {
     /// [`Loaded::origin`] has the reason. It may be called from many threads at once.
     pub fn load<Via>(&self, context: &(impl AsContext<Via> + ?Sized)) -> Result<Loaded, Error> {
         Loaded::new(&self.0, &Handles::of(context))
+    }
+
+    /// Finds the fastest values of build.rs's `.tunable` defines for the context's device. Later
+    /// loads take them, in this process and in others.
+    ///
+    /// `trial` runs the kernels once and says how long that took. It is called many times, on the
+    /// calling thread. A setting for which it fails, or gives another [result](Trial::result) than
+    /// for the defaults, is passed over.
+    ///
+    /// ```no_run
+    /// # use clkernel_runtime::{Error, Loaded, Program, Trial};
+    /// # fn run(_: &Loaded) -> Result<(std::time::Duration, Vec<u32>), Error> { unimplemented!() }
+    /// # fn tune(multiply: Program, context: &clkernel_runtime::opencl3::context::Context) -> Result<(), Error> {
+    /// // multiply = program!("multiply.cl")
+    /// let report = multiply.tune(context, |loaded: &Loaded| {
+    ///     let (time, output) = run(loaded)?; // `loaded.defines(device)` has this trial's values
+    ///     Ok::<_, Error>(Trial::new(time).result(output))
+    /// })?;
+    /// println!("{report}");
+    /// # Ok(()) }
+    /// ```
+    pub fn tune<Via, E: fmt::Display>(
+        &self,
+        context: &(impl AsContext<Via> + ?Sized),
+        trial: impl FnMut(&Loaded) -> Result<Trial, E>,
+    ) -> Result<Report, Error> {
+        self.tuner().tune(context, trial)
+    }
+
+    /// [`Program::tune`] with a time budget, or through every setting.
+    #[inline]
+    pub fn tuner(&self) -> Tuner {
+        Tuner::new(self.clone().pasted())
     }
 
     /// [`Program::load`] for other binding crates, or for some of a context's devices.

@@ -42,6 +42,8 @@ pub enum ReasonKind {
     CacheUnavailable,
     /// The result was not written to the cache.
     NotCached,
+    /// Tuned values are damaged, or the program does not load with them.
+    NotTuned,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -65,6 +67,8 @@ pub(crate) enum Why {
     Forced(&'static str),
     #[error("not cached: {0}")]
     NotCached(#[from] NotWritten),
+    #[error("the best values are not used: {0}")]
+    NotTuned(String),
 }
 
 /// Why an entry was not written, to the cache or to a recording.
@@ -107,6 +111,7 @@ impl Reason {
             Why::NotTogether(_) | Why::OthersHaveNone => ReasonKind::MixedDevices,
             Why::Forced(_) => ReasonKind::Forced,
             Why::NotCached(_) => ReasonKind::NotCached,
+            Why::NotTuned(_) => ReasonKind::NotTuned,
         }
     }
 

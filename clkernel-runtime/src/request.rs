@@ -1,10 +1,11 @@
 //! What the application asked to load.
 
+use crate::embedded::Adapter;
 use crate::error::Cause;
 use crate::whereabouts::Whereabouts;
 use clkernel_core::cl::Device;
 use clkernel_core::model::{DefinesFor, Identity, Setting, bare_name, defines};
-use clkernel_core::program::{EmbeddedProgram, Paster, Recipe};
+use clkernel_core::program::{EmbeddedProgram, Recipe};
 use clkernel_core::query;
 use clkernel_core::storage::CacheConfig;
 use std::sync::Arc;
@@ -18,7 +19,7 @@ pub struct LoadRequest {
     /// These come before `settings`.
     pub defines_for: Vec<DefinesFor>,
     /// Set by each call that can change the text.
-    pub paster: Option<Paster>,
+    pub adapter: Option<&'static Adapter>,
     pub cache: CacheConfig,
     pub specializes: bool,
     /// Each define that generated constants rest on, and how it must be spelled: `N=4`, or empty.
@@ -32,7 +33,7 @@ impl LoadRequest {
             source,
             settings: Vec::new(),
             defines_for: Vec::new(),
-            paster: None,
+            adapter: None,
             cache: CacheConfig::DEFAULT,
             specializes: false,
             pins: &[],

@@ -1,12 +1,12 @@
 //! Where a program's records are: in the executable, or made at run time.
 
-use crate::embedded::Table;
+use crate::embedded::{Adapter, Table};
 use crate::error::Cause;
 use clkernel_core::digest::Digest;
 use clkernel_core::format::{self, Kind};
 use clkernel_core::model::{FileRef, Manifest};
 use clkernel_core::paste::clean_string;
-use clkernel_core::program::{EmbeddedProgram, Generated, Paster, Records};
+use clkernel_core::program::{EmbeddedProgram, Generated, Records};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ pub enum Whereabouts {
 pub struct Fetched {
     manifest: Cow<'static, [u8]>,
     records: Box<dyn Records>,
-    paster: Option<Paster>,
+    pub adapter: Option<&'static Adapter>,
     /// Its embedded entries.
     pub entries: Vec<&'static [u8]>,
 }
@@ -42,7 +42,7 @@ impl Whereabouts {
             Ok(Fetched {
                 manifest: manifest.into(),
                 records: Box::new(records),
-                paster: None,
+                adapter: None,
                 entries,
             })
         }))
@@ -55,14 +55,18 @@ impl Whereabouts {
         };
         let manifest = table.manifests_and_entries().get(at).copied().unwrap_or_default().into();
         let entries = table.entries_from(at + 1);
-        Ok(Fetched { manifest, records: Box::new(table), paster: table.paster, entries })
+        Ok(Fetched { manifest, records: Box::new(table), adapter: table.adapter, entries })
     }
 }
 
 impl Fetched {
     /// Checks and reads its manifest and settings.
-    pub fn open(&self, paster: Option<Paster>) -> Result<EmbeddedProgram<'_>, Cause> {
-        Ok(EmbeddedProgram::open(&self.manifest, &*self.records, paster.or(self.paster))?)
+    pub fn open(&self, adapter: Option<&'static Adapter>) -> Result<EmbeddedProgram<'_>, Cause> {
+        Ok(EmbeddedProgram::open(
+            &self.manifest,
+            &*self.records,
+            adapter.or(self.adapter).map(|it| it.paste),
+        )?)
     }
 
     /// The program with one more file at its end. No entry fits that.
@@ -79,6 +83,6 @@ impl Fetched {
         (manifest.layouts, manifest.package) = (Vec::new(), None);
         let (manifest, records) =
             (format::seal_value(Kind::Manifest, &manifest), Box::new(([text], self.records)));
-        Ok(Self { manifest: manifest.into(), records, paster: None, entries: Vec::new() })
+        Ok(Self { manifest: manifest.into(), records, adapter: None, entries: Vec::new() })
     }
 }

@@ -1,5 +1,3 @@
 fn main() {
-    clkernel_build::Build::new()
-        .program("scale.cl", |scale| scale.variant([("T", "float")]).variant([("T", "int")]))
-        .compile();
+    clkernel_build::Build::new().bindings().compile();
 }

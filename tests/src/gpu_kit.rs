@@ -37,6 +37,10 @@ pub fn build(kit: &Path) {
     let running = suites::running("gpu-running", &prebuilt);
     copy_tree(&running.root.join("kernels"), &kit.join("kernels"));
     ship("running", running);
+    ship("tuning", suites::tuning("gpu-tuning"));
+    let with_ocl = Fixture::example("with_ocl");
+    with_ocl.edit("build.rs", "::new()", &format!("::new(){prebuilt}"));
+    ship("with_ocl", with_ocl);
     let darktable = suites::darktable("gpu-darktable");
     darktable.edit(
         "build.rs",

@@ -1,5 +1,6 @@
 //! Sets of kernels that both tests and benchmarks build.
 
+use crate::files_in;
 use crate::{Fixture, cargo, copy_tree, scratch, workspace};
 use std::fs;
 use std::path::PathBuf;
@@ -147,4 +148,42 @@ pub fn hashcat(name: &str, calls: &str) -> Fixture {
     let fixture = Fixture::new(name, &(defines + calls)).release();
     copy_tree(&debian("hashcat-data", "usr/share/hashcat/OpenCL"), &fixture.root.join("kernels"));
     fixture
+}
+
+/// The crate that tunes `benches/tuning/tune.cl`.
+pub fn tuning(name: &str) -> Fixture {
+    let calls = r#".tunable("SIDE", [16, 8, 32]).tunable("ROWS", [1, 2, 4, 8]).tunable("COLUMNS", [1, 2, 4, 8])
+        .tunable("DEPTH", [16, 8, 32]).source_only()"#;
+    let (fixture, own) = (Fixture::new(name, calls).release(), workspace().join("benches/tuning"));
+    fixture.write("kernels/tune.cl", fs::read(own.join("tune.cl")).unwrap());
+    fixture.write("src/main.rs", fs::read(own.join("main.rs")).unwrap());
+    fixture
+}
+
+/// Every tenth of hashcat's programs, with bindings, as a debug build.
+pub fn tenth_of_hashcat(name: &str) -> Fixture {
+    // hashcat's host defines these for some programs.
+    let sizes = r#".define("FIXED_LOCAL_SIZE", 8).define("FIXED_LOCAL_SIZE_COMP", 8)
+        .define("SCRYPT_N", 16).define("SCRYPT_R", 1).define("SCRYPT_P", 1).define("SCRYPT_TMTO", 1)"#;
+    let mut fixture = hashcat(name, &format!("{sizes}.bindings()"));
+    fixture.set_release(false);
+    let files = files_in(&fixture.root.join("kernels"));
+    let names = files.iter().filter_map(|file| file.file_name()?.to_str());
+    let programs = names.filter(|name| name.starts_with('m') && name.ends_with(".cl"));
+    let chosen: String =
+        programs.step_by(10).map(|name| format!(".file(\"kernels/{name}\")")).collect();
+    fixture.edit("build.rs", ".compile()", &format!(".include(\"kernels\"){chosen}.compile()"));
+    fixture
+}
+
+/// Has the crate's Rust name each word of its kernels, so that no constant is left out for want of that.
+pub fn name_every_constant(fixture: &Fixture) {
+    let files =
+        files_in(&fixture.root.join("kernels")).into_iter().chain([fixture.root.join("build.rs")]);
+    let text: String =
+        files.map(|file| String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned()).collect();
+    let words = std::collections::BTreeSet::from_iter(
+        text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'),
+    );
+    fixture.write("src/names.rs", format!("// consts _ {}", Vec::from_iter(words).join(" ")));
 }

@@ -2,6 +2,7 @@
 
 mod app;
 mod comparison;
+mod constants;
 mod declarations;
 mod generated;
 mod launches;
@@ -10,4 +11,5 @@ mod lints;
 mod mistakes;
 mod programs;
 mod real_code;
+mod sharing;
 mod signatures;

@@ -8,6 +8,23 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 #[test]
+fn devices_in_build_rs_choose_the_compilers_unless_the_variable_does() {
+    let fixture = Fixture::new(
+        "building-devices",
+        r#".devices("oclgrind").program("b.cl", |b| b.devices("none"))"#,
+    );
+    fixture.kernel("a.cl", "", "1").kernel("b.cl", "", "2").build(&[Oclgrind, Intel]);
+    let titles = || {
+        Vec::from_iter(
+            crate::records::entries(&fixture).iter().map(|it| it.label.title()[..12].to_owned()),
+        )
+    };
+    assert_eq!(titles(), ["a.cl on Oclg"]);
+    fixture.cargo("build", &[Oclgrind, Intel]).env("CLKERNEL_DEVICES", "all").ok();
+    assert_eq!(titles().len(), 4);
+}
+
+#[test]
 fn a_kernel_error_reads_like_rustcs_and_is_said_once() {
     let fixture = Fixture::new("building-error", "");
     fixture.write(

@@ -88,8 +88,21 @@ fn pipeline_goes_from_a_png_to_a_png() {
 }
 
 #[test]
-fn the_ocl_crate_takes_the_raw_program() {
-    example("with_ocl", &[Intel]).on(Intel, "").ok().reads(expect![[r#"
-        [10, 20, 30, 40]; loaded embedded binary in [time]
-    "#]]);
+fn with_ocl_compiles_nothing() {
+    let app = example("with_ocl", &[Pocl3, Pocl7, Intel]);
+    for driver in [Pocl3, Pocl7, Intel] {
+        let cache = scratch();
+        let run = app.on(driver, "").env("POCL_CACHE_DIR", cache.path()).ok();
+        run.has("moved 1000 bodies; loaded embedded binary").gave(0, 1);
+        assert_eq!(clkernel_tests::pocl::specialised_in(cache.path()), Vec::<String>::new());
+    }
+}
+
+#[test]
+fn multiply_tunes_and_then_starts_with_the_winner() {
+    let (app, cache) = (example("multiply", &[Intel]), scratch());
+    let run = |arguments| app.on(Intel, arguments).cache(cache.path()).ok();
+    run("").has("loaded embedded binary").has("with the default values").gave(0, 1);
+    run("tune").has("of 16 settings tried").lacks("passed over");
+    run("").has("; tuned: ROWS=").gave(0, 1);
 }

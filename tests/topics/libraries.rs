@@ -1,4 +1,4 @@
-//! Tuned libraries, and applications that ship their dependencies' binaries.
+//! Libraries, and applications that ship their dependencies' binaries.
 
 use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Executable, Fixture, Output, command, copy_tree, files_in, said, workspace};
@@ -20,14 +20,14 @@ fn vendored_example() -> Fixture {
     let (fixture, examples) = (Fixture::new("libraries-app", ""), workspace().join("examples"));
     fs::remove_file(fixture.root.join("build.rs")).unwrap();
     for part in ["src", ".cargo"] {
-        copy_tree(&examples.join("tuned_app").join(part), &fixture.root.join(part));
+        copy_tree(&examples.join("sum_app").join(part), &fixture.root.join(part));
     }
-    copy_tree(&examples.join("tuned_library"), &fixture.root.join("vendor/tuned_library"));
-    let manifest = fs::read_to_string(examples.join("tuned_library/Cargo.toml")).unwrap();
+    copy_tree(&examples.join("sum_library"), &fixture.root.join("vendor/sum_library"));
+    let manifest = fs::read_to_string(examples.join("sum_library/Cargo.toml")).unwrap();
     let manifest = manifest.replace("../..", workspace().to_str().unwrap());
-    fixture.write("vendor/tuned_library/Cargo.toml", manifest);
-    fixture.write("vendor/tuned_library/.cargo-checksum.json", r#"{"files": {}}"#);
-    let dependency = "[dependencies]\ntuned_library = { path = \"vendor/tuned_library\" }\n";
+    fixture.write("vendor/sum_library/Cargo.toml", manifest);
+    fixture.write("vendor/sum_library/.cargo-checksum.json", r#"{"files": {}}"#);
+    let dependency = "[dependencies]\nsum_library = { path = \"vendor/sum_library\" }\n";
     fixture.edit("Cargo.toml", "[dependencies]\n", dependency);
     set_mode(&fixture, "a-w");
     fixture
@@ -39,7 +39,7 @@ fn set_mode(fixture: &Fixture, mode: &str) {
 }
 
 #[test]
-fn the_tuned_example_needs_no_compiler_when_built_or_captured_on_each_driver() {
+fn the_library_example_needs_no_compiler_when_built_or_captured_on_each_driver() {
     let fixture = vendored_example();
     let vendored =
         || files_in(&fixture.root.join("vendor")).into_iter().map(|it| fs::read(it).unwrap());

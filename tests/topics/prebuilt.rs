@@ -152,13 +152,13 @@ fn capturing_twice_changes_no_file() {
 }
 
 #[test]
-fn a_changed_tuning_function_makes_a_recorded_entry_stale_with_no_device() {
-    let tuning = r#".defines_for(|device| [("TILE", device.max_work_group_size.min(16))])"#;
-    let calls = format!(r#"{tuning}.prebuilt("prebuilt").strictness(Strictness::Strict)"#);
-    let (fixture, program) = (Fixture::new("current-tuning", &calls), r#"program!("a.cl")"#);
+fn a_changed_defines_for_function_makes_a_recorded_entry_stale_with_no_device() {
+    let chosen = r#".defines_for(|device| [("TILE", device.max_work_group_size.min(16))])"#;
+    let calls = format!(r#"{chosen}.prebuilt("prebuilt").strictness(Strictness::Strict)"#);
+    let (fixture, program) = (Fixture::new("current-chosen", &calls), r#"program!("a.cl")"#);
     fixture.write(
         "src/main.rs",
-        format!("fn main() {{ probe::run(clkernel_runtime::{program}{tuning}) }}"),
+        format!("fn main() {{ probe::run(clkernel_runtime::{program}{chosen}) }}"),
     );
     fixture.kernel("a.cl", "", "TILE").build(&[]);
     let folder = fixture.root.join("prebuilt");

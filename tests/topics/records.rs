@@ -28,7 +28,7 @@ pub fn records(out_dir: &Path) -> HashMap<Id, Vec<u8>> {
 /// The programs among the records, by name.
 pub fn programs(records: &HashMap<Id, Vec<u8>>) -> Vec<EmbeddedProgram<'_>> {
     let manifests = records.values().filter(|bytes| Record::of_kind(Kind::Manifest, bytes).is_ok());
-    let mut programs: Vec<Program> = manifests
+    let mut programs: Vec<EmbeddedProgram<'_>> = manifests
         .map(|manifest| EmbeddedProgram::open(manifest, records, Some(paste)).unwrap())
         .collect();
     programs.sort_by(|a, b| a.manifest.name.cmp(&b.manifest.name));

@@ -36,12 +36,12 @@ fn defines_reach_the_kernel_with_their_types() {
 fn run_time_defines_pick_a_variant_in_any_order() {
     let calls = r#".define("BASE", 1000)
         .program("sum.cl", |p| p.variant([("T", "char"), ("TILE", "8")]).variant([("T", "int"), ("TILE", "16")]))
-        .program("tuned.cl", |p| p.define("TILE", 1).variant([("TILE", 2)]))
+        .program("tiled.cl", |p| p.define("TILE", 1).variant([("TILE", 2)]))
         .program("late.cl", |p| p.source_only())"#;
     let fixture = Fixture::new("settings-variants", calls);
     fixture
         .kernel("sum.cl", "", "BASE + 100 * sizeof(T) + TILE")
-        .kernel("tuned.cl", "", "TILE")
+        .kernel("tiled.cl", "", "TILE")
         .kernel("late.cl", "", "LATE");
     fixture.build(&[Oclgrind]).gave(4, 4);
     let app = fixture.executable();
@@ -56,8 +56,8 @@ fn run_time_defines_pick_a_variant_in_any_order() {
         .gave(1, 0);
     run("sum.cl --define=T=int --define=TILE=16 --define=BASE=0").ok().has("= 416 Source");
     run("sum.cl --define=T=int --define=TILE=16 --option=-cl-mad-enable").ok().has("= 1416 Source");
-    run("tuned.cl").ok().has("= 1 Embedded");
-    run("tuned.cl --option=-DTILE=2").ok().has("= 2 Embedded");
+    run("tiled.cl").ok().has("= 1 Embedded");
+    run("tiled.cl --option=-DTILE=2").ok().has("= 2 Embedded");
     run("late.cl --define=LATE=5").ok().has("= 5 Source");
 }
 

@@ -10,6 +10,7 @@ use clkernel_tests::Driver::{self, *};
 use clkernel_tests::{Fixture, Run, command, copy_tree, files_in, workspace};
 use expect_test::expect;
 use std::fs;
+use std::sync::Arc;
 
 /// `tests/stored/format-v1` holds entries as version 1 wrote them. They are never made again: every
 /// later release must take them as they are.
@@ -68,7 +69,7 @@ fn frozen_binaries_load(set: &str, made: [(Driver, u32); 2], programs: usize) {
     as_haswell(fixture.kernel("a.cl", "", "1").cargo("build", drivers)).ok();
     let bytes = fixture.executable().bytes();
     let targets = scan(&bytes).entries.into_iter().map(|entry| entry.summary.label.target);
-    let local: Vec<Identity> = targets
+    let local: Vec<Arc<Identity>> = targets
         .filter_map(|target| if let Target::Device(here) = target { Some(here) } else { None })
         .collect();
 
@@ -83,8 +84,10 @@ fn frozen_binaries_load(set: &str, made: [(Driver, u32); 2], programs: usize) {
         }
         let here = local.iter().find(|here| here.driver_version == made_on.driver_version);
         let Identity { device, device_version, host, environment, .. } =
-            here.unwrap_or_else(|| panic!("{made_on} is not installed")).clone();
-        *made_on = Identity { device, device_version, host, environment, ..made_on.clone() };
+            Identity::clone(here.unwrap_or_else(|| panic!("{made_on} is not installed")));
+        *made_on =
+            Identity { device, device_version, host, environment, ..Identity::clone(made_on) }
+                .into();
         fixture.write(format!("prebuilt/{}.clkernel", key(&entry.label)), seal_entry(&entry));
     }
     let app = fixture.ship(&[]);

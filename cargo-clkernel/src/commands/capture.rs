@@ -7,9 +7,9 @@ use crate::machine::Machine;
 use cargo_clkernel::scan;
 use clkernel_build::drivers::{Architectures, amd};
 use clkernel_core::digest::Digest;
-use clkernel_core::drivers::nvidia;
+use clkernel_core::drivers::{hardware, nvidia};
 use clkernel_core::format;
-use clkernel_core::model::Setting;
+use clkernel_core::model::{Label, Notes, Target};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -32,11 +32,11 @@ pub fn run(path: &Path, out: &Path, architectures: &Architectures) -> Result<(),
     let machine = Machine::for_compiling(architectures)?;
 
     // What a run on some other device asked for is worth having on this one too.
-    let mut recorded: HashMap<Digest, Vec<&Vec<Setting>>> = HashMap::new();
+    let mut recorded: HashMap<Digest, Vec<&Label>> = HashMap::new();
     for label in
         contents.entries.iter().map(|entry| &entry.summary.label).filter(|label| label.recorded)
     {
-        recorded.entry(label.source).or_default().push(&label.variant);
+        recorded.entry(label.source).or_default().push(label);
     }
     let (mut tasks, mut keys) = (Vec::new(), HashSet::new());
     for program in &programs {
@@ -48,13 +48,13 @@ pub fn run(path: &Path, out: &Path, architectures: &Architectures) -> Result<(),
             );
         }
         let planned =
-            config.variants.iter().filter(|_| !config.source_only).map(|variant| (variant, false));
+            config.variants.iter().filter(|_| !config.source_only).map(|variant| (variant, None));
         let recorded = recorded
             .get(&program.manifest.source)
             .into_iter()
             .flatten()
-            .map(|&variant| (variant, true));
-        for (variant, is_recorded) in planned.chain(recorded) {
+            .map(|&label| (&label.variant, Some(label)));
+        for (variant, asked) in planned.chain(recorded) {
             for device in machine
                 .devices
                 .iter()
@@ -62,7 +62,19 @@ pub fn run(path: &Path, out: &Path, architectures: &Architectures) -> Result<(),
                 .chain(&machine.offline)
             {
                 let mut recipe = program.recipe(variant, device.target())?;
-                recipe.label.recorded = is_recorded;
+                recipe.label.recorded = asked.is_some();
+                // Tuned values are worth a binary only on the hardware that they are for.
+                if let Some(Label {
+                    target: Target::Device(tuned_on),
+                    notes: Notes { tuned: Some(tuned), .. },
+                    ..
+                }) = asked
+                {
+                    if hardware(tuned_on) != hardware(&device.identity) {
+                        continue;
+                    }
+                    recipe.label.notes.tuned = Some(tuned.clone());
+                }
                 if config.missing_extension(variant, &device.info).is_none()
                     && keys.insert(format::key(&recipe.label))
                 {

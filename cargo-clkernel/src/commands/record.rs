@@ -59,12 +59,12 @@ pub fn run(
             (Some(program), Some(device)) => {
                 let mut recipe = program.recipe_for(&label.variant, identity)?;
                 recipe.label.recorded = true;
-                recipe.label.notes.chosen = label.notes.chosen.clone();
+                recipe.label.notes = label.notes.clone();
                 tasks.push(Task { program, recipe, device });
                 // What the run asked of one of AMD's GPUs, it would ask of the others.
-                for device in
-                    machine.offline.iter().filter(|it| it.identity.platform == identity.platform)
-                {
+                for device in machine.offline.iter().filter(|it| {
+                    it.identity.platform == identity.platform && label.notes.tuned.is_none()
+                }) {
                     let mut recipe = program.recipe(&label.variant, device.target())?;
                     recipe.label.recorded = true;
                     tasks.push(Task { program, recipe, device });

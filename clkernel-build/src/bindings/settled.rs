@@ -29,7 +29,7 @@ pub enum Unsettled {
         "a run-time define or the device may change it, and this crate's Rust does not name it"
     )]
     Unnamed,
-    #[error("the device, or a define that is chosen for each device, may change it")]
+    #[error("the device, tuning or a define that is chosen for each device may change it")]
     Device,
     #[error("it rests on a macro that has more than one definition")]
     Redefined,

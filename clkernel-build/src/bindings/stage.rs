@@ -209,7 +209,7 @@ fn reasons(interface: &Interface) -> impl Iterator<Item = (&str, &Untyped)> {
     interface.kernels.iter().flat_map(|kernel| kernel.reasons().map(|why| (&*kernel.name, why)))
 }
 
-/// The defines that an option for some devices, or a function of the device, gives.
+/// The defines that tuning, an option for some devices, or a function of the device gives.
 fn varying_defines(config: &Config, plan: &Plan) -> HashSet<String> {
     let scoped = config
         .settings
@@ -218,5 +218,7 @@ fn varying_defines(config: &Config, plan: &Plan) -> HashSet<String> {
     let scoped = Flags::resolve(scoped, |_| true).unwrap_or_default().defines;
     let chosen =
         plan.variants.iter().flat_map(|it| it.chosen_for(&crate::devices::sample())).flatten();
-    chosen.chain(scoped).map(|(name, _)| bare_name(&name).to_owned()).collect()
+    let names =
+        chosen.chain(scoped).map(|it| it.0).chain(config.tunables.iter().map(|it| it.0.clone()));
+    names.map(|name| bare_name(&name).to_owned()).collect()
 }

@@ -16,7 +16,7 @@ pub struct ProgramRecords<'a> {
     pub manifest_and_entries: Vec<&'a [u8]>,
     pub own: &'a [Id],
     pub shared: &'a [Id],
-    /// Whether its plain loads need no paster.
+    /// Whether its plain loads need no `Adapter` of the runtime's.
     pub is_laid_out: bool,
 }
 
@@ -60,7 +60,7 @@ struct Generated {
     of_run_time_source: BTreeSet<String>,
     /// The list items of all other records.
     records: BTreeMap<Id, String>,
-    needs_paster: bool,
+    needs_adapter: bool,
 }
 
 pub fn generate(
@@ -89,7 +89,7 @@ fn update(
         programs: BTreeMap::new(),
         of_run_time_source: BTreeSet::new(),
         records: BTreeMap::new(),
-        needs_paster: false,
+        needs_adapter: false,
     });
     if let Some(twice) =
         embedded.programs.iter().find(|it| generated.programs.contains_key(it.name))
@@ -112,7 +112,7 @@ impl Generated {
             let first: String = first.collect::<io::Result<_>>()?;
             let own = self.items(program.own, &embedded.records)?;
             let shared = self.items(program.shared, &embedded.records)?;
-            self.needs_paster |= !program.is_laid_out;
+            self.needs_adapter |= !program.is_laid_out;
             let file = self.folder.rust(&table(&[&first, &own, &shared], !program.is_laid_out))?;
             self.index.programs.insert(program.name.to_owned(), file);
             self.programs.insert(program.name.to_owned(), first);
@@ -125,7 +125,7 @@ impl Generated {
         let first = self.of_run_time_source.iter().chain(self.programs.values());
         let first: String = first.map(String::as_str).collect();
         let others: String = self.records.values().map(String::as_str).collect();
-        let catalog = self.folder.rust(&table(&[&first, &others], self.needs_paster))?;
+        let catalog = self.folder.rust(&table(&[&first, &others], self.needs_adapter))?;
         self.index.write(&catalog, &mut self.folder)?;
         self.folder.clean()
     }
@@ -144,8 +144,8 @@ impl Generated {
 }
 
 /// The runtime's `Table`.
-fn table(lists: &[&str], needs_paster: bool) -> String {
+fn table(lists: &[&str], needs_adapter: bool) -> String {
     let lists: String = lists.iter().map(|items| format!("&[\n{items}],\n")).collect();
-    let paster = if needs_paster { "PASTER" } else { "NO_PASTER" };
-    format!("private::Table {{ paster: private::{paster}, groups: &[\n{lists}] }}\n")
+    let adapter = if needs_adapter { "ADAPTER" } else { "NO_ADAPTER" };
+    format!("private::Table {{ adapter: private::{adapter}, groups: &[\n{lists}] }}\n")
 }

@@ -56,7 +56,7 @@ impl<'a> Tasks<'a> {
             .collect();
         let wanted = self.variants().filter(|(program, _)| self.goal(*program) == Goal::Binaries);
         let mut tasks = self.pair(wanted, &compilers)?;
-        // Two tuned variants may come to the same defines on a device.
+        // Two variants may come to the same defines on a device.
         let mut seen = HashSet::new();
         tasks.retain(|Task { program, recipe, .. }| {
             seen.insert((*program, recipe.label.input, recipe.label.target.clone()))

@@ -13,8 +13,9 @@ use clkernel_core::drivers;
 use clkernel_core::format::{
     Flaw, {self},
 };
-use clkernel_core::model::{Label, Package, Target, describe, title};
+use clkernel_core::model::{Defines, Label, Package, Target, describe, title};
 use clkernel_core::program::EmbeddedProgram;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -32,6 +33,8 @@ pub struct PrebuiltEntries {
     /// The entries of source that is made at run time, which only a load can fit. By key.
     pub of_run_time_source: BTreeMap<Digest, Vec<u8>>,
     pub left_out: Vec<LeftOut>,
+    /// What each search chose last.
+    tuned: HashMap<Digest, Defines>,
 }
 
 impl PrebuiltEntries {
@@ -45,23 +48,31 @@ impl PrebuiltEntries {
     ) -> Self {
         let (mut entries, mut fitter) = (Self::default(), Fitter::new(programs, plans));
         let (mut misfits, mut seen) = (Vec::new(), HashSet::new());
-        for folder in folders {
-            for (path, bytes) in scan(&folder.path) {
-                // One folder may be named twice, or lie in another.
-                if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
-                    continue;
-                }
-                match bytes.and_then(|bytes| entries.admit(bytes, &mut fitter)) {
-                    Ok(misfit) => {
-                        misfits.extend(misfit.map(|misfit| (folder.clone(), path, misfit)))
-                    }
-                    Err(reason) => entries.left_out.push(LeftOut {
-                        folder: folder.clone(),
-                        path,
-                        reason,
-                        is_harmless: false,
-                    }),
-                }
+        let mut found = Vec::from_iter(
+            folders.iter().flat_map(|it| scan(&it.path).into_iter().map(move |file| (it, file))),
+        );
+        // One folder may be named twice, or lie in another.
+        found.retain(|(_, (path, _))| {
+            seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))
+        });
+        // The latest search comes first, so that `admit` can tell the earlier ones.
+        found.sort_by_cached_key(|(_, (_, bytes))| {
+            Reverse(
+                bytes
+                    .as_ref()
+                    .ok()
+                    .and_then(|it| Some(format::peek_entry(it).ok()?.label.notes.tuned?.time)),
+            )
+        });
+        for (folder, (path, bytes)) in found {
+            match bytes.and_then(|bytes| entries.admit(bytes, &mut fitter)) {
+                Ok(misfit) => misfits.extend(misfit.map(|misfit| (folder.clone(), path, misfit))),
+                Err(reason) => entries.left_out.push(LeftOut {
+                    folder: folder.clone(),
+                    path,
+                    reason,
+                    is_harmless: false,
+                }),
             }
         }
         let served = Served::by(entries.fitting.values().map(|entry| &entry.label));
@@ -110,7 +121,16 @@ impl PrebuiltEntries {
             self.of_run_time_source.entry(key).or_insert(bytes);
             return Ok(None);
         }
-        match (fitter.fit(&entry), entry.label) {
+        let fit = fitter.fit(&entry).and_then(|program| match &entry.label.notes.tuned {
+            Some(it)
+                if *self.tuned.entry(it.search).or_insert_with(|| it.values.clone())
+                    != it.values =>
+            {
+                Err(Change::TunedAgain)
+            }
+            _ => Ok(program),
+        });
+        match (fit, entry.label) {
             (Err(change), label) => return Ok(Some(Misfit { label, change })),
             (Ok(_), label) if self.fitting.get(&key).is_some_and(|it| it.label.covers(&label)) => {}
             (Ok(program), label) => {
@@ -166,6 +186,7 @@ impl Misfit {
         let package = label.package.clone()?;
         let (is_absent, is_gone) =
             (matches!(change, Change::Gone), label.notes.file.as_deref().is_some_and(is_gone));
+        let is_tuned = label.notes.tuned.is_some();
         let is_served = served.has_device_of(&label);
         let is_this_build = package.version.is_none() || package.version == ours.version;
         Some(match change {
@@ -176,7 +197,10 @@ impl Misfit {
             _ if package.name != ours.name => {
                 (Reason::OtherCrate { title, package, change }, is_served || !wants_binaries)
             }
-            Change::Revision(_) | Change::Portable(_) => (Reason::Stale { title, change }, false),
+            Change::TunedAgain => (Reason::Stale { title, change, is_tuned }, true),
+            Change::Revision(_) | Change::Portable(_) => {
+                (Reason::Stale { title, change, is_tuned }, false)
+            }
             _ if !is_this_build => {
                 (Reason::OtherBuild { title, package, change }, is_served || is_absent)
             }
@@ -184,7 +208,7 @@ impl Misfit {
             Change::Flags if served.has_variant_of(&label) => {
                 (Reason::OtherBuild { title, package, change }, true)
             }
-            _ => (Reason::Stale { title, change }, false),
+            _ => (Reason::Stale { title, change, is_tuned }, false),
         })
     }
 }

@@ -4,7 +4,7 @@ use super::left_out::Change;
 use crate::offline;
 use crate::plan::Plan;
 use clkernel_core::digest::Digest;
-use clkernel_core::model::{Entry, Label, Setting, Target};
+use clkernel_core::model::{Entry, Label, Setting, Target, digest_of_lists};
 use clkernel_core::program::EmbeddedProgram;
 use std::collections::HashMap;
 
@@ -32,6 +32,14 @@ impl<'a> Fitter<'a> {
         let program = &self.programs[index];
         if label.source != program.manifest.source {
             return Err(Change::Source);
+        }
+        if label
+            .notes
+            .tuned
+            .as_ref()
+            .is_some_and(|it| it.lists != digest_of_lists(&program.config.tunables))
+        {
+            return Err(Change::Lists);
         }
         let recorded =
             (label.recorded && program.gives(&label.variant, label)).then_some(&label.variant[..]);

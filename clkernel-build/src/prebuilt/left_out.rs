@@ -31,6 +31,10 @@ pub enum Change {
     Flags,
     #[error("its `defines_for` function now gives that device other defines")]
     Chosen,
+    #[error("its tunable defines or their values have changed")]
+    Lists,
+    #[error("a later search chose other values")]
+    TunedAgain,
     #[error(transparent)]
     Revision(Outdated),
     #[error("its portable code is no longer trusted, because {0}")]
@@ -50,7 +54,7 @@ pub enum Reason {
     #[error("damaged: {0}")]
     Damaged(Flaw),
     #[error("stale: {title}: {change}")]
-    Stale { title: String, change: Change },
+    Stale { title: String, change: Change, is_tuned: bool },
     #[error("{0} is of no program of this call of `compile`")]
     OtherCall(String),
     /// It is this crate's, of another version or with other features or settings.
@@ -93,6 +97,13 @@ impl Reason {
         };
         match self {
             Self::Unreadable(_) => Vec::new(),
+            Self::Stale { is_tuned: true, .. } => vec![
+                format!(
+                    "their tuned values are stale too; tune again under `cargo-clkernel record EXECUTABLE --out {}`",
+                    folder.given.display()
+                ),
+                delete.to_owned(),
+            ],
             Self::LfsPointer => vec!["run `git lfs pull`".to_owned()],
             Self::Archive => vec!["unpack it there, and delete it".to_owned()],
             Self::LaterFormat(_)

@@ -215,7 +215,7 @@ impl Packer<'_> {
     fn layouts(&self, manifest: &Manifest) -> Option<Vec<(Digest, Vec<u8>)>> {
         let sealed = self.lays_out.then(|| format::seal_value(Kind::Manifest, manifest))?;
         let program = EmbeddedProgram::open(&sealed, &self.bundle.records, None).ok()?;
-        let Config { settings, variants, source_only, .. } = &program.config;
+        let Config { settings, variants, source_only, tunables, .. } = &program.config;
         let is_alike_everywhere = |setting: &Setting| match setting {
             Setting::Option(flags, Scope::Vendor(_) | Scope::Device(_)) => {
                 !flags.contains("-D") && !flags.contains("-cl-std")
@@ -223,7 +223,8 @@ impl Packer<'_> {
             _ => true,
         };
         let typed = variants.iter().find(|it| defines(it).is_empty())?;
-        (!source_only && settings.iter().all(is_alike_everywhere)).then_some(())?;
+        (!source_only && tunables.is_empty() && settings.iter().all(is_alike_everywhere))
+            .then_some(())?;
         let layout = |variant: &[Setting]| {
             let flags = Flags::on(None, &program.config, variant).ok()?;
             Some((

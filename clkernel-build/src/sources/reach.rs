@@ -39,7 +39,7 @@ pub fn reach(
 ) -> Result<Reached, Box<Diagnostic>> {
     disk.computed_headers.clone_from(&candidate.computed_headers);
     let (mut all, mut past_guards) = (Reached::default(), Trace::default());
-    for (preamble, dialect) in preambles(candidate) {
+    for (preamble, dialect) in preambles(candidate, None) {
         let one = memo.explorer.reach(dialect, disk, &preamble, &candidate.roots)?;
         all.has_kernel = all.has_kernel || memo.usage.has_kernel(&one.walk);
         if candidate.config.shares_code {
@@ -51,6 +51,20 @@ pub fn reach(
         all.trace.extend(one.trace);
         all.guards.extend(one.guards);
         past_guards.extend(one.past_guards);
+    }
+    // A tunable value may name a header. One that does not compile is for tuning to pass over.
+    for (name, value) in candidate
+        .config
+        .tunables
+        .iter()
+        .flat_map(|(name, list)| list[1..].iter().map(move |it| (name, it)))
+    {
+        for (preamble, dialect) in
+            preambles(candidate, Some(Setting::Define(name.clone(), value.clone())))
+        {
+            let reached = memo.explorer.reach(dialect, disk, &preamble, &candidate.roots);
+            reached.into_iter().for_each(|one| all.trace.extend(one.trace));
+        }
     }
     // A define in build.rs has been walked already, and must not change the key of its variant.
     let settings =
@@ -76,7 +90,7 @@ pub fn reach(
 }
 
 /// The defines of each variant: alone, and with each vendor's or device's options.
-fn preambles(candidate: &Candidate) -> BTreeSet<(String, Dialect)> {
+fn preambles(candidate: &Candidate, tuned: Option<Setting>) -> BTreeSet<(String, Dialect)> {
     let config = &candidate.config;
     let mut scopes = vec![&Scope::All];
     for setting in &config.settings {
@@ -88,9 +102,10 @@ fn preambles(candidate: &Candidate) -> BTreeSet<(String, Dialect)> {
     let mut preambles = BTreeSet::new();
     for extra in scopes {
         for variant in &config.variants {
-            let flags = Flags::resolve(config.settings.iter().chain(variant), |scope| {
-                scope == extra || *scope == Scope::All
-            });
+            let flags =
+                Flags::resolve(config.settings.iter().chain(&tuned).chain(variant), |scope| {
+                    scope == extra || *scope == Scope::All
+                });
             preambles.extend(flags.map(|it| (it.preamble(), it.dialect())));
         }
     }

@@ -48,6 +48,7 @@ impl Job<'_> {
         if let Some(earlier) = self.earlier.and_then(|bytes| format::peek_entry(bytes).ok()) {
             label.recorded |= earlier.label.recorded;
             label.notes.chosen = label.notes.chosen.or(earlier.label.notes.chosen);
+            label.notes.tuned = label.notes.tuned.or(earlier.label.notes.tuned);
             label.work_group_sizes.extend(earlier.label.work_group_sizes);
             label.work_group_sizes.sort_unstable();
             label.work_group_sizes.dedup();

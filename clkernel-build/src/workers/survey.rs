@@ -16,7 +16,7 @@ use std::time::Duration;
 pub struct LocalDevice {
     /// What it is.
     pub identity: Arc<Identity>,
-    /// What code is tuned by.
+    /// What defines are chosen by.
     pub info: DeviceInfo,
     /// Its [macros](clkernel_core::query::macros).
     pub macros: Vec<String>,

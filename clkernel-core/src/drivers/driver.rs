@@ -249,6 +249,8 @@ pub struct Driver {
     pub configuration: fn(Device) -> Option<Configuration>,
     /// What tells this device from others of its name.
     pub architecture: fn(Device) -> Option<String>,
+    /// The part of a device's name that an update of the driver leaves alone.
+    pub hardware: fn(&str) -> &str,
     /// What tells its compiler from others, if that is a library which its version does not name.
     pub compiler: fn() -> Option<&'static str>,
     /// The names of the devices that a family's code is for, if its own compiler made that.
@@ -290,6 +292,7 @@ pub const PLAIN: Driver = Driver {
     options_read_at_load: &[],
     configuration: |_| None,
     architecture: |_| None,
+    hardware: |name| name,
     compiler: || None,
     device_of: |_| None,
     takes: |_, device| Err(Unfit::other_gpu(device)),

@@ -50,3 +50,8 @@ pub fn device_of(target: &Target) -> Option<Arc<Identity>> {
         }
     }
 }
+
+/// A device's name for tuned values, which outlive an update of its driver.
+pub fn hardware(device: &Identity) -> String {
+    format!("{} {}", device.driver_name(), (of(device).hardware)(&device.device))
+}

@@ -13,5 +13,7 @@ pub static DRIVER: Driver = Driver {
     },
     no_device_advice: "it lists none until RUSTICL_ENABLE names one, such as radeonsi, iris or llvmpipe",
     builds_in_parallel: false,
+    // The versions of LLVM and of the kernel follow in brackets.
+    hardware: |name| name.split(" (").next().unwrap_or(name),
     ..PLAIN
 };

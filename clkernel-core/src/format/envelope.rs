@@ -42,6 +42,10 @@ pub enum Kind {
     Code = 7,
     /// How a program's files make its pasted text.
     Layout = 8,
+    /// What a search chose, in the run-time cache.
+    Tuned = 9,
+    /// How far a search has come, in the run-time cache.
+    Journal = 10,
 }
 
 /// Why bytes are not a usable record.

@@ -15,6 +15,7 @@ crate::wire_struct! {
         long_vector_width, half_vector_width, float_vector_width, double_vector_width,
     }
     Package { name, version }
+    Tuned { search, lists, values, time }
     CodeKind { format, architecture }
     Argument { name, type_name, address_space }
     Header { name, angled }
@@ -32,7 +33,7 @@ crate::wire_enum! {
 
 // These are only in executables, which one release writes and reads.
 crate::wire_struct! {
-    Config { settings, variants, work_group_sizes, source_only, shares_code, has_device_variants, devices }
+    Config { settings, variants, work_group_sizes, source_only, shares_code, has_device_variants, devices, tunables }
     Manifest { name, package, source, roots, headers, config, device_questions, past_guards, layouts }
     PastGuards { guards, source, headers }
     Headers { files, links, aliases, search_paths, absent }
@@ -108,7 +109,7 @@ macro_rules! notes {
     };
 }
 
-notes!(extensions, answers, file, warnings, redefined, chosen);
+notes!(extensions, answers, file, warnings, redefined, chosen, tuned);
 
 impl Wire for Code<'static> {
     fn put(&self, out: &mut Vec<u8>) {

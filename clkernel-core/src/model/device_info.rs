@@ -1,6 +1,6 @@
-//! The properties of a device that code is tuned by.
+//! The properties of a device that defines are chosen by.
 
-/// The properties of a device that code is tuned by.
+/// The properties of a device that defines are chosen by.
 ///
 /// build.rs and the running program get the same values, so one function can choose the defines
 /// for both.

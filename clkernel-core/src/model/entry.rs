@@ -1,6 +1,8 @@
 //! An entry: the code of one program, with one set of flags, for one target.
 
-use super::{Defines, DeviceInfo, Format, Package, Setting, Signature, Target, assertions, title};
+use super::{
+    Defines, DeviceInfo, Format, Package, Setting, Signature, Target, Tuned, assertions, title,
+};
 use crate::digest::{Digest, Id};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -45,6 +47,8 @@ pub struct Notes {
     pub redefined: Defines,
     /// A device, and the defines that each `defines_for` function gave for it.
     pub chosen: Option<Arc<(DeviceInfo, Vec<Defines>)>>,
+    /// The search that chose some of its defines.
+    pub tuned: Option<Arc<Tuned>>,
 }
 
 impl Label {

@@ -8,6 +8,7 @@ mod settings;
 mod signature;
 mod sources;
 mod target;
+mod tuning;
 
 pub use device_info::*;
 pub use entry::*;
@@ -17,3 +18,4 @@ pub use settings::*;
 pub use signature::*;
 pub use sources::*;
 pub use target::*;
+pub use tuning::*;

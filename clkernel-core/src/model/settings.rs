@@ -104,6 +104,8 @@ pub struct Config {
     pub has_device_variants: bool,
     /// The devices to compile for, unless `CLKERNEL_DEVICES` says.
     pub devices: Option<String>,
+    /// Their defaults are among `settings`.
+    pub tunables: super::Tunables,
 }
 
 impl Config {

@@ -156,3 +156,16 @@ pub fn provider_of(library: &CStr, symbol: &CStr) -> Option<(PathBuf, &'static [
         ))
     }
 }
+
+/// Opens a file for writing, unless it is open like this already. A process that dies lets go.
+pub fn open_alone(path: &Path) -> io::Result<Option<std::fs::File>> {
+    let file = OpenOptions::new().append(true).create(true).mode(0o600).open(path)?;
+    // SAFETY: the descriptor is open.
+    if unsafe { libc::flock(std::os::fd::AsRawFd::as_raw_fd(&file), libc::LOCK_EX | libc::LOCK_NB) }
+        == 0
+    {
+        return Ok(Some(file));
+    }
+    let error = io::Error::last_os_error();
+    if error.kind() == io::ErrorKind::WouldBlock { Ok(None) } else { Err(error) }
+}

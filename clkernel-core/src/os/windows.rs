@@ -9,7 +9,7 @@ use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::ptr::null_mut;
-use windows_sys::Win32::Foundation::{ERROR_MORE_DATA, ERROR_SUCCESS};
+use windows_sys::Win32::Foundation::{ERROR_MORE_DATA, ERROR_SHARING_VIOLATION, ERROR_SUCCESS};
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
     GetModuleFileNameW, GetModuleHandleExW,
@@ -166,6 +166,15 @@ pub fn exit_at_once(code: i32) -> ! {
     // SAFETY: that handle is always valid.
     unsafe { TerminateProcess(GetCurrentProcess(), code as u32) };
     std::process::exit(code)
+}
+
+/// Opens a file for writing, unless it is open like this already. A process that dies lets go.
+pub fn open_alone(path: &Path) -> io::Result<Option<std::fs::File>> {
+    use std::os::windows::fs::OpenOptionsExt;
+    match OpenOptions::new().write(true).create(true).truncate(false).share_mode(0).open(path) {
+        Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32) => Ok(None),
+        opened => opened.map(Some),
+    }
 }
 
 #[cfg(test)]

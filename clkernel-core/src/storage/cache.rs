@@ -1,8 +1,10 @@
 //! The run-time cache: where it is, whom it trusts and how large it grows. See `docs/cache.md`.
 
 use super::{Mark, Store};
-use crate::format::{self, Flaw};
+use crate::digest::Digest;
+use crate::format::{self, Flaw, Kind};
 use crate::model::{Entry, Label};
+use crate::wire::Wire;
 use crate::{env, os};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -105,19 +107,36 @@ impl Cache {
         CacheError::Folder(self.store.dir.clone(), error.into())
     }
 
-    /// The checked entry with this label's key. A damaged one is deleted.
-    pub fn get(&self, label: &Label) -> Result<Entry<'static>, CacheError> {
+    /// The bytes of the record of this name.
+    fn read(&self, name: Digest) -> Result<Vec<u8>, CacheError> {
         let absent = |error: &io::Error| error.kind() == io::ErrorKind::NotFound;
         match self.check_folder() {
             Err(error) if !absent(&error) => return Err(self.unusable(error)),
             _ => {}
         }
         // The file is checked too: someone who can write to a parent could swap the folder.
-        let key = format::key(label);
-        let bytes = self.store.get(key, os::check_private).map_err(|error| {
+        self.store.get(name, os::check_private).map_err(|error| {
             if absent(&error) { CacheError::Absent } else { CacheError::File(error.into()) }
-        })?;
-        let damage = match format::open_entry(&bytes) {
+        })
+    }
+
+    /// The checked value of this name.
+    pub fn value<T: Wire>(&self, kind: Kind, name: Digest) -> Result<T, CacheError> {
+        format::open_value(kind, &self.read(name)?).map_err(CacheError::Damaged)
+    }
+
+    /// Stores a small value.
+    pub fn put_value(&self, kind: Kind, name: Digest, value: &impl Wire) -> Result<(), CacheError> {
+        self.prepare()?;
+        self.store
+            .put(name, &format::seal(format::LATEST, kind, &value.encode()))
+            .map_err(|error| self.unusable(error))
+    }
+
+    /// The checked entry with this label's key. A damaged one is deleted.
+    pub fn get(&self, label: &Label) -> Result<Entry<'static>, CacheError> {
+        let key = format::key(label);
+        let damage = match format::open_entry(&self.read(key)?) {
             Ok(entry) if format::key(&entry.label) == key => return Ok(entry.into_owned()),
             Ok(_) => CacheError::OtherKey,
             Err(flaw) => CacheError::Damaged(flaw),
@@ -131,9 +150,9 @@ impl Cache {
         self.store.remove(format::key(label));
     }
 
-    /// The mark of an event for this label's entry.
-    pub fn mark(&self, label: &Label, event: &str) -> Mark {
-        Mark::new(&self.store.dir, format::key(label), event)
+    /// The mark of an event for the record of this name.
+    pub fn mark(&self, name: Digest, event: &str) -> Mark {
+        Mark::new(&self.store.dir, name, event)
     }
 
     /// Makes sure of the folder, before any time is spent on an export.

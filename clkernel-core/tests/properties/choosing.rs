@@ -41,11 +41,11 @@ impl Load {
     }
 
     fn made_on(&self, device: Identity) -> Summary {
-        self.entry(Target::Device(device), &[(Format::Native, None)])
+        self.entry(Target::Device(device.into()), &[(Format::Native, None)])
     }
 
     fn plan(&self, device: &Identity, entries: &[Summary]) -> Vec<Step> {
-        let (recipe, config) = (&self.recipe(Target::Device(device.clone())), &self.config);
+        let (recipe, config) = (&self.recipe(Target::Device(device.clone().into())), &self.config);
         plan(
             &Wanted {
                 recipe,
@@ -61,7 +61,7 @@ impl Load {
 
     /// The plan, one step a line.
     fn shown(&self, device: &Identity, entries: &[Summary]) -> String {
-        let own = self.recipe(Target::Device(device.clone())).label.input;
+        let own = self.recipe(Target::Device(device.clone().into())).label.input;
         let line = |step| match step {
             Step::Cache(label) if label.input == own => "cache\n".to_owned(),
             Step::Cache(_) => "cache, made from portable code\n".to_owned(),
@@ -174,7 +174,7 @@ fn the_plan_has_every_candidate_in_the_order_that_a_load_tries_them() {
         portable(Family::new(Format::SpirV, "1.0")),
         portable(Family::new(Format::Ptx, "sm_52")),
         old,
-        Load::default().entry(Target::Device(h100()), &both),
+        Load::default().entry(Target::Device(h100().into()), &both),
         made_on(changed(|it| it.device = "NVIDIA H200".into())),
     ];
     expect![[r#"
@@ -332,7 +332,7 @@ fn each_nvidia_card_is_offered_its_own_architectures_code_alone() {
         (Format::Cubin, Some("sm_120")),
         (Format::Ptx, None),
     ];
-    let entries = [Load::default().entry(Target::Device(h100()), &codes)];
+    let entries = [Load::default().entry(Target::Device(h100().into()), &codes)];
     let plans = ["sm_75", "sm_120", "sm_86"].map(|architecture| {
         let card =
             changed(|it| (it.device, it.architecture) = ("another".into(), architecture.into()));

@@ -43,7 +43,9 @@ fn any_entry(rng: &mut Rng) -> Entry<'static> {
             release: Some(format!("{} {}", text(rng), text(rng))),
             serves_later: rng.bool(),
         }),
-        1 => Target::Device(Identity { device: text(rng), environment: vec![text(rng)], ..h100() }),
+        1 => Target::Device(
+            Identity { device: text(rng), environment: vec![text(rng)], ..h100() }.into(),
+        ),
         _ => Target::Portable(Family::new(Format::Cubin, &text(rng))),
     };
     let variant = vec![
@@ -62,7 +64,19 @@ fn any_entry(rng: &mut Rng) -> Entry<'static> {
             file: rng.bool().then(|| "kernels/a.cl".into()),
             warnings: vec!["warning: a".into(); rng.usize(..2)],
             redefined: vec![("TILE".into(), "16".into()); rng.usize(..2)],
-            chosen: rng.bool().then(|| (Default::default(), vec![vec![("N".into(), "1".into())]])),
+            chosen: rng
+                .bool()
+                .then(|| (Default::default(), vec![vec![("N".into(), "1".into())]]).into()),
+            tuned: rng.bool().then(|| {
+                let (search, lists) = (Digest([rng.u8(..); 32]), Digest([rng.u8(..); 32]));
+                clkernel_core::model::Tuned {
+                    search,
+                    lists,
+                    values: vec![(text(rng), text(rng))],
+                    time: rng.u64(..),
+                }
+                .into()
+            }),
         },
         ..label(Digest([rng.u8(..); 32]), target)
     };

@@ -48,6 +48,6 @@ impl Failure {
             | Self::Enqueue { error, .. }
             | Self::Query { error, .. } => (ErrorKind::Driver, Some(error.code)),
         };
-        Error::of_launch(program, kind, code, self)
+        Error::other(program, kind, code, self)
     }
 }

@@ -6,21 +6,40 @@ use crate::reason::Why;
 use clkernel_core::choose::{self, Wanted};
 use clkernel_core::compile::{Executable, Refusal};
 use clkernel_core::drivers::Purpose;
-use clkernel_core::model::Summary;
+use clkernel_core::model::{Summary, Tuned};
 use clkernel_core::program::EmbeddedProgram;
 use clkernel_core::{format, query};
+use std::sync::Arc;
 
-/// A program's embedded entries whose labels can be read.
-pub struct Entries {
+/// A program's embedded entries.
+pub struct Entries<'a> {
+    all: &'a [&'static [u8]],
+    /// Those whose labels can be read.
     bytes: Vec<&'static [u8]>,
     summaries: Vec<Summary>,
 }
 
-impl Entries {
-    pub fn new(all: &[&'static [u8]]) -> Self {
+impl<'a> Entries<'a> {
+    pub fn new(all: &'a [&'static [u8]]) -> Self {
         let (bytes, summaries) =
             all.iter().filter_map(|&bytes| Some((bytes, format::peek_entry(bytes).ok()?))).unzip();
-        Self { bytes, summaries }
+        Self { all, bytes, summaries }
+    }
+
+    /// The tuned values that the sound entries carry.
+    pub fn tuned(&self) -> impl Iterator<Item = Arc<Tuned>> {
+        let noted = self.summaries.iter().zip(&self.bytes);
+        noted.filter_map(|(summary, bytes)| {
+            summary.label.notes.tuned.clone().filter(|_| verify(bytes).is_ok())
+        })
+    }
+
+    /// An entry whose label is damaged merely seems not to fit. Telling takes every label's checksum,
+    /// which is cheap only beside a source build.
+    pub fn note_damage(&self, destination: &mut Destination) {
+        for flaw in self.all.iter().filter_map(|bytes| verify(bytes).err()) {
+            destination.note(Why::Damaged(flaw));
+        }
     }
 
     /// Gives each group its plan.
@@ -70,11 +89,6 @@ impl Entries {
     }
 }
 
-/// An entry whose label is damaged merely seems not to fit. Telling takes every label's checksum,
-/// which is cheap only beside a source build.
-pub fn note_damage(destination: &mut Destination, entries: &[&[u8]]) {
-    let check = |bytes| format::Record::at_start_of(bytes)?.verify();
-    for flaw in entries.iter().filter_map(|bytes| check(bytes).err()) {
-        destination.note(Why::Damaged(flaw));
-    }
+fn verify(entry: &[u8]) -> Result<(), format::Flaw> {
+    format::Record::at_start_of(entry)?.verify()
 }

@@ -9,6 +9,7 @@ use crate::reason::Why;
 use clkernel_core::cl::Device;
 use clkernel_core::compile::Executable;
 use clkernel_core::drivers::Purpose;
+use clkernel_core::format;
 use clkernel_core::model::{Entry, Signature};
 use clkernel_core::program::EmbeddedProgram;
 use std::time::Instant;
@@ -109,6 +110,7 @@ impl Built {
                     launches.map(|(_, it)| *it),
                     group.reasons.clone(),
                     group.notes().warnings.clone(),
+                    (group.recipe.label.notes.tuned.is_some(), group.tuning.clone()),
                     elapsed,
                 );
                 environment::report(
@@ -135,7 +137,7 @@ impl Built {
             if let (Some(current), Ok(cache)) = (&group.current, &group.cache)
                 && current.kind == OriginKind::Cache
             {
-                cache.mark(&current.entry.label, group::REFUSED).clear();
+                cache.mark(format::key(&current.entry.label), group::REFUSED).clear();
             }
         }
     }

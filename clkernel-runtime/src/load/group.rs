@@ -31,6 +31,8 @@ pub struct DeviceGroup {
     pub current: Option<Candidate>,
     /// Whether the driver has refused a cached entry that replaced one it refused.
     pub refuses_its_exports: bool,
+    /// What its origin is to say of tuning; empty if nothing is tunable.
+    pub tuning: String,
     /// What is left of the plan, last first.
     steps: Vec<Step>,
 }
@@ -54,7 +56,7 @@ impl DeviceGroup {
         cache: Result<Cache, CacheError>,
     ) -> Self {
         let cache = if identity.is_complete() { cache } else { Err(CacheError::UnknownHost) };
-        let (reasons, current, steps) = Default::default();
+        let (reasons, current, tuning, steps) = Default::default();
         Self {
             notes: recipe.label.notes.clone().into(),
             identity,
@@ -64,6 +66,7 @@ impl DeviceGroup {
             reasons,
             current,
             refuses_its_exports: false,
+            tuning,
             steps,
         }
     }
@@ -144,7 +147,7 @@ impl DeviceGroup {
         if let (OriginKind::Cache, true, Ok(cache)) =
             (*kind, *refused == entry.codes.len() && is_the_drivers_word, &self.cache)
         {
-            self.refuses_its_exports = cache.mark(&entry.label, REFUSED).set();
+            self.refuses_its_exports = cache.mark(format::key(&entry.label), REFUSED).set();
             if !self.refuses_its_exports {
                 cache.forget(&entry.label);
             }

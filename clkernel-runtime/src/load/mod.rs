@@ -6,9 +6,12 @@ mod destination;
 mod group;
 mod recording;
 mod source;
+pub mod tuned;
 mod write_back;
 
+pub use binaries::Entries;
 pub use built::Built;
+pub use destination::Destination;
 pub use recording::{Moment, record};
 
 use crate::environment::{
@@ -18,10 +21,9 @@ use crate::error::{Cause, Error};
 use crate::hosts::Handles;
 use crate::reason::Why;
 use crate::request::LoadRequest;
-use binaries::Entries;
 use clkernel_core::compile::Refusal;
 use clkernel_core::drivers::{Launches, Purpose};
-use destination::Destination;
+use clkernel_core::program::EmbeddedProgram;
 use std::time::Instant;
 
 /// How a load begins.
@@ -44,18 +46,19 @@ pub fn load(request: &LoadRequest, start: Start<'_>) -> Result<Built, Error> {
 fn attempt(request: &LoadRequest, start: Start<'_>) -> Result<Built, Cause> {
     let started = Instant::now();
     let fetched = request.source.fetch()?;
-    let (program, entries) = (fetched.open(request.paster)?, Entries::new(&fetched.entries));
-    let (force, usual) = (Force::read()?, purpose(request)?);
-    let is_strict = force == Some(Force::Embedded) && usual == Purpose::FastStart;
-    let purpose = if is_strict { Purpose::NeverCompile } else { usual };
-    let mut destination = match start {
+    let (program, entries) = (fetched.open(request.adapter)?, Entries::new(&fetched.entries));
+    let attempt = Attempt { program, entries, force: Force::read()?, purpose: purpose(request)? };
+    let mut built = match start {
         Start::Fresh(handles) => {
-            let mut destination = Destination::new(request, &program, handles)?;
-            match force {
-                Some(Force::Source) => destination.note(Why::Forced(Force::Source.word())),
-                _ => entries.plan(&mut destination, &program),
+            let mut destination = Destination::new(request, &attempt.program, handles)?;
+            match request
+                .adapter
+                .or(fetched.adapter)
+                .and_then(|it| (it.load_tuned)(&attempt, &mut destination))
+            {
+                Some(built) => built,
+                None => attempt.begin(destination)?,
             }
-            destination
         }
         Start::After { built, kernel, refusal } => {
             let mut destination = built.destination.clone();
@@ -63,40 +66,74 @@ fn attempt(request: &LoadRequest, start: Start<'_>) -> Result<Built, Cause> {
                 .groups
                 .iter_mut()
                 .for_each(|group| group.refuse(refusal.clone(), Some(kernel)));
-            destination
+            attempt.go_on(destination)?
         }
     };
-    if let Some(option) = destination.disputed_option() {
-        return Err(Cause::SharedOption(option));
+    built.report(request.name, started);
+    Ok(built)
+}
+
+/// What stays the same throughout a load.
+pub struct Attempt<'a> {
+    program: EmbeddedProgram<'a>,
+    entries: Entries<'a>,
+    force: Option<Force>,
+    purpose: Purpose,
+}
+
+impl Attempt<'_> {
+    fn begin(&self, mut destination: Destination) -> Result<Built, Cause> {
+        match self.force {
+            Some(Force::Source) => destination.note(Why::Forced(Force::Source.word())),
+            _ => self.entries.plan(&mut destination, &self.program),
+        }
+        self.go_on(destination)
     }
 
-    let _exclusive = destination.exclusive();
-    let loaded = entries.load(&mut destination, force, purpose);
-
-    let mut built = match loaded {
-        Some(executable)
-            if force == Some(Force::Embedded)
-                && executable.does(&[Launches::Compile, Launches::CompileAsAsked]) =>
-        {
-            return Err(Cause::WouldCompile(
-                "the driver would compile at each first launch".into(),
-            ));
+    /// Tries what is left of each group's plan, and then the source.
+    fn go_on(&self, mut destination: Destination) -> Result<Built, Cause> {
+        let Self { program, entries, force, purpose } = self;
+        if let Some(option) = destination.disputed_option() {
+            return Err(Cause::SharedOption(option));
         }
-        Some(executable) => Built::from_binaries(executable, destination, is_strict),
-        None => {
-            binaries::note_damage(&mut destination, &fetched.entries);
-            if let Some(force @ (Force::Binary | Force::Embedded)) = force {
-                let devices = destination
-                    .groups
-                    .into_iter()
-                    .map(|group| (group.identity, group.reasons))
-                    .collect();
-                return Err(Cause::NoBinary { force: force.word(), devices });
+        let is_strict = *force == Some(Force::Embedded) && *purpose == Purpose::FastStart;
+        let _exclusive = destination.exclusive();
+        match entries.load(
+            &mut destination,
+            *force,
+            if is_strict { Purpose::NeverCompile } else { *purpose },
+        ) {
+            Some(executable)
+                if *force == Some(Force::Embedded)
+                    && executable.does(&[Launches::Compile, Launches::CompileAsAsked]) =>
+            {
+                Err(Cause::WouldCompile("the driver would compile at each first launch".into()))
             }
-            Built::from_source(destination, &program, force != Some(Force::Source))?
+            Some(executable) => Ok(Built::from_binaries(executable, destination, is_strict)),
+            None => {
+                entries.note_damage(&mut destination);
+                if let Some(force @ (Force::Binary | Force::Embedded)) = force {
+                    let devices = destination
+                        .groups
+                        .into_iter()
+                        .map(|group| (group.identity, group.reasons))
+                        .collect();
+                    return Err(Cause::NoBinary { force: force.word(), devices });
+                }
+                Built::from_source(destination, program, *force != Some(Force::Source))
+            }
         }
-    };
+    }
+}
 
+/// Builds the source for a trial. Nothing of it is cached or recorded.
+#[inline]
+pub fn for_trial(request: &LoadRequest, handles: &Handles) -> Result<Built, Cause> {
+    let (started, fetched) = (Instant::now(), request.source.fetch()?);
+    let program = fetched.open(request.adapter)?;
+    let destination = Destination::new(request, &program, handles)?;
+    let _exclusive = destination.exclusive();
+    let mut built = Built::from_source(destination, &program, false)?;
     built.report(request.name, started);
     Ok(built)
 }

@@ -38,7 +38,7 @@ enum NotRecorded {
 /// Writes an entry for each group. Trouble is logged; it never fails the run.
 pub fn record(request: &LoadRequest, destination: &Destination, folder: &Path, moment: Moment) {
     let Ok(fetched) = request.source.fetch() else { return };
-    let Ok(program) = fetched.open(request.paster) else { return };
+    let Ok(program) = fetched.open(request.adapter) else { return };
     let _exclusive = destination.exclusive();
     for group in &destination.groups {
         let (name, device) = (request.name, &group.identity.device);
@@ -71,7 +71,9 @@ fn record_group(
     }
     let earlier = prebuilt::get(folder, &label);
     let earlier = earlier.as_deref().and_then(|bytes| format::open_code(bytes, 0).ok());
-    if earlier.is_some()
+    if earlier
+        .as_ref()
+        .is_some_and(|it| label.notes.tuned.is_none() || it.label.notes.tuned == label.notes.tuned)
         && (moment == Moment::Load || !drivers::of(&group.identity).compiles_at_launch)
     {
         return Ok(None);

@@ -4,9 +4,9 @@ use super::group::DeviceGroup;
 use super::{Built, source};
 use crate::origin::OriginKind;
 use crate::reason::{NotWritten, Why};
-use clkernel_core::drivers;
 use clkernel_core::model::{Entry, Identity, Label};
 use clkernel_core::storage::{Cache, CacheError, Mark};
+use clkernel_core::{drivers, format};
 
 /// Marks an entry whose export has begun and not ended.
 pub const EXPORTING: &str = "exporting";
@@ -44,7 +44,7 @@ impl Built {
             let label = label.unwrap_or(&group.recipe.label);
             let export =
                 || source::export(&self.executable.program, &destination.devices, group, known);
-            let mark = cache.mark(label, EXPORTING);
+            let mark = cache.mark(format::key(label), EXPORTING);
             let made =
                 at_most_one_crash(&group.identity, mark, export)?.map_err(NotWritten::from)?;
             is_broken = made.breaks_the_program;

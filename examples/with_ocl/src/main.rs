@@ -1,46 +1,54 @@
-//! Raw handles join clkernel to any other binding, here the `ocl` crate.
+//! With the feature `ocl`, loads and typed launches take that crate's own objects.
 
-use ocl::{Buffer, Context, Kernel, Platform, Queue};
+mod sim {
+    clkernel_runtime::bindings!("sim.cl");
+}
+
+use clkernel_runtime::Grid;
+use ocl::{Buffer, Context, Device, Kernel, Platform, Queue};
+
+const COUNT: usize = 1000;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // `ocl` panics where there is no driver; this says what to install.
     clkernel_runtime::devices()?;
-    let first = |platform| Some((platform, ocl::Device::first(platform).ok()?));
+    let first = |platform| Some((platform, Device::first(platform).ok()?));
     let (platform, device) =
         Platform::list().into_iter().find_map(first).ok_or("no OpenCL device")?;
     let context = Context::builder().platform(platform).devices(device).build()?;
-    let raw_device = device.as_core().as_raw();
-
-    let scale = clkernel_runtime::program!("scale.cl").define("T", "int");
-    // SAFETY: `context` and its device are alive.
-    let loaded = unsafe { scale.load_raw(context.as_core().as_ptr(), &[raw_device]) }?;
-    // SAFETY: the handle is valid while `loaded` is, and `ocl` takes a reference of its own.
-    let program =
-        ocl::Program::from(unsafe { ocl::core::Program::from_raw_copied_ptr(loaded.as_raw()) });
-
     let queue = Queue::new(&context, device, None)?;
-    let data = Buffer::<i32>::builder()
-        .queue(queue.clone())
-        .len(4)
-        .copy_host_slice(&[1, 2, 3, 4])
-        .build()?;
-    let mut builder = Kernel::builder();
-    // `ocl` checks arguments against information that drivers forget after a binary load.
-    // SAFETY: they are the kernel's: `loaded.signature("scale")` says so.
-    unsafe { builder.disable_arg_type_check() };
-    let kernel = builder
-        .program(&program)
-        .name("scale")
-        .queue(queue)
-        .global_work_size(4)
-        .arg(&data)
-        .arg(10)
-        .build()?;
-    // SAFETY: there is one work-item for each element.
-    unsafe { kernel.enq() }?;
 
-    let mut result = vec![0; 4];
-    data.read(&mut result).enq()?;
-    println!("{result:?}; {}", loaded.origin(raw_device).ok_or("no origin")?);
+    let mut all = vec![sim::Body { position: [0.0; 3].into(), mass: 1.0 }; COUNT];
+    let mut bodies =
+        Buffer::builder().queue(queue.clone()).len(COUNT).copy_host_slice(&all).build()?;
+    let speeds =
+        Buffer::builder().queue(queue.clone()).len(COUNT).copy_host_slice(&[2.0; COUNT]).build()?;
+
+    let kernels = sim::load(&context)?;
+    let grid = Grid::new([COUNT]).local([sim::consts::GROUP as usize]).round_up();
+    // SAFETY: both buffers hold `COUNT` items.
+    let moved: ocl::Event =
+        unsafe { kernels.drift(&queue, grid, &mut bodies, &speeds, 0.5, COUNT as u32) }?;
+
+    // Code that has its own `Kernel::builder` changes only how it makes the program.
+    let again = Kernel::builder()
+        .program(&kernels.to_ocl())
+        .name("drift")
+        .queue(queue)
+        .global_work_size(COUNT)
+        .arg(&bodies)
+        .arg(&speeds)
+        .arg(1.0_f32)
+        .arg(COUNT as u32)
+        .build()?;
+    // SAFETY: as above.
+    unsafe { again.cmd().ewait(&moved).enq() }?;
+
+    bodies.read(&mut all).enq()?;
+    assert!(all.iter().all(|body| body.position == [3.0, 0.0, 0.0].into()));
+    println!(
+        "moved {COUNT} bodies; {}",
+        kernels.origin(device.as_core().as_raw()).ok_or("no origin")?
+    );
     Ok(())
 }

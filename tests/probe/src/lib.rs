@@ -301,7 +301,8 @@ pub fn read<T: Copy + Default>(
     Ok(data)
 }
 
-fn value(kernel: &Kernel, context: &Context, device: cl_device_id) -> Result<u32> {
+/// The first word that a kernel writes to its one buffer.
+pub fn value(kernel: &Kernel, context: &Context, device: cl_device_id) -> Result<u32> {
     value_on(kernel, context, device, number("global").or(number("local")).unwrap_or(1))
 }
 

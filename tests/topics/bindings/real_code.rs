@@ -1,9 +1,11 @@
 //! Bindings for other projects' kernels, unchanged and downloaded at test time.
 
 use crate::bindings::comparison::compare;
+use crate::bindings::constants;
 use clkernel_tests::Driver::*;
-use clkernel_tests::{Fixture, files_in, suites};
+use clkernel_tests::{Fixture, suites};
 use expect_test::expect;
+use std::fs;
 
 #[test]
 #[ignore = "downloads darktable and compiles for a minute"]
@@ -21,26 +23,21 @@ fn darktable() {
         }
     "#]]
     .assert_debug_eq(&compare(&fixture, &[Pocl3]));
+    expect![[""]].assert_eq(&constants::compare(&fixture, &[Oclgrind]).to_string());
 }
 
 #[test]
 #[ignore = "downloads hashcat and compiles for minutes"]
 fn a_tenth_of_hashcat() {
-    // hashcat's host defines these for some programs.
-    let sizes = r#".define("FIXED_LOCAL_SIZE", 8).define("FIXED_LOCAL_SIZE_COMP", 8)
-        .define("SCRYPT_N", 16).define("SCRYPT_R", 1).define("SCRYPT_P", 1).define("SCRYPT_TMTO", 1)"#;
-    let mut fixture = suites::hashcat("typed-hashcat", &format!("{sizes}.bindings()"));
-    fixture.set_release(false);
-    let files = files_in(&fixture.root.join("kernels"));
-    let names = files.iter().filter_map(|file| file.file_name()?.to_str());
-    let programs = names.filter(|name| name.starts_with('m') && name.ends_with(".cl"));
-    let chosen: String =
-        programs.step_by(10).map(|name| format!(".file(\"kernels/{name}\")")).collect();
-    fixture.edit("build.rs", ".compile()", &format!(".include(\"kernels\"){chosen}.compile()"));
+    let fixture = suites::tenth_of_hashcat("typed-hashcat");
     let counts = compare(&fixture, &[Oclgrind]);
     println!("{counts:?}");
-    assert_eq!(counts.programs, chosen.matches(".file(").count());
+    assert_eq!(
+        counts.programs,
+        fs::read_to_string(fixture.root.join("build.rs")).unwrap().matches(".file(").count()
+    );
     assert_eq!(counts.typed_kernels, counts.kernels);
+    expect![[""]].assert_eq(&constants::compare(&fixture, &[Oclgrind]).to_string());
 }
 
 #[test]

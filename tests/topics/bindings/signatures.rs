@@ -77,12 +77,12 @@ fn run_time_settings_that_change_a_signature_are_refused() {
 
 #[test]
 fn a_devices_defines_that_change_a_signature_give_no_binary_to_a_typed_load() {
-    let tuning = r#"defines_for(|_| [("ON", 1)])"#;
-    let fixture = Fixture::new("types-tuning", &format!(".bindings().{tuning}"));
+    let chosen = r#"defines_for(|_| [("ON", 1)])"#;
+    let fixture = Fixture::new("types-chosen", &format!(".bindings().{chosen}"));
     let main = format!(
         r#"clkernel_runtime::bindings!();
         fn main() {{
-            let typed = a::load_with(&probe::context().unwrap(), |program| program.{tuning});
+            let typed = a::load_with(&probe::context().unwrap(), |program| program.{chosen});
             println!("{{:?}}", typed.map(drop).map_err(|error| error.kind()));
         }}"#
     );

@@ -5,7 +5,6 @@
 
 use super::trees;
 use crate::records;
-use clkernel_core::model::Identity;
 use clkernel_core::model::Setting;
 use clkernel_tests::{Fixture, files_in, scratch};
 use std::fs;
@@ -86,7 +85,7 @@ fn compare(fixture: &Fixture, seeds: std::ops::Range<u64>, standard: &str, count
             case.at_run_time.iter().map(|&(name, value)| Setting::define(name, value.into()));
         let defines: Vec<Setting> = defines.collect();
         for (program, path) in programs.iter().zip(&texts) {
-            let flags = program.recipe_for(&defines, &Identity::default()).unwrap().flags;
+            let flags = program.recipe_for(&defines, &Default::default()).unwrap().flags;
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             let unit = program.unit(&flags).unwrap_or_else(|error| panic!("{path:?}: {error}"));
             fs::write(path, with_plain_spaces(&unit.text)).unwrap();

@@ -10,7 +10,7 @@ use clkernel_build::prebuilt::{check_revision, stored_labels};
 use clkernel_core::digest::{Digest, Id};
 use clkernel_core::format;
 use clkernel_core::model::Identity;
-use clkernel_core::program::{EmbeddedProgram, paste};
+use clkernel_core::program::EmbeddedProgram;
 use clkernel_tests::{Fixture, copy_tree, files_in, workspace};
 use expect_test::expect;
 use std::collections::HashMap;
@@ -48,7 +48,7 @@ fn assert_pinned(mut fixture: Fixture, pinned: &str) {
         let (name, source) = (&program.manifest.name, program.manifest.source.to_string());
         let mut line = format!("{name} {}", &source[..16]);
         for variant in &program.config.variants {
-            let recipe = program.recipe_for(variant, &device()).unwrap();
+            let recipe = program.recipe_for(variant, &device().into()).unwrap();
             let label = stored_labels(&recipe).find(|label| label.revision == 1).unwrap();
             assert_eq!(check_revision(program, variant, &label), Ok(()), "{name}");
             line += &format!(" {}", format::key(&label));
@@ -79,7 +79,7 @@ fn entries_keep_their_keys_and_only_the_misread_are_outdated() {
         let label = format::open_entry(&std::fs::read(file).unwrap()).unwrap().label;
         let program = programs.iter().find(|it| it.manifest.name == label.program).unwrap();
         assert!(program.gives(&[], &label), "{}", label.program);
-        verdicts.push(match program.check_revision(&[], &label) {
+        verdicts.push(match clkernel_build::prebuilt::check_revision(program, &[], &label) {
             Ok(()) => format!("{} fits\n", label.program),
             Err(why) => format!("{}: {why}\n", label.program),
         });

@@ -98,6 +98,8 @@ pub static DRIVER: Driver = Driver {
     renames_builtins: true,
     compiles_at_launch: true,
     options_read_at_load: &["-cl-denorms-are-zero"],
+    // The first word names its back end: `pthread` in 3.1, `cpu` later.
+    hardware: |name| name.split_once('-').map_or(name, |(_, rest)| rest),
     finish,
     check_joinable,
     prepare,

@@ -1,8 +1,8 @@
-//! Sums in three precisions, with a kernel that is tuned for each device.
+//! Sums in three precisions, with a kernel that has defines for each device.
 
-mod tuning;
+mod per_device;
 
-pub use tuning::Precision;
+pub use per_device::Precision;
 
 use clkernel_runtime::opencl3::{
     command_queue::CommandQueue,

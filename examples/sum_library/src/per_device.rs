@@ -1,4 +1,4 @@
-//! The tuning table. build.rs and the library both include this file.
+//! The defines for each device. build.rs and the library both include this file.
 
 use super::DeviceInfo;
 

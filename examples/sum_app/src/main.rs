@@ -1,5 +1,5 @@
 use clkernel_runtime::opencl3::{context::Context, device::Device};
-use tuned_library::{Precision, Sum};
+use sum_library::{Precision, Sum};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let device = Device::new(clkernel_runtime::devices()?[0]);

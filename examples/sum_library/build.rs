@@ -1,11 +1,11 @@
 use clkernel_build::{Build, DeviceInfo, Strictness};
 
-#[path = "src/tuning.rs"]
-mod tuning;
+#[path = "src/per_device.rs"]
+mod per_device;
 
 fn main() {
     let mut build = Build::new();
-    for precision in tuning::Precision::ALL {
+    for precision in per_device::Precision::ALL {
         build.variant_with(|variant| {
             if let Some(extension) = precision.extension() {
                 variant.requires(extension);

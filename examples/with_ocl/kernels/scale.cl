@@ -1,3 +1,0 @@
-kernel void scale(global T *data, T factor) {
-    data[get_global_id(0)] *= factor;
-}
