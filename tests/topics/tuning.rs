@@ -58,7 +58,19 @@ fn the_fastest_right_setting_wins_and_later_loads_take_it() {
         .has("the winner")
         .times(2, "gives another result")
         .times(2, "does not compile: three is too odd");
-    expect![[""]].assert_eq(&report(&tuned));
+    expect![[r#"
+        A  B        time    speed
+        4  2     10.00ms    8.90×  the winner
+        4  1     59.00ms    1.51×
+        1  2     88.00ms    1.01×
+        1  1     89.00ms    1.00×  the defaults
+        2  1  passed over: gives another result than the defaults
+        3  1  passed over: does not compile: three is too odd
+        5  1  passed over: its trial fails: a.cl: cannot launch `k` on the grid [1048576] with the local siz
+        2  2  passed over: gives another result than the defaults
+        3  2  passed over: does not compile: three is too odd
+        5  2  passed over: its trial fails: a.cl: cannot launch `k` on the grid [1048576] with the local siz
+    "#]].assert_eq(&report(&tuned));
     app.run("load").ok().has("= [42, 4, 2] Cache true").has("; tuned: A=4 B=2").gave(0, 1);
     app.run("load --define=B=1").ok().has("= [42, 4, 1] Source true").has("; tuned: A=4\n");
     app.run("load --define=OTHER=1").ok().has("= [42, 1, 1] Source false");

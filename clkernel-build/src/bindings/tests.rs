@@ -1,4 +1,4 @@
-//! The front end and the generated text, with no device. `tests/typed` has the drivers' view.
+//! The front end and the generated text, with no device. `tests/topics/bindings` has the drivers' view.
 
 use super::model::{Body, Data, Interface, Takes, reached};
 use super::rust::{Module, Variant};

@@ -28,6 +28,7 @@ pub fn compare(fixture: &Fixture, drivers: &[Driver]) -> usize {
         });
         let checks = Vec::from_iter(checks);
         count += checks.len();
+
         fixture.write(format!("checks/{}", file.file_stem().unwrap().display()), checks.concat());
     }
     for &driver in drivers {
@@ -70,7 +71,7 @@ fn check(name: &str, kind: &str, value: &str) -> String {
 fn each_constant_has_the_devices_value_and_type() {
     let fixture = Fixture::new(
         "typed-values",
-        r#".bindings().source_only().define("RATE", 0.1_f32).define("BIG", u64::MAX).option("-DON")"#,
+        r#".bindings().source_only().define("RATE", 0.1_f32).define("BIG", u64::MAX).option("-D ON")"#,
     );
     let source = "#define TILE 16\n#define SCALE (TILE * 0.5f)\n#define THIRD (1.0f / 3)\n#define TENTH 0.1\n#define HEX 0x1.8p1f\n\
         #define MASK 0xffffffff\n#define WIDE 4294967296\n#define NEGATIVE (-7 / 2)\n#define WRAPPED (0u - 1)\n#define SHIFTED (1ul << 40)\n\

@@ -42,7 +42,12 @@ fn two_crates_pass_one_buffer_of_a_shared_struct() {
         let main = format!(
             "clkernel_runtime::bindings!();\nfn main() {{}}\n#[repr(C)] #[derive(Clone, Copy)] pub struct Own {{ {fields} }}"
         );
-        fixture.write("src/main.rs", main).cargo("build", &[]).fails().has(why);
+        fixture
+            .write("src/main.rs", main)
+            .cargo("build", &[])
+            .output()
+            .has("could not compile")
+            .has(why);
     }
     fixture.calls(&calls("a; b")).cargo("build", &[]).fails().has("a; b");
     fixture.calls(&calls("a").replace("Point", "Pint")).cargo("build", &[]).fails().has("Pint");
