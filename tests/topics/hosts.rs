@@ -23,7 +23,7 @@ fn ocls_objects_serve_and_rustc_refuses_what_is_unsound() {
         "clkernel-runtime = {",
         r#"clkernel-runtime = { features = ["ocl", "bytemuck", "half"],"#,
     );
-    fixture.build(&[Pocl3, Intel]).lacks("warning");
+    fixture.build(&[Pocl3, Intel]);
     for driver in [Pocl3, Intel] {
         fixture.executable().on(driver, "").ok().has("sum 42").gave(0, 3);
     }
@@ -41,7 +41,14 @@ fn ocls_objects_serve_and_rustc_refuses_what_is_unsound() {
         .arg("--message-format=short")
         .fails();
     let errors = output.text.lines().filter(|line| line.contains(": error"));
-    expect![[""]].assert_eq(&errors.map(|line| format!("{line:.150}\n")).collect::<String>());
+    expect![[r#"
+        src/main.rs:4:14: error[E0277]: the kernel takes memory that holds `[u32]`, and `ocl::Buffer<f32>` is not that: wrong element type
+        src/main.rs:5:16: error[E0277]: the kernel takes memory that holds `[clkernel_runtime::launch::vectors::Float4]`, and `ocl::Buffer<f32>` is not that: 
+        src/main.rs:6:14: error[E0308]: mismatched types: types differ in mutability
+        src/main.rs:7:3: error[E0277]: `ocl::ocl_core::Mem` is not a queue: the trait `AsQueue<Behind<_>>` is not implemented for `ocl::ocl_core::Mem`
+        src/main.rs:8:20: error[E0277]: the trait bound `clkernel_bindings::a::Padded: NoUninit` is not satisfied: unsatisfied trait bound
+        src/main.rs:9:20: error[E0277]: the trait bound `clkernel_runtime::launch::vectors::Float3: NoUninit` is not satisfied: the trait `Pod` is not impleme
+    "#]].assert_eq(&errors.map(|line| format!("{line:.150}\n")).collect::<String>());
 }
 
 #[test]

@@ -16,6 +16,8 @@ pub struct Mentions {
     words: HashSet<String>,
     /// The words that follow `consts::`.
     pub paths: HashSet<String>,
+    /// The names of the crate's own modules, constants and types.
+    pub own: HashSet<String>,
 }
 
 impl Mentions {
@@ -46,6 +48,8 @@ impl Mentions {
             let is_stds = word == "consts" && ["f16", "f32", "f64", "env"].contains(&before);
             if before == "consts" {
                 self.paths.insert(word.to_owned());
+            } else if ["mod", "const", "static", "struct", "enum", "union"].contains(&before) {
+                self.own.insert(word.to_owned());
             }
             if !is_stds && !self.words.contains(word) {
                 self.words.insert(word.to_owned());
@@ -54,7 +58,28 @@ impl Mentions {
         }
     }
 
-    pub fn has(&self, word: &str) -> bool {
-        self.words.contains(word)
+    pub fn has_constants(&self) -> bool {
+        self.words.contains("consts")
     }
+
+    /// Whether the crate uses this name, and may mean a kernel's.
+    pub fn has(&self, name: &str) -> bool {
+        let is_ours = self.paths.contains(name) && !self.own.contains("consts");
+        self.words.contains(name) && (is_ours || !self.own.contains(name))
+    }
+}
+
+#[test]
+fn a_name_that_the_crate_defines_itself_is_not_a_kernels() {
+    let has_tile = |text| {
+        let mut mentions = Mentions::default();
+        mentions.read(text);
+        mentions.has("TILE")
+    };
+    assert!(
+        has_tile("use a::consts::{N, TILE};")
+            && has_tile("const TILE: usize = a::consts::TILE as _;")
+    );
+    assert!(!has_tile("p.define(\"TILE\", 4)") && !has_tile("struct TILE;"));
+    assert!(!has_tile("mod consts { pub const TILE: u8 = 4; } p.define(\"TILE\", consts::TILE)"));
 }

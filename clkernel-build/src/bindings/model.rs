@@ -358,3 +358,12 @@ impl Kernel {
         self.parameters.as_ref().err().into_iter().chain(each)
     }
 }
+
+impl Interface {
+    /// The types that its kernels take, and their parts.
+    pub fn types(&self) -> Vec<&Shared> {
+        with_parts(
+            self.kernels.iter().flat_map(|it| it.known_parameters()).filter_map(Parameter::data),
+        )
+    }
+}

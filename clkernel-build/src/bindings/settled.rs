@@ -6,7 +6,7 @@
 
 use super::declarations::{Item, Items};
 use super::mentions::Mentions;
-use super::model::{Constant, Data, Number};
+use super::model::{Constant, Data, Number, Shared};
 use clkernel_core::builtins::is_builtin;
 use clkernel_core::device_macros::decider;
 use clkernel_core::model::{Flags, bare_name};
@@ -42,6 +42,8 @@ pub struct Subject<'a> {
     /// The defines that differ between devices.
     pub varying: &'a HashSet<String>,
     pub items: &'a Items,
+    /// The types that kernels take. The layout assertions see to those.
+    pub taken: &'a [&'a Shared],
 }
 
 impl Subject<'_> {
@@ -51,12 +53,14 @@ impl Subject<'_> {
             return settled;
         }
         let is_named = |item: &Item| {
-            (matches!(item, Item::Type(_)) || mentions.has("consts"))
+            (matches!(item, Item::Type(_)) || mentions.has_constants())
                 && item.names().iter().any(|it| mentions.has(it))
         };
+        let is_taken = |item: &Item| matches!(item, Item::Type(Data::Declared(it)) if self.taken.contains(&it));
+        let all = Vec::from_iter(items.all.iter().filter(|(item, _)| !is_taken(item)));
         let (doubts, guards) = self.doubts(&[], files);
         let mut wanted = Vec::from_iter(
-            items.all.iter().filter(|(it, at)| doubts[*at] && is_named(it)).map(|it| it.1),
+            all.iter().filter(|(it, at)| doubts[*at] && is_named(it)).map(|it| it.1),
         );
         let mut pins = Vec::new();
         if !wanted.is_empty() {
@@ -74,7 +78,7 @@ impl Subject<'_> {
             self.loosen(&mut pins, &wanted, files);
         }
         let redefined = items.doubts(|(name, _)| items.changed.contains(name));
-        for (item, origin) in &items.all {
+        for (item, origin) in all {
             let why = match item {
                 Item::OfTheDevice(_) => Unsettled::Device,
                 _ if redefined[*origin] => Unsettled::Redefined,
@@ -98,7 +102,7 @@ impl Subject<'_> {
         }
         // A define in the place of an include guard would take a whole header away.
         let uses_constants =
-            mentions.has("consts") && settled.constants.iter().any(|it| mentions.has(&it.name));
+            mentions.has_constants() && settled.constants.iter().any(|it| mentions.has(&it.name));
         pins.extend(guards.iter().filter(|_| uses_constants).map(String::as_str));
         let spelled = |name: &str| self.define(name).map(|(name, value)| format!("{name}={value}"));
         settled.pins = pins

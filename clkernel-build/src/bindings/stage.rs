@@ -2,7 +2,7 @@
 
 use super::error::{Cause, Failure};
 use super::mentions::Mentions;
-use super::model::{Interface, Untyped};
+use super::model::{Data, Interface, Untyped};
 use super::output::{
     FOLDER, ModuleFile, {self},
 };
@@ -59,10 +59,31 @@ impl Bindings {
         }
         let mut lexed = Lexed::default();
         for candidate in candidates.iter_mut().filter(|candidate| candidate.has_bindings) {
-            let read = ProgramBindings::read(candidate, &bindings.mentions, disk, &mut lexed);
-            bindings.programs.insert(candidate.name.clone(), read);
+            bindings.add(candidate, disk, &mut lexed);
+        }
+        // A crate that names a type which some kernel takes means that one, and not another program's.
+        let taken = bindings.variants().flat_map(|it| it.interface.types());
+        let taken: HashSet<String> = taken.flat_map(|it| it.names.iter().cloned()).collect();
+        bindings.mentions.own.extend(taken.iter().cloned());
+        let is_taken = |data: &Data| {
+            data.declared().is_some_and(|it| it.names.iter().any(|name| taken.contains(name)))
+        };
+        for candidate in candidates {
+            let Some(Ok(program)) = bindings.programs.get(&candidate.name) else { continue };
+            let pins_one =
+                |it: &Variant| !it.settled.pins.is_empty() && it.settled.types.iter().any(is_taken);
+            if pins_one(&program.base) || program.variants.iter().any(pins_one) {
+                candidate.assertions.clear();
+                candidate.config.variants.iter_mut().for_each(|variant| drop(variant.pop()));
+                bindings.add(candidate, disk, &mut lexed);
+            }
         }
         Ok(bindings)
+    }
+
+    fn add(&mut self, candidate: &mut Candidate, disk: &mut Disk, lexed: &mut Lexed) {
+        let read = ProgramBindings::read(candidate, &self.mentions, disk, lexed);
+        self.programs.insert(candidate.name.clone(), read);
     }
 
     /// Fails if a program has none. Only now is it known what is a program, and what is a fragment
@@ -152,7 +173,9 @@ impl ProgramBindings {
                 });
 
             let flags = &Flags::on(None, config, settings)?;
-            let settled = Subject { roots, flags, varying, items: &items }.settle(mentions, files);
+            let taken = &interface.types();
+            let settled =
+                Subject { roots, flags, varying, items: &items, taken }.settle(mentions, files);
             Ok((Variant { defines: defines(settings), interface, assertions, settled }, fails))
         };
         let variants = config.variants.iter().map(|settings| Ok(read(settings)?.0));

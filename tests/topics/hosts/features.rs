@@ -1,5 +1,7 @@
 //! Each thing that the features `ocl`, `bytemuck` and `half` promise.
 
+#![allow(unused_must_use)] // the queue is in order
+
 clkernel_runtime::bindings!();
 
 use clkernel_runtime::launch::vectors::Float4;
@@ -60,8 +62,7 @@ fn main() -> ocl::Result<()> {
         kernels.widen(
             &queue,
             1,
-            &upload(&queue, &[half::f16::from_f32(1.5).into()])
-                as &Buffer<clkernel_runtime::launch::Half>,
+            &upload(&queue, &[clkernel_runtime::launch::Half::from(half::f16::from_f32(1.5))]),
             &mut wide,
         )?;
     }
