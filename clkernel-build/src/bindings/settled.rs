@@ -11,7 +11,11 @@ use clkernel_core::builtins::is_builtin;
 use clkernel_core::device_macros::decider;
 use clkernel_core::model::{Flags, bare_name};
 use clkernel_core::paste::{self, File, Files, Input, Mode, Strategy};
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
+
+/// Past this effort, pins stay that might have gone. That only refuses more loads.
+const MAX_EFFORT: usize = 100_000;
 
 /// What the bindings have besides the kernels and the types that those take.
 #[derive(Clone, Default)]
@@ -44,6 +48,8 @@ pub struct Subject<'a> {
     pub items: &'a Items,
     /// The types that kernels take. The layout assertions see to those.
     pub taken: &'a [&'a Shared],
+    /// How many items [`Subject::loosen`] has judged in this build.
+    pub effort: &'a Cell<usize>,
 }
 
 impl Subject<'_> {
@@ -121,7 +127,8 @@ impl Subject<'_> {
         let mut count = pins.len();
         while count > 0 {
             let mut at = 0;
-            while at < pins.len() {
+            while at < pins.len() && self.effort.get() < MAX_EFFORT {
+                self.effort.set(self.effort.get() + self.items.all.len());
                 let rest = [&pins[..at], pins.get(at + count..).unwrap_or_default()].concat();
                 let doubts = self.doubts(&rest, files).0;
                 if wanted.iter().any(|&origin| doubts[origin]) { at += count } else { *pins = rest }

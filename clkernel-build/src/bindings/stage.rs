@@ -22,6 +22,7 @@ use clkernel_core::format::{
 };
 use clkernel_core::model::{Config, Flags, Scope, Setting, bare_name, defines};
 use clkernel_core::paste::Files;
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 const ALL: &str = "all programs";
@@ -32,6 +33,7 @@ pub struct Bindings {
     programs: BTreeMap<String, Result<ProgramBindings, Cause>>,
     externs: Externs,
     mentions: Mentions,
+    effort: Cell<usize>,
 }
 
 struct ProgramBindings {
@@ -61,8 +63,10 @@ impl Bindings {
         for candidate in candidates.iter_mut().filter(|candidate| candidate.has_bindings) {
             bindings.add(candidate, disk, &mut lexed);
         }
-        // A crate that names a type which some kernel takes means that one, and not another program's.
-        let taken = bindings.variants().flat_map(|it| it.interface.types());
+        // If one program has a type that pins nothing, the crate means that one by its name.
+        let taken = bindings.variants().flat_map(|it| {
+            if it.settled.pins.is_empty() { it.types() } else { it.interface.types() }
+        });
         let taken: HashSet<String> = taken.flat_map(|it| it.names.iter().cloned()).collect();
         bindings.mentions.own.extend(taken.iter().cloned());
         let is_taken = |data: &Data| {
@@ -82,7 +86,7 @@ impl Bindings {
     }
 
     fn add(&mut self, candidate: &mut Candidate, disk: &mut Disk, lexed: &mut Lexed) {
-        let read = ProgramBindings::read(candidate, &self.mentions, disk, lexed);
+        let read = ProgramBindings::read(candidate, self, disk, lexed);
         self.programs.insert(candidate.name.clone(), read);
     }
 
@@ -154,7 +158,7 @@ impl Bindings {
 impl ProgramBindings {
     fn read(
         Candidate { roots, config, plan, assertions: kept, .. }: &mut Candidate,
-        mentions: &Mentions,
+        Bindings { mentions, effort, .. }: &Bindings,
         files: &mut dyn Files,
         lexed: &mut Lexed,
     ) -> Result<Self, Cause> {
@@ -174,8 +178,8 @@ impl ProgramBindings {
 
             let flags = &Flags::on(None, config, settings)?;
             let taken = &interface.types();
-            let settled =
-                Subject { roots, flags, varying, items: &items, taken }.settle(mentions, files);
+            let settled = Subject { roots, flags, varying, items: &items, taken, effort }
+                .settle(mentions, files);
             Ok((Variant { defines: defines(settings), interface, assertions, settled }, fails))
         };
         let variants = config.variants.iter().map(|settings| Ok(read(settings)?.0));

@@ -3,6 +3,7 @@
 use clkernel_core::builtins::is_builtin;
 use clkernel_core::device_macros::{Decider, decider, is_listed};
 use clkernel_core::lex::spellings;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
 /// A device macro's value; `None` where it is not defined.
@@ -12,9 +13,35 @@ pub type Value = Option<u32>;
 /// condition in parentheses.
 pub type Answers = BTreeMap<String, Value>;
 
+/// What the tables say of a name.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    values: &'static [Value],
+    pub is_builtin: bool,
+    /// What the standard defines it as.
+    pub standard: Option<&'static str>,
+}
+
+/// The tables are long, and large code asks about the same names millions of times.
+pub fn facts(name: &str) -> Facts {
+    thread_local!(static KNOWN: RefCell<HashMap<String, Facts>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        known.get(name).copied().unwrap_or_else(|| {
+            let standard =
+                if let Some(Decider::Standard(it)) = decider(name) { Some(it) } else { None };
+            let facts = Facts { values: find_values(name), is_builtin: is_builtin(name), standard };
+            *known.entry(name.to_owned()).or_insert(facts)
+        })
+    })
+}
+
 /// The values that devices may give a macro, from the poorest device to the richest.
 /// Empty for a name that no device defines.
 pub fn values(name: &str) -> &'static [Value] {
+    facts(name).values
+}
+
+fn find_values(name: &str) -> &'static [Value] {
     const OF_DRIVERS: &str = "ATOMIC_FLAG_INIT ATOMIC_VAR_INIT MAX_WORK_DIM NULL i386 linux unix";
     match (name, decider(name)) {
         ("__OPENCL_VERSION__", _) => {

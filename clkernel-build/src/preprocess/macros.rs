@@ -1,9 +1,10 @@
 //! The macros in force while a program is read for one kind of device.
 
 use super::Influence;
-use super::device::{self, Answers, Device};
-use clkernel_core::builtins::is_builtin;
-use clkernel_core::device_macros::{Decider, decider, is_listed};
+use super::device::{
+    Answers, Device, {self},
+};
+use clkernel_core::device_macros::is_listed;
 use clkernel_core::lex::{Macro, spellings};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -111,10 +112,7 @@ impl<'a> Macros<'a> {
     pub fn get(&self, name: &str) -> Option<Arc<Macro>> {
         match self.defined.get(name) {
             Some(own) => own.clone(),
-            None => match decider(name)? {
-                Decider::Standard(meaning) => Some(Macro::object(name, meaning)),
-                _ => None,
-            },
+            None => Some(Macro::object(name, device::facts(name).standard?)),
         }
     }
 
@@ -152,8 +150,7 @@ impl<'a> Macros<'a> {
 
     /// Whether every device defines this name, each as it likes.
     pub fn has_no_standard_value(&self, name: &str) -> bool {
-        !self.defined.contains_key(name)
-            && matches!(decider(name), Some(Decider::Standard(meaning)) if meaning == name)
+        !self.defined.contains_key(name) && device::facts(name).standard == Some(name)
     }
 
     /// A macro as a condition sees it, which may be the device's.
@@ -168,7 +165,7 @@ impl<'a> Macros<'a> {
     /// Whether a change of this macro would undo a driver's renaming of a built-in function.
     pub fn may_be_renamed(&self, name: &str) -> bool {
         !self.defined.contains_key(name)
-            && is_builtin(name)
+            && device::facts(name).is_builtin
             && self.answers.get(name) != Some(&None)
     }
 

@@ -9,7 +9,7 @@ use clkernel_core::wire::Wire;
 use clkernel_core::{os, wire_enum};
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 /// A search that has written nothing for this long may hang, and others no longer wait for it.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -50,15 +50,18 @@ impl Journal {
         };
         let lock =
             cache.mark(Digest::of_values("turn", &[hardware(device).as_bytes()]), "tuning").0;
-        let is_moving = || {
-            lock.metadata()
-                .and_then(|it| it.modified())
-                .is_ok_and(|it| it.elapsed().is_ok_and(|age| age < PATIENCE))
-        };
+        let (begun, written) =
+            (Instant::now(), || lock.metadata().ok()?.modified().ok()?.elapsed().ok());
         let turn = loop {
-            std::thread::sleep(Duration::from_millis(10));
             match os::open_alone(&lock) {
-                Ok(None) if may_wait() && is_moving() => {}
+                // What the other search has at risk says nothing yet.
+                Ok(None) if !may_wait() => return Self::default(),
+                Ok(None)
+                    if begun.elapsed() < PATIENCE
+                        || written().is_some_and(|age| age < PATIENCE) =>
+                {
+                    std::thread::sleep(Duration::from_millis(10));
+                }
                 opened => break opened.ok().flatten(),
             }
         };

@@ -58,7 +58,10 @@ pub fn read(
             queue.extend(device.neighbours(&expanded.answers).take(MAX_READINGS));
             let at_the_end = device.after(&expanded.answers, &expanded.macros);
             // Where a driver has renamed a built-in's name, its macro must stay.
-            let defined = expanded.macros.into_iter().filter(|(name, is)| *is && !is_builtin(name));
+            let defined = expanded
+                .macros
+                .into_iter()
+                .filter(|(name, is)| *is && !device::facts(name).is_builtin);
             let taken_back = expanded.taken_back.into_keys();
             macros.extend(defined.map(|(name, _)| name));
             macros.extend(taken_back.filter(|name| !renamed_fields.contains(&**name)));
