@@ -39,7 +39,7 @@ impl Asked<'_, '_> {
                     _ => return Err(Error::Unexpected("defined".into())),
                 },
                 ("__has_include", Some(operand)) => truth(self.has_include(&lex::spell(operand))),
-                (name, _) if self.is_open(name) => None,
+                (name, _) if token.is_identifier() && self.is_open(name) => None,
                 (name, Some(_)) => return Err(Error::Unanswered(name.into())),
                 (name, None) if token.is_identifier() => truth(name == "true"),
                 (text, None) => Some(text.to_owned()),

@@ -77,9 +77,10 @@ fn each_constant_has_the_devices_value_and_type() {
         #define MASK 0xffffffff\n#define WIDE 4294967296\n#define NEGATIVE (-7 / 2)\n#define WRAPPED (0u - 1)\n#define SHIFTED (1ul << 40)\n\
         #define BYTE ((uchar)300)\n#define LETTER 'a'\n#define CUT ((int)2.9f)\n#define PICK (TILE > 8 ? 1 : 2u)\n\
         #define TWICE(x) (2 * (x))\n#define DOUBLED TWICE(TILE)\n#define LATE (EARLY + 1)\n#define EARLY 1\n\
+        #if (TILE == 8)\n#define ARM 1\n#else\n#define ARM 2\n#endif\n\
         constant uint SEED = 7;\nconstant float HALF = 1 / 2.0f, ROUNDED = 0.1;\nconstant short SMALL = -TILE;";
     fixture.kernel("a.cl", source, "1");
-    assert_eq!(compare(&fixture, &[Oclgrind, Intel]), 24);
+    assert_eq!(compare(&fixture, &[Oclgrind, Intel]), 25);
 }
 
 const SOURCE: &str = "#define TILE 16\n#ifndef DEPTH\n#define DEPTH 4\n#endif\n#define AREA (TILE * N)\n\
