@@ -49,7 +49,7 @@ impl PrebuiltEntries {
         let (mut entries, mut fitter) = (Self::default(), Fitter::new(programs, plans));
         let (mut misfits, mut seen) = (Vec::new(), HashSet::new());
         let mut found = Vec::from_iter(
-            folders.iter().flat_map(|it| scan(&it.path).into_iter().map(move |file| (it, file))),
+            folders.iter().flat_map(|it| scan(&it.path).map(move |file| (it, file))),
         );
         // One folder may be named twice, or lie in another.
         found.retain(|(_, (path, _))| {

@@ -24,11 +24,14 @@ struct Table {
     drivers_own: GetProgramInfo,
 }
 
+/// A program's and a device's.
+type Addresses = (usize, usize);
+
 struct State {
     /// By the address of the driver's table.
     tables: Vec<(usize, &'static Table)>,
     /// By program and device. A new program at an old one's address replaces its binaries.
-    binaries: Vec<((usize, usize), Arc<[u8]>)>,
+    binaries: Vec<(Addresses, Arc<[u8]>)>,
 }
 
 fn state() -> MutexGuard<'static, State> {
