@@ -165,7 +165,7 @@ pub fn tenth_of_hashcat(name: &str) -> Fixture {
     // hashcat's host defines these for some programs.
     let sizes = r#".define("FIXED_LOCAL_SIZE", 8).define("FIXED_LOCAL_SIZE_COMP", 8)
         .define("SCRYPT_N", 16).define("SCRYPT_R", 1).define("SCRYPT_P", 1).define("SCRYPT_TMTO", 1)"#;
-    let mut fixture = hashcat(name, &format!("{sizes}.bindings()"));
+    let mut fixture = hashcat(name, &format!("{sizes}.bindings().source_only()"));
     fixture.set_release(false);
     let files = files_in(&fixture.root.join("kernels"));
     let names = files.iter().filter_map(|file| file.file_name()?.to_str());

@@ -48,7 +48,7 @@ pub struct Subject<'a> {
     pub items: &'a Items,
     /// The types that kernels take. The layout assertions see to those.
     pub taken: &'a [&'a Shared],
-    /// How many items [`Subject::loosen`] has judged in this build.
+    /// How many items `loosen` has judged in this build.
     pub effort: &'a Cell<usize>,
 }
 
