@@ -23,7 +23,7 @@ fn darktable() {
         }
     "#]]
     .assert_debug_eq(&compare(&fixture, &[Pocl3]));
-    expect![[""]].assert_eq(&constants::compare(&fixture, &[Oclgrind]).to_string());
+    expect!["175"].assert_eq(&constants::compare(&fixture, &[Oclgrind]).to_string());
 }
 
 #[test]
