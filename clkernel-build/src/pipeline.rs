@@ -23,6 +23,7 @@ use crate::workers::{self, Outcome, Selection};
 use clkernel_core::diagnostic::{Diagnostic, Severity};
 use clkernel_core::digest::Digest;
 use clkernel_core::format;
+use clkernel_core::model::Target;
 use clkernel_core::program::{EmbeddedProgram, paste};
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -354,6 +355,11 @@ fn outputs<'a>(
         .filter(|(packed, _)| !refused.contains_key(&packed.name))
         .map(|(packed, entries)| ProgramRecords {
             name: &packed.name,
+            is_portable: packed.shares_code
+                || entries.values().any(|it| {
+                    format::peek_entry(it)
+                        .is_ok_and(|it| matches!(it.label.target, Target::Portable(_)))
+                }),
             manifest_and_entries: [&packed.manifest[..]]
                 .into_iter()
                 .chain(entries.into_values())

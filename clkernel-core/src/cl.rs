@@ -27,6 +27,7 @@ pub struct Error {
 type Result<T> = std::result::Result<T, Error>;
 
 /// The library, for a call of this entry point.
+#[inline(never)]
 fn library(call: &'static str) -> Result<&'static cl3::OpenCl> {
     BEFORE_CALL.get().inspect(|hook| hook(call));
     let library: &cl3::OpenCl = cl3::load_library()
@@ -77,6 +78,7 @@ fn created(call: &'static str, handle: Result<*mut c_void>, code: i32) -> Result
     status(call, Ok(if is_lost { cl3::error_codes::CL_INVALID_VALUE } else { code })).and(handle)
 }
 
+#[inline(never)]
 fn twice(call: &dyn Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<Vec<u8>> {
     let mut size = 0;
     call(0, null_mut(), &mut size)?;
@@ -88,6 +90,7 @@ fn twice(call: &dyn Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<
 }
 
 /// Calls an entry point that lists handles twice: for their number, then for them.
+#[inline(never)]
 fn handles(
     call: &dyn Fn(u32, *mut *mut c_void, *mut u32) -> Result<()>,
 ) -> Result<Vec<*mut c_void>> {
@@ -101,10 +104,12 @@ fn handles(
 }
 
 /// Drivers pad their strings with NULs and spaces.
+#[inline(never)]
 fn text(bytes: Vec<u8>) -> String {
     String::from_utf8_lossy(&bytes).replace('\0', "").trim().to_owned()
 }
 
+#[inline(never)]
 fn number(bytes: Vec<u8>) -> u64 {
     match bytes[..].try_into() {
         Ok(four) => u32::from_ne_bytes(four).into(),
@@ -112,6 +117,7 @@ fn number(bytes: Vec<u8>) -> u64 {
     }
 }
 
+#[inline(never)]
 fn words(bytes: Vec<u8>) -> Vec<usize> {
     bytes.as_chunks().0.iter().copied().map(usize::from_ne_bytes).collect()
 }
@@ -213,19 +219,24 @@ impl Device {
         self.0
     }
 
+    #[inline(never)]
+    fn info(self, name: u32) -> Result<Vec<u8>> {
+        info!(clGetDeviceInfo(self.0, name))
+    }
+
     /// A string property.
     pub fn text(self, name: u32) -> Result<String> {
-        info!(clGetDeviceInfo(self.0, name)).map(text)
+        self.info(name).map(text)
     }
 
     /// An integer property.
     pub fn number(self, name: u32) -> Result<u64> {
-        info!(clGetDeviceInfo(self.0, name)).map(number)
+        self.info(name).map(number)
     }
 
     /// A property that is a list of sizes.
     pub fn sizes(self, name: u32) -> Result<Vec<usize>> {
-        info!(clGetDeviceInfo(self.0, name)).map(words)
+        self.info(name).map(words)
     }
 
     /// Its platform.
@@ -322,6 +333,10 @@ impl ProgramHandle {
         self.0
     }
 
+    fn info(&self, name: u32) -> Result<Vec<u8>> {
+        info!(clGetProgramInfo(self.0, name))
+    }
+
     /// `clBuildProgram`
     pub fn build(&self, devices: &[Device], options: &str) -> Result<()> {
         let (options, count) = (c_string("clBuildProgram", options)?, devices.len() as u32);
@@ -338,7 +353,7 @@ impl ProgramHandle {
 
     /// The text that it was made from, if it was.
     pub fn source(&self) -> Option<Vec<u8>> {
-        let mut text = info!(clGetProgramInfo(self.0, p::CL_PROGRAM_SOURCE)).ok()?;
+        let mut text = self.info(p::CL_PROGRAM_SOURCE).ok()?;
         text.retain(|&byte| byte != 0);
         Some(text).filter(|text| !text.is_empty())
     }
@@ -346,10 +361,10 @@ impl ProgramHandle {
     /// The names of its kernels.
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         // With no kernel, some drivers leave the names uninitialised.
-        if info!(clGetProgramInfo(self.0, p::CL_PROGRAM_NUM_KERNELS)).map(number) == Ok(0) {
+        if self.info(p::CL_PROGRAM_NUM_KERNELS).map(number) == Ok(0) {
             return Ok(Vec::new());
         }
-        match info!(clGetProgramInfo(self.0, p::CL_PROGRAM_KERNEL_NAMES)).map(text) {
+        match self.info(p::CL_PROGRAM_KERNEL_NAMES).map(text) {
             Ok(names) => {
                 Ok(names.split(';').filter(|name| !name.is_empty()).map(str::to_owned).collect())
             }
@@ -373,8 +388,8 @@ impl ProgramHandle {
 
     /// The binary in each slot, with the device that the driver says the slot is for.
     pub fn binaries(&self) -> Result<Vec<(Device, Vec<u8>)>> {
-        let devices = info!(clGetProgramInfo(self.0, p::CL_PROGRAM_DEVICES)).map(devices)?;
-        let sizes = info!(clGetProgramInfo(self.0, p::CL_PROGRAM_BINARY_SIZES)).map(words)?;
+        let devices = self.info(p::CL_PROGRAM_DEVICES).map(devices)?;
+        let sizes = self.info(p::CL_PROGRAM_BINARY_SIZES).map(words)?;
         let mut buffers: Vec<Vec<u8>> = sizes.into_iter().map(|size| vec![0; size]).collect();
         let mut starts: Vec<*mut u8> =
             buffers.iter_mut().map(|buffer| buffer.as_mut_ptr()).collect();

@@ -1,6 +1,6 @@
 //! SHA-256 digests, for keys and checksums.
 
-use crate::wire::{Malformed, Reader, Wire, put_blob};
+use crate::wire::put_blob;
 use sha2::{Digest as _, Sha256};
 use std::fmt;
 
@@ -39,15 +39,6 @@ impl fmt::Display for Digest {
 impl fmt::Debug for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-impl Wire for Digest {
-    fn put(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(&self.0);
-    }
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        reader.bytes(32)?.try_into().map(Self).map_err(|_| Malformed)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The one door to the environment. An empty value counts as unset.
 
+use crate::lists::joined;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -16,6 +17,7 @@ pub struct NotUnderstood {
 }
 
 /// A variable's value.
+#[inline(never)]
 pub fn os(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
@@ -52,18 +54,26 @@ pub fn parsed<T>(
 
 /// The meaning of a variable that holds one of these words.
 pub fn one_of<T: Copy>(name: &str, words: &[(&str, T)]) -> Result<Option<T>, NotUnderstood> {
-    let mut expected = String::new();
-    for (at, (word, _)) in words.iter().enumerate() {
-        let before = if at == 0 {
+    Ok(position(name, words.len(), &|at| words[at].0)?.map(|at| words[at].1))
+}
+
+#[inline(never)]
+fn position<'a>(
+    name: &str,
+    count: usize,
+    word: &dyn Fn(usize) -> &'a str,
+) -> Result<Option<usize>, NotUnderstood> {
+    let before = |at| {
+        if at == 0 {
             ""
-        } else if at + 1 < words.len() {
+        } else if at + 1 < count {
             ", "
         } else {
             " or "
-        };
-        expected = expected + before + "`" + word + "`";
-    }
-    parsed(name, &expected, |value| Some(words.iter().find(|(word, _)| *word == value)?.1))
+        }
+    };
+    let expected = joined((0..count).map(|at| format!("{}`{}`", before(at), word(at))), "");
+    parsed(name, &expected, |value| (0..count).find(|&at| word(at) == value))
 }
 
 /// A variable that is `1` or `0`.

@@ -53,12 +53,15 @@ pub fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 
 /// The items as one text.
 pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    let (mut text, mut before) = (String::new(), "");
-    for item in items {
-        let _ = write!(text, "{before}{item}");
-        before = separator;
-    }
-    text
+    let mut text = None;
+    items.into_iter().for_each(|item| add(&mut text, separator, &item));
+    text.unwrap_or_default()
+}
+
+#[inline(never)]
+fn add(text: &mut Option<String>, separator: &str, item: &dyn Display) {
+    let before = if text.is_some() { separator } else { "" };
+    let _ = write!(text.get_or_insert_default(), "{before}{item}");
 }
 
 #[test]

@@ -2,7 +2,11 @@
 //!
 //! Reading never trusts a length: memory is taken only for bytes that are present.
 //!
-//! Nothing here is inlined: a copy for each field would add 30 KB to every executable.
+//! A value is read in place, so that no field needs code of its own to clean up after an error,
+//! and nothing here is inlined. Each of the two saves about 30 KB in every executable.
+
+use crate::digest::Digest;
+use std::sync::Arc;
 
 /// The bytes do not spell a value of the expected type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +39,15 @@ impl<'a> Reader<'a> {
         self.bytes(len as usize)
     }
 
+    /// A length, then that many bytes of UTF-8.
+    pub fn text(&mut self) -> Result<&'a str, Malformed> {
+        str::from_utf8(self.blob()?).map_err(|_| Malformed)
+    }
+
+    fn array<const N: usize>(&mut self) -> Result<[u8; N], Malformed> {
+        self.bytes(N)?.try_into().map_err(|_| Malformed)
+    }
+
     /// Skips to the next multiple of `to`.
     pub fn align(&mut self, to: usize) -> Result<(), Malformed> {
         self.bytes(self.at.next_multiple_of(to) - self.at).map(drop)
@@ -42,7 +55,9 @@ impl<'a> Reader<'a> {
 
     /// The next value.
     pub fn read<T: Wire>(&mut self) -> Result<T, Malformed> {
-        T::take(self)
+        let mut value = T::blank();
+        value.fill(self)?;
+        Ok(value)
     }
 
     /// How many bytes have been read.
@@ -63,11 +78,14 @@ impl<'a> Reader<'a> {
 
 /// A value with a byte encoding.
 pub trait Wire: Sized {
+    /// A value for [`Wire::fill`] to read into.
+    fn blank() -> Self;
+
     /// Appends the encoding.
     fn put(&self, out: &mut Vec<u8>);
 
-    /// Reads what [`Wire::put`] wrote.
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed>;
+    /// Reads what [`Wire::put`] wrote into a blank value.
+    fn fill(&mut self, reader: &mut Reader<'_>) -> Result<(), Malformed>;
 
     /// The encoding alone.
     fn encode(&self) -> Vec<u8> {
@@ -78,8 +96,8 @@ pub trait Wire: Sized {
 
     /// Reads a value that fills `bytes`.
     fn decode(bytes: &[u8]) -> Result<Self, Malformed> {
-        let mut reader = Reader::new(bytes);
-        let value = reader.read()?;
+        let (mut reader, mut value) = (Reader::new(bytes), Self::blank());
+        value.fill(&mut reader)?;
         reader.finish()?;
         Ok(value)
     }
@@ -92,139 +110,101 @@ pub fn put_blob(bytes: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(bytes);
 }
 
-/// Bytes that are encoded in one piece, not one by one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Blob(pub Vec<u8>);
-
-impl Wire for Blob {
-    #[inline(never)]
-    fn put(&self, out: &mut Vec<u8>) {
-        put_blob(&self.0, out);
-    }
-    #[inline(never)]
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        Ok(Self(reader.blob()?.to_vec()))
-    }
-}
-
-impl<T: Wire + Copy + Default, const N: usize> Wire for [T; N] {
-    #[inline(never)]
-    fn put(&self, out: &mut Vec<u8>) {
-        self.iter().for_each(|item| item.put(out));
-    }
-
-    #[inline(never)]
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        let mut items = [T::default(); N];
-        for item in &mut items {
-            *item = reader.read()?;
-        }
-        Ok(items)
-    }
-}
-
-impl Wire for usize {
-    #[inline(never)]
-    fn put(&self, out: &mut Vec<u8>) {
-        (*self as u64).put(out);
-    }
-
-    #[inline(never)]
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        reader.read::<u64>()?.try_into().map_err(|_| Malformed)
-    }
-}
-
-macro_rules! integers {
-    ($($int:ty),*) => {$(
-        impl Wire for $int {
-            #[inline(never)]
-            fn put(&self, out: &mut Vec<u8>) {
-                out.extend_from_slice(&self.to_le_bytes());
+/// Implements [`Wire`] for types whose blank is their default.
+macro_rules! encodings {
+    ($({$($generics:tt)*} $kind:ty: |$value:ident, $out:ident| $put:expr, |$reader:ident| $fill:expr;)*) => {$(
+        impl<$($generics)*> Wire for $kind {
+            #[inline]
+            fn blank() -> Self {
+                Self::default()
             }
             #[inline(never)]
-            fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-                Ok(Self::from_le_bytes(reader.bytes(size_of::<Self>())?.try_into().map_err(|_| Malformed)?))
+            fn put(&self, $out: &mut Vec<u8>) {
+                let $value = self;
+                $put;
+            }
+            #[inline(never)]
+            fn fill(&mut self, $reader: &mut Reader<'_>) -> Result<(), Malformed> {
+                let $value = self;
+                $fill;
+                Ok(())
             }
         }
     )*};
 }
-integers!(u8, u16, u32, u64);
 
-impl Wire for bool {
-    #[inline(never)]
-    fn put(&self, out: &mut Vec<u8>) {
-        out.push(u8::from(*self));
+/// Bytes that are encoded in one piece, not one by one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Blob(pub Vec<u8>);
+
+encodings! {
+    {} u8: |it, out| out.push(*it), |reader| [*it] = reader.array()?;
+    {} u16: |it, out| out.extend(it.to_le_bytes()), |reader| *it = u16::from_le_bytes(reader.array()?);
+    {} u32: |it, out| out.extend(it.to_le_bytes()), |reader| *it = u32::from_le_bytes(reader.array()?);
+    {} u64: |it, out| out.extend(it.to_le_bytes()), |reader| *it = u64::from_le_bytes(reader.array()?);
+    {} usize: |it, out| (*it as u64).put(out),
+        |reader| *it = reader.read::<u64>()?.try_into().map_err(|_| Malformed)?;
+    {} bool: |it, out| out.push(u8::from(*it)),
+        |reader| *it = *[false, true].get(usize::from(reader.read::<u8>()?)).ok_or(Malformed)?;
+    {} Blob: |it, out| put_blob(&it.0, out), |reader| it.0 = reader.blob()?.to_vec();
+    {} Digest: |it, out| out.extend(it.0), |reader| it.0 = reader.array()?;
+    {} String: |it, out| put_blob(it.as_bytes(), out), |reader| *it = reader.text()?.to_owned();
+    {T: Wire} Option<T>:
+        |it, out| {
+            it.is_some().put(out);
+            it.iter().for_each(|value| value.put(out))
+        },
+        |reader| if reader.read()? {
+            it.get_or_insert_with(T::blank).fill(reader)?
+        };
+    {T: Wire} Vec<T>:
+        |it, out| {
+            (it.len() as u32).put(out);
+            it.iter().for_each(|item| item.put(out))
+        },
+        |reader| for _ in 0..reader.read::<u32>()? {
+            it.push(T::blank());
+            it.last_mut().ok_or(Malformed)?.fill(reader)?
+        };
+}
+
+impl<T: Wire + Copy, const N: usize> Wire for [T; N] {
+    fn blank() -> Self {
+        [T::blank(); N]
     }
     #[inline(never)]
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        match reader.read::<u8>()? {
-            0 => Ok(false),
-            1 => Ok(true),
-            _ => Err(Malformed),
-        }
+    fn put(&self, out: &mut Vec<u8>) {
+        self.iter().for_each(|item| item.put(out));
+    }
+    #[inline(never)]
+    fn fill(&mut self, reader: &mut Reader<'_>) -> Result<(), Malformed> {
+        self.iter_mut().try_for_each(|item| item.fill(reader))
     }
 }
 
-impl Wire for String {
-    #[inline(never)]
-    fn put(&self, out: &mut Vec<u8>) {
-        put_blob(self.as_bytes(), out);
+impl<T: Wire> Wire for Arc<T> {
+    fn blank() -> Self {
+        Self::new(T::blank())
     }
-    #[inline(never)]
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        let text = std::str::from_utf8(reader.blob()?).map_err(|_| Malformed)?;
-        Ok(text.to_owned())
-    }
-}
-
-impl<T: Wire> Wire for Option<T> {
-    #[inline(never)]
-    fn put(&self, out: &mut Vec<u8>) {
-        self.is_some().put(out);
-        self.iter().for_each(|value| value.put(out));
-    }
-    #[inline(never)]
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        reader.read::<bool>()?.then(|| reader.read()).transpose()
-    }
-}
-
-impl<T: Wire> Wire for std::sync::Arc<T> {
     fn put(&self, out: &mut Vec<u8>) {
         T::put(self, out);
     }
-
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        reader.read().map(Self::new)
+    fn fill(&mut self, reader: &mut Reader<'_>) -> Result<(), Malformed> {
+        Self::get_mut(self).ok_or(Malformed)?.fill(reader)
     }
 }
 
 impl<A: Wire, B: Wire> Wire for (A, B) {
-    #[inline(never)]
+    fn blank() -> Self {
+        (A::blank(), B::blank())
+    }
     fn put(&self, out: &mut Vec<u8>) {
         self.0.put(out);
         self.1.put(out);
     }
-    #[inline(never)]
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        Ok((reader.read()?, reader.read()?))
-    }
-}
-
-impl<T: Wire> Wire for Vec<T> {
-    #[inline(never)]
-    fn put(&self, out: &mut Vec<u8>) {
-        (self.len() as u32).put(out);
-        self.iter().for_each(|item| item.put(out));
-    }
-    #[inline(never)]
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        let mut items = Vec::new();
-        for _ in 0..reader.read::<u32>()? {
-            items.push(reader.read()?);
-        }
-        Ok(items)
+    fn fill(&mut self, reader: &mut Reader<'_>) -> Result<(), Malformed> {
+        self.0.fill(reader)?;
+        self.1.fill(reader)
     }
 }
 
@@ -233,14 +213,18 @@ impl<T: Wire> Wire for Vec<T> {
 macro_rules! wire_struct {
     ($($name:ident { $($field:ident),* $(,)? })*) => {$(
         impl $crate::wire::Wire for $name {
+            #[inline]
+            fn blank() -> Self {
+                Self { $($field: $crate::wire::Wire::blank()),* }
+            }
             #[inline(never)]
             fn put(&self, out: &mut Vec<u8>) {
                 $($crate::wire::Wire::put(&self.$field, out);)*
             }
-
             #[inline(never)]
-            fn take(reader: &mut $crate::wire::Reader<'_>) -> Result<Self, $crate::wire::Malformed> {
-                Ok(Self { $($field: reader.read()?),* })
+            fn fill(&mut self, reader: &mut $crate::wire::Reader<'_>) -> Result<(), $crate::wire::Malformed> {
+                $($crate::wire::Wire::fill(&mut self.$field, reader)?;)*
+                Ok(())
             }
         }
     )*};
@@ -249,31 +233,40 @@ macro_rules! wire_struct {
 /// Encodes each enum as a one-byte tag, then the variant's fields.
 #[macro_export]
 macro_rules! wire_enum {
+    (@first $first:expr $(, $other:expr)*) => { $first };
     ($($name:ident {
         $($tag:literal => $variant:ident $({ $($field:ident),* })? $(($($item:ident),*))?),* $(,)?
     })*) => {$(
         impl $crate::wire::Wire for $name {
+            #[inline]
+            fn blank() -> Self {
+                $crate::wire_enum!(@first $({
+                    $($(let $field = $crate::wire::Wire::blank();)*)?
+                    $($(let $item = $crate::wire::Wire::blank();)*)?
+                    Self::$variant $({ $($field),* })? $(($($item),*))?
+                }),*)
+            }
             #[inline(never)]
             fn put(&self, out: &mut Vec<u8>) {
                 match self {
                     $(Self::$variant $({ $($field),* })? $(($($item),*))? => {
-                        out.push($tag);
+                        $crate::wire::Wire::put(&($tag as u8), out);
                         $($($crate::wire::Wire::put($field, out);)*)?
                         $($($crate::wire::Wire::put($item, out);)*)?
                     })*
                 }
             }
-
             #[inline(never)]
-            fn take(reader: &mut $crate::wire::Reader<'_>) -> Result<Self, $crate::wire::Malformed> {
-                match reader.read::<u8>()? {
+            fn fill(&mut self, reader: &mut $crate::wire::Reader<'_>) -> Result<(), $crate::wire::Malformed> {
+                *self = match reader.read::<u8>()? {
                     $($tag => {
                         $($(let $field = reader.read()?;)*)?
                         $($(let $item = reader.read()?;)*)?
-                        Ok(Self::$variant $({ $($field),* })? $(($($item),*))?)
+                        Self::$variant $({ $($field),* })? $(($($item),*))?
                     })*
-                    _ => Err($crate::wire::Malformed),
-                }
+                    _ => return Err($crate::wire::Malformed),
+                };
+                Ok(())
             }
         }
     )*};

@@ -1,6 +1,7 @@
 //! The records in the executable, as the generated code lays them out.
 
 use crate::load::{Attempt, Built, Destination, tuned};
+use clkernel_core::choose::Planner;
 use clkernel_core::digest::Id;
 use clkernel_core::format::{self, Flaw, peek_name};
 use clkernel_core::program::{Paster, Records, paste};
@@ -14,6 +15,8 @@ pub struct Table {
     pub groups: &'static [&'static [&'static [u8]]],
     /// Present if a load with no settings can need it.
     pub adapter: Option<&'static Adapter>,
+    /// The larger one is named only where there is portable code.
+    pub plan: Planner,
 }
 
 /// What only a load with other defines than build.rs's needs. It is passed in, so that an

@@ -78,4 +78,5 @@ pub mod __private {
     pub use crate::embedded::{ADAPTER, NO_ADAPTER, Site, Table, Words, fetch};
 
     pub use crate::program::{catalog, named};
+    pub use clkernel_core::choose::{plan, plan_exact};
 }

@@ -2,6 +2,7 @@
 
 use crate::embedded::{Adapter, Table};
 use crate::error::Cause;
+use clkernel_core::choose::{Planner, plan_exact};
 use clkernel_core::digest::Digest;
 use clkernel_core::format::{self, Kind};
 use clkernel_core::model::{FileRef, Manifest};
@@ -27,6 +28,7 @@ pub struct Fetched {
     pub adapter: Option<&'static Adapter>,
     /// Its embedded entries.
     pub entries: Vec<&'static [u8]>,
+    pub plan: Planner,
 }
 
 impl Whereabouts {
@@ -44,6 +46,7 @@ impl Whereabouts {
                 records: Box::new(records),
                 adapter: None,
                 entries,
+                plan: plan_exact,
             })
         }))
     }
@@ -55,7 +58,13 @@ impl Whereabouts {
         };
         let manifest = table.manifests_and_entries().get(at).copied().unwrap_or_default().into();
         let entries = table.entries_from(at + 1);
-        Ok(Fetched { manifest, records: Box::new(table), adapter: table.adapter, entries })
+        Ok(Fetched {
+            manifest,
+            records: Box::new(table),
+            adapter: table.adapter,
+            entries,
+            plan: table.plan,
+        })
     }
 }
 
@@ -83,6 +92,12 @@ impl Fetched {
         (manifest.layouts, manifest.package) = (Vec::new(), None);
         let (manifest, records) =
             (format::seal_value(Kind::Manifest, &manifest), Box::new(([text], self.records)));
-        Ok(Self { manifest: manifest.into(), records, adapter: None, entries: Vec::new() })
+        Ok(Self {
+            manifest: manifest.into(),
+            records,
+            adapter: None,
+            entries: Vec::new(),
+            plan: plan_exact,
+        })
     }
 }

@@ -26,8 +26,7 @@ pub enum Cause {
     ExternPath(String),
     #[error("`.extern_type({0:?}, ..)` names no struct, union or enum that the bindings have")]
     ExternName(String),
-    #[error("the generated Rust is not valid ({0}); this is a fault in clkernel-build")]
-    Syntax(#[from] syn::Error),
+
     #[error("cannot write {}: {error}", path.display())]
     Write { path: PathBuf, error: io::Error },
 }

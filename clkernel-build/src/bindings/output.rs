@@ -57,10 +57,10 @@ fn write_one(folder: &Path, program: &str, module: Option<&Module>) -> Result<()
         return Err(Cause::Name);
     }
     let text = match module {
-        Some(module) => module.text()?,
+        Some(module) => module.text(),
         None => rust::refusal(&format!(
             "{program} has no bindings; call `.bindings()` for it in build.rs"
-        ))?,
+        )),
     };
     write_file(folder.join("programs").join(format!("{program}.rs")), &text)
 }
@@ -72,12 +72,9 @@ fn write_all(
     let literals: Vec<&str> = written.values().map(|(literal, _)| &**literal).collect();
     write_file(folder.join("names.rs"), &names_macro(&literals))?;
     let programs = written.iter().filter_map(|(name, (literal, module))| {
-        module.as_ref().map(|module| Ok((&**name, syn::parse_str(literal)?, module)))
+        Some((&**name, literal.parse().ok()?, module.as_ref()?))
     });
-    write_file(
-        folder.join("all.rs"),
-        &rust::text_of_all(&programs.collect::<syn::Result<Vec<_>>>()?)?,
-    )
+    write_file(folder.join("all.rs"), &rust::text_of_all(&Vec::from_iter(programs)))
 }
 
 /// A macro that passes on what follows a program's name, and refuses any other name.

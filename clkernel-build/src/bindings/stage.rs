@@ -9,6 +9,7 @@ use super::output::{
 use super::rust::{Externs, Module, Printed, Variant, is_named};
 use super::settled::Subject;
 use super::{assertions, declarations};
+use crate::bindings::rust;
 use crate::builder::Build;
 use crate::cargo::{Cargo, Package};
 use crate::emit::literal;
@@ -52,8 +53,7 @@ impl Bindings {
     ) -> Result<Self, Failure> {
         let mut bindings = Self::default();
         for (name, path) in &build.extern_types {
-            let parsed = syn::parse_str::<syn::Path>(path).ok().and_then(|_| path.parse().ok());
-            let parsed = parsed.ok_or_else(|| Cause::ExternPath(path.clone()).of(ALL))?;
+            let parsed = rust::path(path).ok_or_else(|| Cause::ExternPath(path.clone()).of(ALL))?;
             bindings.externs.insert(name.clone(), parsed);
         }
         if candidates.iter().any(|candidate| candidate.has_bindings) {
@@ -147,7 +147,7 @@ impl Bindings {
             let module = program.map(|program| {
                 Module::new(&program.base, &program.variants, &self.externs, &mut printed)
             });
-            let module = module.transpose().map_err(|error| Cause::from(error).of(name))?;
+
             outputs.push(ModuleFile { program: name.to_owned(), literal: literal(name), module });
         }
         cargo.set_rustc_env("CLKERNEL_BINDINGS", &format!("/{FOLDER}/"));

@@ -41,7 +41,7 @@ fn read_with(
 
 fn rust(interface: Interface) -> String {
     let base = Variant { interface, ..Variant::default() };
-    Module::new(&base, &[], &Default::default(), &mut Default::default()).unwrap().text().unwrap()
+    Module::new(&base, &[], &Default::default(), &mut Default::default()).text()
 }
 
 fn brief(data: &Data) -> String {

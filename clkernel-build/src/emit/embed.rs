@@ -18,6 +18,8 @@ pub struct ProgramRecords<'a> {
     pub shared: &'a [Id],
     /// Whether its plain loads need no `Adapter` of the runtime's.
     pub is_laid_out: bool,
+    /// Whether its code may serve other devices than those that made it.
+    pub is_portable: bool,
 }
 
 /// What one call of `compile` embeds.
@@ -61,6 +63,7 @@ struct Generated {
     /// The list items of all other records.
     records: BTreeMap<Id, String>,
     needs_adapter: bool,
+    is_portable: bool,
 }
 
 pub fn generate(
@@ -90,6 +93,7 @@ fn update(
         of_run_time_source: BTreeSet::new(),
         records: BTreeMap::new(),
         needs_adapter: false,
+        is_portable: false,
     });
     if let Some(twice) =
         embedded.programs.iter().find(|it| generated.programs.contains_key(it.name))
@@ -113,7 +117,12 @@ impl Generated {
             let own = self.items(program.own, &embedded.records)?;
             let shared = self.items(program.shared, &embedded.records)?;
             self.needs_adapter |= !program.is_laid_out;
-            let file = self.folder.rust(&table(&[&first, &own, &shared], !program.is_laid_out))?;
+            self.is_portable |= program.is_portable;
+            let file = self.folder.rust(&table(
+                &[&first, &own, &shared],
+                !program.is_laid_out,
+                program.is_portable,
+            ))?;
             self.index.programs.insert(program.name.to_owned(), file);
             self.programs.insert(program.name.to_owned(), first);
         }
@@ -125,7 +134,8 @@ impl Generated {
         let first = self.of_run_time_source.iter().chain(self.programs.values());
         let first: String = first.map(String::as_str).collect();
         let others: String = self.records.values().map(String::as_str).collect();
-        let catalog = self.folder.rust(&table(&[&first, &others], self.needs_adapter))?;
+        let catalog =
+            self.folder.rust(&table(&[&first, &others], self.needs_adapter, self.is_portable))?;
         self.index.write(&catalog, &mut self.folder)?;
         self.folder.clean()
     }
@@ -144,8 +154,11 @@ impl Generated {
 }
 
 /// The runtime's `Table`.
-fn table(lists: &[&str], needs_adapter: bool) -> String {
+fn table(lists: &[&str], needs_adapter: bool, is_portable: bool) -> String {
     let lists: String = lists.iter().map(|items| format!("&[\n{items}],\n")).collect();
     let adapter = if needs_adapter { "ADAPTER" } else { "NO_ADAPTER" };
-    format!("private::Table {{ adapter: private::{adapter}, groups: &[\n{lists}] }}\n")
+    let plan = if is_portable { "plan" } else { "plan_exact" };
+    format!(
+        "private::Table {{ adapter: private::{adapter}, plan: private::{plan}, groups: &[\n{lists}] }}\n"
+    )
 }

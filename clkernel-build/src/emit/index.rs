@@ -35,7 +35,7 @@ impl Index {
             self.refused.iter().map(|(name, why)| (name, format!("core::compile_error!({why:?})")));
         let mut arms: Vec<(&String, String)> = programs.chain(refused).collect();
         let last = if self.accepts_any_name {
-            "private::Table { adapter: private::NO_ADAPTER, groups: &[] }".to_owned()
+            "private::Table { adapter: private::NO_ADAPTER, plan: private::plan_exact, groups: &[] }".to_owned()
         } else if arms.len() <= MAX_ARMS {
             self.unknown_name()
         } else {

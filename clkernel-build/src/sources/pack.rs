@@ -34,6 +34,7 @@ pub struct Packed {
     pub shared: Vec<Id>,
     /// Whether it has a layout for each load that sets no define or option.
     pub is_laid_out: bool,
+    pub shares_code: bool,
     /// The size of its own files: a guess at how long it compiles.
     pub weight: usize,
     /// Why it may be no program after all, should it fail to compile alone.
@@ -274,6 +275,7 @@ impl Packer<'_> {
             name: candidate.name.clone(),
             manifest: format::seal_value(Kind::Manifest, &manifest),
             is_laid_out: !manifest.layouts.is_empty(),
+            shares_code: candidate.config.shares_code,
             own,
             shared,
             weight: candidate.roots.iter().map(|name| size(self.disk, name)).sum(),

@@ -60,11 +60,20 @@ pub enum Step {
 
 /// The plan for a program that has these embedded entries.
 pub fn plan(request: &Wanted<'_>, entries: &[Summary]) -> Vec<Step> {
-    let mut steps = exact(request, entries);
-    steps.push(Step::Cache(request.recipe.label.clone().into()));
-    steps.extend(portable(request, entries));
+    let mut steps = plan_exact(request, entries);
+    steps.append(&mut portable(request, entries));
     steps
 }
+
+/// [`plan`] for a program that has no portable entry and shares no code.
+pub fn plan_exact(request: &Wanted<'_>, entries: &[Summary]) -> Vec<Step> {
+    let mut steps = exact(request, entries);
+    steps.push(Step::Cache(request.recipe.label.clone().into()));
+    steps
+}
+
+/// [`plan`] or [`plan_exact`].
+pub type Planner = fn(&Wanted<'_>, &[Summary]) -> Vec<Step>;
 
 /// The label under which the result of compiling a portable entry is cached. It is not the
 /// source's, so that it serves only as long as that entry is embedded.
@@ -200,7 +209,7 @@ fn offer(request: &Wanted<'_>, entry: &Summary) -> Option<Result<Vec<usize>, Mis
             questions.extend_from_slice(request.questions);
             let questions = &questions;
             let sharing = Sharing { made_on, here, entry, questions, extensions: macros };
-            let shared = drivers::of(here).share?(&sharing);
+            let shared = drivers::share(&sharing)?;
             Some(shared.map_err(|why| Miss::NotShared(made_on.to_string(), why)))
         }
     }

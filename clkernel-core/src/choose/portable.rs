@@ -18,13 +18,13 @@ pub fn check(family: &Family, device: &Identity, is_alone: bool) -> Result<(), U
         Format::SpirV if !takes_spirv => Err(Unfit::OtherIl(ils.clone())),
         // A program is made either from one module or from binaries.
         Format::SpirV => is_alone.then_some(()).ok_or(Unfit::NotAlone),
-        _ => (driver.takes)(family, device),
+        _ => drivers::takes(family, device),
     }
 }
 
 /// How far off a family is. Among many GPUs' code, that for this one is worth explaining.
 pub fn distance(family: &Family, device: &Identity) -> usize {
-    match (drivers::of(device).takes)(family, device) {
+    match drivers::takes(family, device) {
         _ if family.release.is_none() => 2,
         Ok(()) | Err(Unfit::Release(_)) => 0,
         Err(_) if family.name.split(':').next() == Some(&device.architecture) => 1,

@@ -43,7 +43,7 @@ pub static DRIVER: Driver = Driver {
     architecture,
     compiler,
     device_of,
-    takes,
+
     options_for_loading,
     ..PLAIN
 };
@@ -68,7 +68,7 @@ fn device_of(family: &Family) -> Option<Identity> {
     })
 }
 
-fn takes(family: &Family, device: &Identity) -> Result<(), Unfit> {
+pub(super) fn takes(family: &Family, device: &Identity) -> Result<(), Unfit> {
     if family.format != Format::CodeObject || family.name != device.device {
         return Err(Unfit::other_gpu(device));
     }

@@ -255,10 +255,7 @@ pub struct Driver {
     pub compiler: fn() -> Option<&'static str>,
     /// The names of the devices that a family's code is for, if its own compiler made that.
     pub device_of: fn(&Family) -> Option<Identity>,
-    /// Whether its device takes a family's machine code or assembly.
-    pub takes: fn(&Family, &Identity) -> Result<(), Unfit>,
-    /// Present if code that one of its devices made may serve another.
-    pub share: Option<fn(&Sharing<'_>) -> Shared>,
+
     /// Whether a stored entry's code may run slower than a source build, and a new one's would not.
     pub is_slower_than_source: fn(&Label, &[CodeKind]) -> bool,
     /// Turns an exported binary into the forms that are kept.
@@ -295,8 +292,7 @@ pub const PLAIN: Driver = Driver {
     hardware: |name| name,
     compiler: || None,
     device_of: |_| None,
-    takes: |_, device| Err(Unfit::other_gpu(device)),
-    share: None,
+
     is_slower_than_source: |_, _| false,
     finish: |it| {
         Ok(Exported { codes: vec![Code::new(Format::Native, it.binary)], ..Exported::default() })

@@ -55,3 +55,20 @@ pub fn device_of(target: &Target) -> Option<Arc<Identity>> {
 pub fn hardware(device: &Identity) -> String {
     format!("{} {}", device.driver_name(), (of(device).hardware)(&device.device))
 }
+
+// These two are not in `Driver`, so that only an executable with portable code links them.
+
+/// Whether a device takes a family's machine code or assembly.
+pub fn takes(family: &Family, device: &Identity) -> Result<(), Unfit> {
+    match device.driver_name() {
+        "AMD" => amd::takes(family, device),
+        "Intel" => intel::takes(family, device),
+        "NVIDIA" => nvidia::takes(family, device),
+        _ => Err(Unfit::other_gpu(device)),
+    }
+}
+
+/// Which of one device's codes serve another. `None` if the driver's never do.
+pub fn share(sharing: &Sharing<'_>) -> Option<Shared> {
+    (sharing.here.driver_name() == "NVIDIA").then(|| nvidia::shared_codes(sharing))
+}

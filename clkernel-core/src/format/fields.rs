@@ -2,7 +2,7 @@
 //! their fields, order and tags can never change.
 
 use crate::model::*;
-use crate::wire::{Blob, Malformed, Reader, Wire};
+use crate::wire::{Malformed, Reader, Wire, put_blob};
 
 crate::wire_struct! {
     Identity {
@@ -41,21 +41,31 @@ crate::wire_struct! {
 }
 
 impl Wire for Signature {
+    fn blank() -> Self {
+        signature(String::new(), Vec::new(), None)
+    }
+
     fn put(&self, out: &mut Vec<u8>) {
         self.name.put(out);
         self.arguments.put(out);
         self.required_work_group_size.map(|size| size.map(|n| n as u32)).put(out);
     }
 
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        let (name, arguments) = reader.read()?;
+    fn fill(&mut self, reader: &mut Reader<'_>) -> Result<(), Malformed> {
+        self.name.fill(reader)?;
+        self.arguments.fill(reader)?;
         let required: Option<[u32; 3]> = reader.read()?;
-        Ok(signature(name, arguments, required.map(|size| size.map(|n| n as usize))))
+        self.required_work_group_size = required.map(|size| size.map(|n| n as usize));
+        Ok(())
     }
 }
 
 /// A family is its format and a text such as `mtl-h 0x7d55 0x7dd5, driver 26.27.39122 or later`.
 impl Wire for Family {
+    fn blank() -> Self {
+        Self::new(Format::Native, "")
+    }
+
     fn put(&self, out: &mut Vec<u8>) {
         let mut text = self.ids.iter().fold(self.name.clone(), |text, id| text + " " + id);
         if let Some(release) = &self.release {
@@ -64,19 +74,23 @@ impl Wire for Family {
         (self.format, text).put(out);
     }
 
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        let (format, text): (Format, String) = reader.read()?;
-        let Some((gpu, release)) = text.split_once(DRIVER) else {
-            return Ok(Self::new(format, &text));
+    fn fill(&mut self, reader: &mut Reader<'_>) -> Result<(), Malformed> {
+        self.format.fill(reader)?;
+        let text = reader.text()?;
+        // The first comma is the one before the release.
+        let Some((gpu, release)) = text
+            .split_once(',')
+            .and_then(|(gpu, rest)| Some((gpu, rest.strip_prefix(&DRIVER[1..])?)))
+        else {
+            self.name.push_str(text);
+            return Ok(());
         };
-        let mut words = gpu.split(' ').map(str::to_owned);
-        Ok(Self {
-            format,
-            name: words.next().unwrap_or_default(),
-            ids: words.collect(),
-            release: Some(release.strip_suffix(LATER).unwrap_or(release).to_owned()),
-            serves_later: release.ends_with(LATER),
-        })
+        let mut words = gpu.split(' ');
+        self.name.push_str(words.next().unwrap_or_default());
+        words.for_each(|id| self.ids.push(id.to_owned()));
+        self.release = Some(release.strip_suffix(LATER).unwrap_or(release).to_owned());
+        self.serves_later = release.ends_with(LATER);
+        Ok(())
     }
 }
 
@@ -87,37 +101,60 @@ const LATER: &str = " or later";
 macro_rules! notes {
     ($($name:ident),*) => {
         impl Wire for Notes {
-            fn put(&self, out: &mut Vec<u8>) {
-                let (mut list, none) = (Vec::new(), Self::default());
-                $(if self.$name != none.$name {
-                    list.push((stringify!($name).to_owned(), Blob(self.$name.encode())));
-                })*
-                list.put(out);
+            fn blank() -> Self {
+                Self::default()
             }
-
-            fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-                let mut notes = Self::default();
+            fn put(&self, out: &mut Vec<u8>) {
+                put_named(&[$((stringify!($name), &|out| self.$name.put(out))),*], out);
+            }
+            fn fill(&mut self, reader: &mut Reader<'_>) -> Result<(), Malformed> {
                 for _ in 0..reader.read::<u32>()? {
-                    match (reader.read::<String>()?.as_str(), reader.blob()?) {
-                        $((stringify!($name), value) => notes.$name = Wire::decode(value)?,)*
-                        _ => {}
+                    let (name, mut value) = (reader.text()?, Reader::new(reader.blob()?));
+                    match name {
+                        $(stringify!($name) => self.$name.fill(&mut value)?,)*
+                        _ => continue,
                     }
+                    value.finish()?;
                 }
-                Ok(notes)
+                Ok(())
             }
         }
     };
 }
 
+type Put<'a> = &'a dyn Fn(&mut Vec<u8>);
+
+/// Leaves out each empty value, whose encoding is all zeros.
+fn put_named(values: &[(&str, Put<'_>)], out: &mut Vec<u8>) {
+    let (mut count, mut list) = (0_u32, Vec::new());
+    for (name, put) in values {
+        let mut value = Vec::new();
+        put(&mut value);
+        if value.iter().any(|&byte| byte != 0) {
+            put_blob(name.as_bytes(), &mut list);
+            put_blob(&value, &mut list);
+            count += 1;
+        }
+    }
+    count.put(out);
+    out.append(&mut list);
+}
+
 notes!(extensions, answers, file, warnings, redefined, chosen, tuned);
 
 impl Wire for Code<'static> {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.kind.put(out);
-        crate::wire::put_blob(&self.bytes, out);
+    fn blank() -> Self {
+        Self::new(Format::Native, Vec::new())
     }
 
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
-        Ok(Self { kind: reader.read()?, bytes: reader.blob()?.to_vec().into() })
+    fn put(&self, out: &mut Vec<u8>) {
+        self.kind.put(out);
+        put_blob(&self.bytes, out);
+    }
+
+    fn fill(&mut self, reader: &mut Reader<'_>) -> Result<(), Malformed> {
+        self.kind.fill(reader)?;
+        self.bytes = reader.blob()?.to_vec().into();
+        Ok(())
     }
 }

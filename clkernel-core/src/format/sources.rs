@@ -47,5 +47,5 @@ pub fn open_value<T: Wire>(kind: Kind, bytes: &[u8]) -> Result<T, Flaw> {
 /// The program's name, unchecked, if these bytes are a manifest.
 pub fn peek_name(bytes: &[u8]) -> Option<&str> {
     let body = Record::of_kind(Kind::Manifest, bytes).ok()?.unchecked_body().ok()?;
-    std::str::from_utf8(Reader::new(body).blob().ok()?).ok()
+    Reader::new(body).text().ok()
 }

@@ -162,6 +162,15 @@ impl<'a> Lines<'a> {
     /// The next character that is not part of a line splice.
     #[inline(always)] // build scripts are not optimised, and this runs for most bytes
     fn peek(&mut self) -> Option<u8> {
+        if self.at < self.text.len() && !matches!(self.text[self.at], b'?' | b'\\') {
+            self.width = 1;
+            return Some(self.text[self.at]);
+        }
+        self.peek_past_splices()
+    }
+
+    #[inline(never)]
+    fn peek_past_splices(&mut self) -> Option<u8> {
         while self.at < self.text.len() {
             let mut byte = self.text[self.at];
             self.width = 1;
@@ -199,6 +208,7 @@ impl<'a> Lines<'a> {
         is_splice
     }
 
+    #[inline(never)]
     fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
         if found {
@@ -230,6 +240,7 @@ impl<'a> Lines<'a> {
         found
     }
 
+    #[inline(never)]
     fn keep(&mut self, byte: u8, position: usize) {
         if self.keeps {
             let offset = self.content.len();

@@ -3,7 +3,8 @@
 use super::destination::Destination;
 use crate::environment::Force;
 use crate::reason::Why;
-use clkernel_core::choose::{self, Wanted};
+use crate::whereabouts::Fetched;
+use clkernel_core::choose::Wanted;
 use clkernel_core::compile::{Executable, Refusal};
 use clkernel_core::drivers::Purpose;
 use clkernel_core::model::{Summary, Tuned};
@@ -13,17 +14,22 @@ use std::sync::Arc;
 
 /// A program's embedded entries.
 pub struct Entries<'a> {
-    all: &'a [&'static [u8]],
+    fetched: &'a Fetched,
     /// Those whose labels can be read.
     bytes: Vec<&'static [u8]>,
     summaries: Vec<Summary>,
 }
 
 impl<'a> Entries<'a> {
-    pub fn new(all: &'a [&'static [u8]]) -> Self {
-        let (bytes, summaries) =
-            all.iter().filter_map(|&bytes| Some((bytes, format::peek_entry(bytes).ok()?))).unzip();
-        Self { all, bytes, summaries }
+    pub fn new(fetched: &'a Fetched) -> Self {
+        let mut entries = Self { fetched, bytes: Vec::new(), summaries: Vec::new() };
+        for &bytes in &fetched.entries {
+            if let Ok(summary) = format::peek_entry(bytes) {
+                entries.summaries.push(summary);
+                entries.bytes.push(bytes);
+            }
+        }
+        entries
     }
 
     /// The tuned values that the sound entries carry.
@@ -37,7 +43,7 @@ impl<'a> Entries<'a> {
     /// An entry whose label is damaged merely seems not to fit. Telling takes every label's checksum,
     /// which is cheap only beside a source build.
     pub fn note_damage(&self, destination: &mut Destination) {
-        for flaw in self.all.iter().filter_map(|bytes| verify(bytes).err()) {
+        for flaw in self.fetched.entries.iter().filter_map(|bytes| verify(bytes).err()) {
             destination.note(Why::Damaged(flaw));
         }
     }
@@ -54,7 +60,7 @@ impl<'a> Entries<'a> {
                 macros: &|| query::macros(group.devices[0]),
                 is_alone,
             };
-            let plan = choose::plan(&request, &self.summaries);
+            let plan = (self.fetched.plan)(&request, &self.summaries);
             group.follow(plan);
         }
     }

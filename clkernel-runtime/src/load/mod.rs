@@ -46,7 +46,7 @@ pub fn load(request: &LoadRequest, start: Start<'_>) -> Result<Built, Error> {
 fn attempt(request: &LoadRequest, start: Start<'_>) -> Result<Built, Cause> {
     let started = Instant::now();
     let fetched = request.source.fetch()?;
-    let (program, entries) = (fetched.open(request.adapter)?, Entries::new(&fetched.entries));
+    let (program, entries) = (fetched.open(request.adapter)?, Entries::new(&fetched));
     let attempt = Attempt { program, entries, force: Force::read()?, purpose: purpose(request)? };
     let mut built = match start {
         Start::Fresh(handles) => {

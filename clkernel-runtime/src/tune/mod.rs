@@ -111,7 +111,7 @@ impl Tuner {
         let limits = Limits { started, budget: self.budget, is_exhaustive: self.is_exhaustive };
         let journal =
             Journal::open(group.cache.clone().ok(), search, &group.identity, || !limits.is_spent());
-        let known = tuned::known(search, &Entries::new(&fetched.entries), group, None);
+        let known = tuned::known(search, &Entries::new(&fetched), group, None);
         let mut device = Device { request, handles, space: &space, trial };
         let defaults = device.load(0)?;
         let mut found = Search::new(&mut device, &space, journal, limits, name, defaults)

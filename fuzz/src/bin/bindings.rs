@@ -18,6 +18,6 @@ mentions.read(&format!("consts {}", String::from_utf8_lossy(bytes)));
 let (flags, varying) = (&Default::default(), &Default::default());
 let settled = Subject { roots: &roots, flags, varying, items: &program.items }.settle(&mentions, &mut Tree::new(bytes));
 let base = Variant { interface: program.interface, settled, ..Variant::default() };
-syn::parse_file(&Module::new(&base, &[], &Default::default(), &mut Default::default()).unwrap().text().unwrap()).unwrap();
+syn::parse_file(&Module::new(&base, &[], &Default::default(), &mut Default::default()).text()).unwrap();
     }
 });

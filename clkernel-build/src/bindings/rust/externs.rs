@@ -13,6 +13,15 @@ pub type Externs = BTreeMap<String, TokenStream>;
 /// Fields of fields are checked this many levels down.
 const MAX_DEPTH: usize = 3;
 
+/// A path such as `shapes::Point<f32>`. Nothing in it can end the item that it stands in.
+pub fn path(text: &str) -> Option<TokenStream> {
+    let is_plain = |c: char| c.is_alphanumeric() || " _:<>,#".contains(c);
+    let names = text.split("::").skip(usize::from(text.starts_with("::")));
+    let mut names = names.map(|it| it.split(['<', '>', ',']).next().unwrap_or(it));
+    let is_path = text.chars().all(is_plain) && names.all(|it| it.split_whitespace().count() == 1);
+    text.parse().ok().filter(|_| is_path)
+}
+
 /// Whether build.rs means this type by `name`: `Point` or `struct point`.
 pub fn is_named(declared: &Declared, name: &str) -> bool {
     declared.names.iter().any(|own| Some(&**own) == name.split_whitespace().last())

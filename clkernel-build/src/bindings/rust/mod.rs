@@ -9,8 +9,9 @@ mod kernels;
 mod modules;
 mod names;
 mod placement;
+mod print;
 mod traits;
 mod types;
 
-pub use externs::{Externs, is_named};
+pub use externs::{Externs, is_named, path};
 pub use modules::{Module, Printed, Variant, refusal, text_of_all};

@@ -7,6 +7,7 @@ use super::Externs;
 use super::docs::{self, code};
 use super::kernels::{self, Kernels};
 use super::names::{Names, snake_case};
+use super::print::{indented, print};
 use super::types::Types;
 use crate::bindings::model::{Data, Interface, Parameter, Shared, with_parts};
 use crate::bindings::settled::Settled;
@@ -68,9 +69,9 @@ impl Module {
         variants: &[Variant],
         externs: &Externs,
         printed: &mut Printed,
-    ) -> syn::Result<Self> {
+    ) -> Self {
         let mut names = Names::of_types();
-        let (mut module, own) = Self::of_variant(base, None, &mut names, externs, printed)?;
+        let (mut module, own) = Self::of_variant(base, None, &mut names, externs, printed);
         let mut earlier = vec![(base, quote!(super), own)];
         for variant in variants {
             let words: Vec<String> =
@@ -82,7 +83,7 @@ impl Module {
                 .map(|(_, path, [kernels, args])| [quote!(#path::#kernels), quote!(#path::#args)]);
             let is_first = alike.is_none();
             let (mut inner, own) =
-                Self::of_variant(variant, alike, &mut Names::of_types(), externs, printed)?;
+                Self::of_variant(variant, alike, &mut Names::of_types(), externs, printed);
             earlier.extend(is_first.then(|| (variant, quote!(super::#name), own)));
             inner.items += "use super::{clkernel, embedded};\n";
             module.variants.push((
@@ -91,7 +92,7 @@ impl Module {
                 inner,
             ));
         }
-        Ok(module)
+        module
     }
 
     /// One variant's module, and the names of its `Kernels` and `args`. `alike` has the paths of
@@ -102,7 +103,7 @@ impl Module {
         names: &mut Names,
         externs: &Externs,
         printed: &mut Printed,
-    ) -> syn::Result<(Self, [Ident; 2])> {
+    ) -> (Self, [Ident; 2]) {
         let has_constants =
             !variant.types().iter().any(|it| it.names.iter().any(|name| name == "consts"));
         let types = Types::new(variant.types(), externs, names);
@@ -115,31 +116,30 @@ impl Module {
                 .items(&variant.interface, variant.assertions),
         };
         let (aliases, loads) = (types.aliases(), loads(variant, &name));
-        let mut module =
-            Self { items: print(quote!(#aliases #loads #kernels))?, ..Self::default() };
+        let mut module = Self { items: print(quote!(#aliases #loads #kernels)), ..Self::default() };
         module.items.extend(has_constants.then(|| super::constants::module(&variant.settled)));
         for &declared in &types.all {
             let text = match printed.entry(types.definition_key(declared)) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(print(types.definition(declared))?),
+                Entry::Vacant(new) => new.insert(print(types.definition(declared))),
             };
             module.types.push((declared.clone(), types.ident(declared).clone(), text.clone()));
         }
-        Ok((module, [name, args]))
+        (module, [name, args])
     }
 
     /// The text for `bindings!("name")`.
-    pub fn text(&self) -> syn::Result<String> {
+    pub fn text(&self) -> String {
         self.text_at(&[], &mut Definitions::new())
     }
 
-    fn text_at(&self, path: &[Ident], definitions: &mut Definitions) -> syn::Result<String> {
+    fn text_at(&self, path: &[Ident], definitions: &mut Definitions) -> String {
         let mut text = String::new();
         for (declared, name, definition) in &self.types {
             if let Some(elsewhere) = definitions.get(declared) {
                 let up = path.iter().map(|_| quote!(super));
                 let renamed = (elsewhere.last() != Some(name)).then(|| quote!(as #name));
-                text += &print(quote!(pub use #(#up::)* #(#elsewhere)::* #renamed;))?;
+                text += &print(quote!(pub use #(#up::)* #(#elsewhere)::* #renamed;));
             } else {
                 definitions.insert(declared.clone(), [path, std::slice::from_ref(name)].concat());
                 text += definition;
@@ -150,15 +150,15 @@ impl Module {
             text += &nest(
                 name,
                 doc,
-                &inner.text_at(&[path, std::slice::from_ref(name)].concat(), definitions)?,
+                &inner.text_at(&[path, std::slice::from_ref(name)].concat(), definitions),
             );
         }
-        Ok(text)
+        text
     }
 }
 
 /// The text for `bindings!()`. Each program comes with its name as `program!` takes it.
-pub fn text_of_all(programs: &[(&str, TokenStream, &Module)]) -> syn::Result<String> {
+pub fn text_of_all(programs: &[(&str, TokenStream, &Module)]) -> String {
     let stem = |name: &str| snake_case(name.rsplit_once('.').map_or(name, |(stem, _)| stem));
     let idents = Names::of_types()
         .take_all(&programs.iter().map(|(name, ..)| stem(name)).collect::<Vec<_>>());
@@ -169,15 +169,15 @@ pub fn text_of_all(programs: &[(&str, TokenStream, &Module)]) -> syn::Result<Str
             fn embedded() -> clkernel::Program {
                 clkernel::program!(#literal)
             }
-        })?;
-        let body = module.text_at(std::slice::from_ref(&ident), &mut definitions)?;
+        });
+        let body = module.text_at(std::slice::from_ref(&ident), &mut definitions);
         text += &nest(&ident, &format!("The program {}.", code(name)), &(head + &body));
     }
-    Ok(text)
+    text
 }
 
 /// The text for a program that has no bindings.
-pub fn refusal(why: &str) -> syn::Result<String> {
+pub fn refusal(why: &str) -> String {
     print(quote!(compile_error!(#why);))
 }
 
@@ -214,17 +214,7 @@ fn loads(variant: &Variant, kernels: &Ident) -> TokenStream {
     }
 }
 
-/// Items as text, with a blank line after each.
-fn print(items: TokenStream) -> syn::Result<String> {
-    let printed = prettyplease::unparse(&syn::parse2(items)?);
-    Ok(printed
-        .replace("\n}\n", "\n}\n\n")
-        .replace("\n    }\n    ///", "\n    }\n\n    ///")
-        .replace("\n};\n", "\n};\n\n"))
-}
-
 /// Printed items as a module.
 fn nest(name: &Ident, doc: &str, items: &str) -> String {
-    let indented = items.trim_end().replace("\n", "\n    ").replace("\n    \n", "\n\n");
-    format!("/// {doc}\npub mod {name} {{\n    {indented}\n}}\n\n")
+    format!("/// {doc}\npub mod {name} {{\n{}\n}}\n\n", indented(items.trim_end()))
 }

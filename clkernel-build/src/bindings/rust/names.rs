@@ -1,6 +1,6 @@
 //! Rust identifiers for C's names.
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use std::collections::HashSet;
 
 /// The keywords of every edition that can be raw identifiers.
@@ -89,7 +89,9 @@ fn is_identifier(name: &str) -> bool {
         true => name.chars().all(is_plain) && name.starts_with(|c: char| !c.is_ascii_digit()),
         false => {
             name.chars().all(|c| is_plain(c) || c.is_alphanumeric())
-                && syn::parse_str::<Ident>(name).is_ok()
+                && name
+                    .parse::<TokenStream>()
+                    .is_ok_and(|it| matches!(Vec::from_iter(it)[..], [TokenTree::Ident(_)]))
         }
     }
 }

@@ -65,7 +65,7 @@ pub static DRIVER: Driver = Driver {
     configuration,
     architecture,
     device_of,
-    takes,
+
     ..PLAIN
 };
 
@@ -89,7 +89,7 @@ fn device_of(family: &Family) -> Option<Identity> {
     })
 }
 
-fn takes(family: &Family, device: &Identity) -> Result<(), Unfit> {
+pub(super) fn takes(family: &Family, device: &Identity) -> Result<(), Unfit> {
     if family.format != Format::Native
         || !device.is_gpu()
         || !gpu::has_id(family, &device.architecture)

@@ -5,7 +5,7 @@
 pub mod assembler;
 mod sharing;
 
-pub use sharing::is_about_the_compiler;
+pub use sharing::{is_about_the_compiler, shared_codes};
 
 use super::PLAIN;
 use super::driver::{Driver, Export, Exported, Prepared, Problem, Purpose, Variables};
@@ -29,8 +29,7 @@ pub static DRIVER: Driver = Driver {
         "NVIDIA keeps its own cache, and making machine code slows the first start",
     ),
     architecture,
-    takes,
-    share: Some(sharing::shared_codes),
+
     is_slower_than_source,
     finish,
     prepare,
@@ -42,7 +41,7 @@ fn architecture(device: Device) -> Option<String> {
     Some(format!("sm_{major}{}", device.number(COMPUTE_CAPABILITY_MINOR).ok()?))
 }
 
-fn takes(family: &Family, device: &Identity) -> Result<(), Unfit> {
+pub(super) fn takes(family: &Family, device: &Identity) -> Result<(), Unfit> {
     let fits = match (family.format, capability(&family.name).zip(capability(&device.architecture)))
     {
         (Format::Ptx, Some((needed, own))) => needed <= own,

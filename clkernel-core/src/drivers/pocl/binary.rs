@@ -61,7 +61,7 @@ struct Header {
     variable_bytes: Option<u64>,
 }
 
-impl Wire for Header {
+impl Header {
     fn put(&self, out: &mut Vec<u8>) {
         MAGIC.put(out);
         self.device.put(out);
@@ -73,7 +73,7 @@ impl Wire for Header {
         self.variable_bytes.iter().for_each(|bytes| bytes.put(out));
     }
 
-    fn take(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
+    fn read(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
         if reader.read::<[u8; 8]>()? != MAGIC {
             return Err(Malformed);
         }
@@ -89,7 +89,7 @@ impl<'a> Binary<'a> {
     /// Takes a binary apart. [`Binary::to_bytes`] gives the same bytes back.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
         let mut reader = Reader::new(bytes);
-        let header: Header = reader.read()?;
+        let header = Header::read(&mut reader)?;
         if !(9..=12).contains(&header.version) {
             return Err(Malformed);
         }
@@ -116,7 +116,8 @@ impl<'a> Binary<'a> {
                 put_blob(&file.bytes, out);
             }
         };
-        let mut out = self.header.encode();
+        let mut out = Vec::new();
+        self.header.put(&mut out);
         out.reserve(self.files().map(|file| file.bytes.len() + 512).sum());
         for files in &self.root {
             (len(files) as u64).put(&mut out);
@@ -143,7 +144,7 @@ impl<'a> Binary<'a> {
 
     /// The same for a binary of any release; true if that cannot be told.
     pub fn may_have_variables(bytes: &[u8]) -> bool {
-        let header = Reader::new(bytes).read::<Header>();
+        let header = Header::read(&mut Reader::new(bytes));
         !header.is_ok_and(|header| header.variable_bytes.unwrap_or(0) == 0)
     }
 
@@ -225,14 +226,10 @@ impl<'a> Binary<'a> {
     }
 }
 
-fn text<'a>(reader: &mut Reader<'a>) -> Result<&'a str, Malformed> {
-    std::str::from_utf8(reader.blob()?).map_err(|_| Malformed)
-}
-
 fn files(bytes: &[u8]) -> Result<Vec<File<'_>>, Malformed> {
     let (mut reader, mut files) = (Reader::new(bytes), Vec::new());
     while !reader.is_at_end() {
-        let path = text(&mut reader)?;
+        let path = reader.text()?;
         let is_a_name = |part: &str| !matches!(part, "" | "." | "..") && !part.contains('\0');
         if !path.strip_prefix('/').is_some_and(|inside| inside.split('/').all(is_a_name)) {
             return Err(Malformed);
@@ -246,7 +243,7 @@ fn kernel<'a>(reader: &mut Reader<'a>) -> Result<Kernel<'a>, Malformed> {
     let (len, files_len): (usize, usize) = reader.read()?;
     let description_len = len.checked_sub(16).and_then(|rest| rest.checked_sub(files_len));
     let description = reader.bytes(description_len.ok_or(Malformed)?)?;
-    let name = text(&mut Reader::new(description.get(4..).ok_or(Malformed)?))?;
+    let name = Reader::new(description.get(4..).ok_or(Malformed)?).text()?;
     Ok(Kernel { name, description: description.to_vec(), files: files(reader.bytes(files_len)?)? })
 }
 
