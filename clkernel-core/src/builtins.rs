@@ -2,6 +2,7 @@
 //! start so.
 
 use crate::device_macros::is_listed;
+use crate::lists::has;
 
 /// OpenCL fixes their results to the bit, so every library gives the same.
 const EXACT: &str = "abs abs_diff add_sat all any barrier bitselect ceil clamp clz copysign fabs \
@@ -62,7 +63,7 @@ fn is_conversion(name: &str) -> bool {
 pub fn is_exact(name: &str) -> bool {
     is_listed(EXACT, name)
         || is_in_after(&["atomic_", "atom_"], ATOMIC_OPERATIONS, name)
-        || is_conversion(name) && !name.contains("_rt") && !name.contains("_half")
+        || is_conversion(name) && !has(name, "_rt") && !has(name, "_half")
 }
 
 /// Whether a driver gives the same result from SPIR-V as from source, for integers.

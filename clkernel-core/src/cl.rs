@@ -105,8 +105,9 @@ fn handles(
 
 /// Drivers pad their strings with NULs and spaces.
 #[inline(never)]
-fn text(bytes: Vec<u8>) -> String {
-    String::from_utf8_lossy(&bytes).replace('\0', "").trim().to_owned()
+fn text(mut bytes: Vec<u8>) -> String {
+    bytes.retain(|&byte| byte != 0);
+    String::from_utf8_lossy(bytes.trim_ascii()).into_owned()
 }
 
 #[inline(never)]

@@ -2,6 +2,7 @@
 
 use crate::cl::{self, Device};
 use crate::driver_names::driver_name;
+use crate::lists::joined;
 use crate::{drivers, env, os};
 use cl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
 use std::path::{Path, PathBuf};
@@ -24,7 +25,7 @@ pub enum Absence {
         os::INSTALL_LOADER
     )]
     NoLoader,
-    #[error("the OpenCL loader finds no driver{}. Install one:\n  {}", folder.as_ref().map(|it| format!(" in {it}")).unwrap_or_default(), os::INSTALL_DRIVER.join("\n  "))]
+    #[error("the OpenCL loader finds no driver{}. Install one:\n  {}", folder.as_ref().map(|it| format!(" in {it}")).unwrap_or_default(), joined(os::INSTALL_DRIVER, "\n  "))]
     NoDriver { folder: Option<String> },
     #[error("the driver that {icd} names fails to load: {why}. Reinstall it, or delete that file")]
     DriverFails { icd: String, why: String },

@@ -1,4 +1,4 @@
-//! Sorting and joining lists, with one copy of the machine code.
+//! Sorting, joining and searching, with one copy of the machine code.
 //!
 //! The standard library's are generic. A sort for each type of item would add a tenth to the time
 //! of a release build, and to the executable.
@@ -62,6 +62,27 @@ pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) ->
 fn add(text: &mut Option<String>, separator: &str, item: &dyn Display) {
     let before = if text.is_some() { separator } else { "" };
     let _ = write!(text.get_or_insert_default(), "{before}{item}");
+}
+
+/// `text.contains(part)`
+#[inline(never)]
+pub fn has(text: &str, part: &str) -> bool {
+    text.contains(part)
+}
+
+/// The text before the first `end`, which is ASCII; all of it if there is none.
+#[inline(never)]
+pub fn before(text: &str, end: u8) -> &str {
+    text.bytes().position(|byte| byte == end).and_then(|at| text.get(..at)).unwrap_or(text)
+}
+
+/// `items.collect::<Vec<_>>()`, in a third of the code.
+pub fn list<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut list = Vec::new();
+    for item in items {
+        list.push(item);
+    }
+    list
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use crate::cl::{self, Device};
 use crate::digest::Digest;
+use crate::lists::{before, joined};
 use crate::model::{COMPILER, DeviceInfo, Identity};
 use crate::os::cpu;
 use crate::{drivers, env, lists};
@@ -11,7 +12,7 @@ use std::sync::Arc;
 /// Everything that decides whether a binary fits the device.
 pub fn identity(device: Device) -> Result<Arc<Identity>, cl::Error> {
     let platform = device.platform()?;
-    let extensions = extensions(device)?.join(" ");
+    let extensions = joined(&extensions(device)?, " ");
     let language = device.text(d::CL_DEVICE_OPENCL_C_VERSION).unwrap_or_default();
     let images = device.number(d::CL_DEVICE_IMAGE_SUPPORT)?.to_le_bytes();
     let mut identity = Identity {
@@ -46,7 +47,7 @@ pub fn identity(device: Device) -> Result<Arc<Identity>, cl::Error> {
         let set = env::all().filter(|(name, _)| variables.is_in_key(name));
         set.for_each(|(name, value)| settings.push(format!("{name}={value}")));
     }
-    let rank = |it: &str| variables.last.iter().position(|name| it.split('=').next() == Some(name));
+    let rank = |it: &str| variables.last.iter().position(|name| before(it, b'=') == *name);
     lists::sort_by(&mut settings, |a, b| (rank(a), a).cmp(&(rank(b), b)));
     identity.environment = settings;
     Ok(identity.into())

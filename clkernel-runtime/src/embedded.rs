@@ -1,9 +1,12 @@
 //! The records in the executable, as the generated code lays them out.
 
 use crate::load::{Attempt, Built, Destination, tuned};
+use crate::request::choose;
 use clkernel_core::choose::Planner;
+use clkernel_core::cl::Device;
 use clkernel_core::digest::Id;
 use clkernel_core::format::{self, Flaw, peek_name};
+use clkernel_core::model::{Chosen, DefinesFor, Setting};
 use clkernel_core::program::{Paster, Records, paste};
 
 /// A crate's records, or one program's.
@@ -23,11 +26,12 @@ pub struct Table {
 /// executable which has no such load does not link it.
 pub struct Adapter {
     pub(crate) paste: Paster,
+    pub(crate) choose: fn(&[DefinesFor], Device, &mut Vec<Setting>) -> Option<Chosen>,
     pub(crate) load_tuned: fn(&Attempt<'_>, &mut Destination) -> Option<Built>,
 }
 
 /// Naming this links it.
-pub const ADAPTER: Option<&Adapter> = Some(&Adapter { paste, load_tuned: tuned::load });
+pub const ADAPTER: Option<&Adapter> = Some(&Adapter { paste, choose, load_tuned: tuned::load });
 /// For programs whose layouts are stored.
 pub const NO_ADAPTER: Option<&Adapter> = None;
 

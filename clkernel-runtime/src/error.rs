@@ -134,7 +134,7 @@ fn there_are(names: &[String]) -> String {
     if names.is_empty() {
         "there are none".to_owned()
     } else {
-        format!("there are: {}", names.join(", "))
+        format!("there are: {}", joined(names, ", "))
     }
 }
 

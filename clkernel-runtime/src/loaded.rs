@@ -34,7 +34,7 @@ struct Stage {
     built: Built,
     signatures: OnceCell<Vec<Signature>>,
     /// A second program of the same code, which the driver specialises for each launch shape.
-    specializing: OnceCell<Option<Executable>>,
+    specializing: OnceCell<Option<Arc<Executable>>>,
     confirmed: Once,
     /// What stands in, if the driver took this program but refused one of its kernels.
     next: OnceCell<Box<Stage>>,
@@ -51,12 +51,12 @@ impl Stage {
     fn specializing(&self) -> Option<&Executable> {
         let is_allowed =
             self.built.executable.does(&[Launches::CompileLater, Launches::CompileSomeUntyped]);
-        self.specializing.get_or_init(|| is_allowed.then(|| self.built.load_again())?).as_ref()
+        self.specializing.get_or_init(|| is_allowed.then(|| self.built.load_again())?).as_deref()
     }
 
     /// The program for launches that we do not see. They must never be slower than from source.
     fn for_untyped(&self, is_sensitive: bool) -> Result<&Executable, Refusal> {
-        let first = &self.built.executable;
+        let first = &*self.built.executable;
         match is_sensitive.then(|| self.specializing()).flatten() {
             Some(specializing) => Ok(specializing),
             None => first
@@ -221,10 +221,8 @@ impl Loaded {
     pub fn signatures(&self) -> &[Signature] {
         let Stage { built, signatures, .. } = self.stage();
         let read = || compile::signatures(&built.executable.program, built.origins.first()?.0).ok();
-        built
-            .kernels
-            .as_ref()
-            .unwrap_or_else(|| signatures.get_or_init(|| read().unwrap_or_default()))
+        let stored = built.entries.first().map(|entry| &entry.kernels);
+        stored.unwrap_or_else(|| signatures.get_or_init(|| read().unwrap_or_default()))
     }
 
     /// The signature of the kernel of this name.
@@ -235,7 +233,8 @@ impl Loaded {
 
     /// The signatures on every device.
     pub(crate) fn all_signatures(&self) -> impl Iterator<Item = &Signature> {
-        self.signatures().iter().chain(&self.stage().built.other_kernels)
+        let others = self.stage().built.entries.iter().skip(1);
+        self.signatures().iter().chain(others.flat_map(|entry| &entry.kernels))
     }
 
     /// The `cl_program`, for other binding crates. It is valid while this value or a clone is

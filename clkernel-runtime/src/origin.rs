@@ -2,6 +2,7 @@
 
 use crate::reason::Reason;
 use clkernel_core::drivers::Launches;
+use clkernel_core::lists::joined;
 use clkernel_core::model::Format;
 use std::fmt;
 use std::time::Duration;
@@ -110,7 +111,7 @@ impl fmt::Display for Origin {
             tenths => write!(f, " in {} ms", (tenths + 5) / 10)?,
         }
         if !self.reasons.is_empty() {
-            write!(f, " ({})", self.reasons.join("; "))?;
+            write!(f, " ({})", joined(&self.reasons, "; "))?;
         }
         f.write_str(&self.tuning.1)?;
         f.write_str(match self.launches {

@@ -4,7 +4,7 @@ use crate::embedded::Adapter;
 use crate::error::Cause;
 use crate::whereabouts::Whereabouts;
 use clkernel_core::cl::Device;
-use clkernel_core::model::{DefinesFor, Identity, Setting, bare_name, defines};
+use clkernel_core::model::{Chosen, DefinesFor, Identity, Setting, bare_name, defines};
 use clkernel_core::program::{EmbeddedProgram, Recipe};
 use clkernel_core::query;
 use clkernel_core::storage::CacheConfig;
@@ -47,16 +47,12 @@ impl LoadRequest {
         device: Device,
         identity: &Arc<Identity>,
     ) -> Result<Recipe, Cause> {
-        let (mut settings, mut chosen) = (Vec::new(), None);
-        for choose in &self.defines_for {
-            let (info, lists) = chosen.get_or_insert_with(|| (query::info(device), Vec::new()));
-            let given = (choose.0)(info);
-            lists.push(defines(&given));
-            settings.extend(given);
-        }
+        let mut settings = Vec::new();
+        let chosen =
+            self.adapter.and_then(|it| (it.choose)(&self.defines_for, device, &mut settings));
         settings.extend_from_slice(&self.settings);
         let mut recipe = program.recipe_for(&settings, identity)?;
-        recipe.label.notes.chosen = chosen.map(Arc::new);
+        recipe.label.notes_mut().chosen = chosen;
         for &(name, built) in self.pins {
             let given = recipe.flags.defines.iter().find(|(own, _)| bare_name(own) == name);
             if given.map(|(name, value)| format!("{name}={value}")).unwrap_or_default() != built {
@@ -65,4 +61,20 @@ impl LoadRequest {
         }
         Ok(recipe)
     }
+}
+
+/// Adds the defines that the functions give for the device, and says what an entry notes of them.
+pub fn choose(
+    functions: &[DefinesFor],
+    device: Device,
+    settings: &mut Vec<Setting>,
+) -> Option<Chosen> {
+    functions.first()?;
+    let (info, mut lists) = (query::info(device), Vec::new());
+    for function in functions {
+        let given = (function.0)(&info);
+        lists.push(defines(&given));
+        settings.extend(given);
+    }
+    Some(Arc::new((info, lists)))
 }

@@ -64,16 +64,13 @@ pub fn run(path: &Path, out: &Path, architectures: &Architectures) -> Result<(),
                 let mut recipe = program.recipe(variant, device.target())?;
                 recipe.label.recorded = asked.is_some();
                 // Tuned values are worth a binary only on the hardware that they are for.
-                if let Some(Label {
-                    target: Target::Device(tuned_on),
-                    notes: Notes { tuned: Some(tuned), .. },
-                    ..
-                }) = asked
+                if let Some(Label { target: Target::Device(tuned_on), notes, .. }) = asked
+                    && let Some(tuned) = &notes.tuned
                 {
                     if hardware(tuned_on) != hardware(&device.identity) {
                         continue;
                     }
-                    recipe.label.notes.tuned = Some(tuned.clone());
+                    recipe.label.notes_mut().tuned = Some(tuned.clone());
                 }
                 if config.missing_extension(variant, &device.info).is_none()
                     && keys.insert(format::key(&recipe.label))

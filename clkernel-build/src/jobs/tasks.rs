@@ -195,7 +195,7 @@ impl<'a> Tasks<'a> {
         // A build with no device cannot work these defines out, so the entry must speak for itself.
         recipe.label.recorded = variant.is_per_device();
         if let (Compiler::Driver(device), true) = (compiler, variant.is_per_device()) {
-            recipe.label.notes.chosen =
+            recipe.label.notes_mut().chosen =
                 Some((device.info.clone(), variant.chosen_for(&device.info)).into());
         }
         // Builds with other features share the stored entry.

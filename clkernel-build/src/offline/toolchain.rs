@@ -92,7 +92,7 @@ impl Toolchain {
         let entry = code.map(|(family, bytes)| {
             let codes = vec![Code::new(family.format, bytes)];
             let mut label = Label { target: Target::Portable(family), ..recipe.label.clone() };
-            unit.annotate(&mut label.notes, &warnings);
+            unit.annotate(label.notes_mut(), &warnings);
             Blob(seal_entry(&Entry { label, kernels, codes }))
         });
         Ok(Outcome::Compiled { entry, diagnostics: warnings, remarks: Vec::new() })

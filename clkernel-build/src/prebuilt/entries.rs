@@ -58,10 +58,9 @@ impl PrebuiltEntries {
         // The latest search comes first, so that `admit` can tell the earlier ones.
         found.sort_by_cached_key(|(_, (_, bytes))| {
             Reverse(
-                bytes
-                    .as_ref()
-                    .ok()
-                    .and_then(|it| Some(format::peek_entry(it).ok()?.label.notes.tuned?.time)),
+                bytes.as_ref().ok().and_then(|it| {
+                    Some(format::peek_entry(it).ok()?.label.notes.tuned.as_ref()?.time)
+                }),
             )
         });
         for (folder, (path, bytes)) in found {

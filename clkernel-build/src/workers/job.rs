@@ -47,8 +47,9 @@ impl Job<'_> {
         let mut label = self.recipe.label.clone();
         if let Some(earlier) = self.earlier.and_then(|bytes| format::peek_entry(bytes).ok()) {
             label.recorded |= earlier.label.recorded;
-            label.notes.chosen = label.notes.chosen.or(earlier.label.notes.chosen);
-            label.notes.tuned = label.notes.tuned.or(earlier.label.notes.tuned);
+            let (notes, earlier_notes) = (label.notes_mut(), &earlier.label.notes);
+            notes.chosen = notes.chosen.take().or(earlier_notes.chosen.clone());
+            notes.tuned = notes.tuned.take().or(earlier_notes.tuned.clone());
             label.work_group_sizes.extend(earlier.label.work_group_sizes);
             label.work_group_sizes.sort_unstable();
             label.work_group_sizes.dedup();
@@ -108,7 +109,7 @@ impl Runner {
                 &flags.options,
                 &info.extensions,
             ) {
-                Ok(answers) => label.notes.answers = answers,
+                Ok(answers) => label.notes_mut().answers = answers,
                 Err(why) => {
                     return Ok(Outcome::LeftOut { why: format!("left out, because {why}") });
                 }
@@ -163,7 +164,7 @@ impl Runner {
             }
             Target::Device(_) => remarks.extend(self.prove(job, &mut export)?),
         }
-        unit.annotate(&mut label.notes, &diagnostics);
+        unit.annotate(label.notes_mut(), &diagnostics);
         let entry = Some(Blob(format::seal_entry(&export.into_entry(label))));
         Ok(Outcome::Compiled { entry, diagnostics, remarks })
     }

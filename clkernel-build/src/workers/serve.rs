@@ -170,7 +170,7 @@ impl Server {
         kernels: &[Signature],
         options: &str,
         purpose: Purpose,
-    ) -> Result<Executable, Error> {
+    ) -> Result<std::sync::Arc<Executable>, Error> {
         let (device, context) = self.open(identity)?;
         Ok(compile::from_code(
             context,

@@ -53,8 +53,8 @@ impl Difference {
             }
         } else if made_for.environment != here.environment {
             Self::Settings {
-                theirs: made_for.environment.join(" "),
-                ours: here.environment.join(" "),
+                theirs: joined(&made_for.environment, " "),
+                ours: joined(&here.environment, " "),
             }
         } else if let Some((theirs, ours)) = differing(|it| &it.architecture) {
             Self::Detail { what: "architecture", theirs, ours }

@@ -2,6 +2,7 @@
 
 use super::difference::Difference;
 use crate::drivers::{NotShared, Unfit};
+use crate::lists::joined;
 use crate::model::Family;
 
 /// Why an embedded entry is not offered to a device.
@@ -12,7 +13,7 @@ pub enum Miss {
     #[error("embedded binary is for {0}")]
     OtherDevice(Difference),
     #[error("{} is for other defines or options{}: it has [{}], this load has [{}]",
-        name(family), if variant.is_empty() { String::new() } else { format!(" ({variant})") }, theirs.join(" "), ours.join(" "))]
+        name(family), if variant.is_empty() { String::new() } else { format!(" ({variant})") }, joined(theirs, " "), joined(ours, " "))]
     OtherSettings {
         family: Option<Family>,
         variant: String,

@@ -52,14 +52,17 @@ pub struct Executable {
     renamed: OnceCell<Vec<String>>,
 }
 
-impl From<ProgramHandle> for Executable {
-    fn from(program: ProgramHandle) -> Self {
+impl Executable {
+    /// A program that was built from source.
+    pub fn of(program: ProgramHandle) -> Arc<Self> {
+        Self::new(program).into()
+    }
+
+    fn new(program: ProgramHandle) -> Self {
         let (launches, sensitive, files, handed_out, renamed) = Default::default();
         Self { program, launches, sensitive, files, handed_out, renamed }
     }
-}
 
-impl Executable {
     /// The driver's name for a kernel.
     pub fn name_of<'a>(&'a self, kernel: &'a str) -> &'a str {
         let renamed = self.renamed.get_or_init(|| {
@@ -117,7 +120,7 @@ pub fn from_code(
     options: &str,
     kernels: &[Signature],
     purpose: Purpose,
-) -> Result<Executable, Refusal> {
+) -> Result<Arc<Executable>, Refusal> {
     for pair in codes.windows(2) {
         (drivers::of(pair[0].identity).check_joinable)(&pair[0].code.bytes, &pair[1].code.bytes)
             .map_err(Refusal::Driver)?;
@@ -133,7 +136,7 @@ pub fn from_code(
     let program = program.inspect_err(|_| {
         prepared.iter().flat_map(|it| &it.files).for_each(|files| files.discard())
     })?;
-    let mut executable = Executable::from(program);
+    let mut executable = Executable::new(program);
     for (DeviceCode { device, .. }, Prepared { launches, files, mut sensitive, .. }) in
         codes.iter().zip(prepared)
     {
@@ -142,7 +145,7 @@ pub fn from_code(
         executable.sensitive.append(&mut sensitive);
     }
     sort_by(&mut executable.sensitive, String::cmp);
-    Ok(executable)
+    Ok(executable.into())
 }
 
 fn load(
@@ -162,11 +165,9 @@ fn load(
     };
     // A source build refuses a grid that its local size does not divide, unless it is OpenCL C 2.0
     // or later. From SPIR-V, Intel's CPU runtime would run it, and past the grid's end.
+    let standard = options.split(' ').filter_map(|it| it.strip_prefix("-cl-std=")).last();
     let is_uniform = codes.iter().any(|it| it.code.kind.format == Format::SpirV)
-        && !options
-            .rsplit("-cl-std=")
-            .take(1)
-            .any(|last| last.starts_with("CL2") || last.starts_with("CL3"));
+        && !standard.is_some_and(|it| it.starts_with("CL2") || it.starts_with("CL3"));
     let added = if is_uniform {
         Some("-cl-uniform-work-group-size")
     } else {

@@ -1,6 +1,7 @@
 //! Building one self-contained text.
 
 use crate::cl::{self, Context, Device, ProgramHandle};
+use crate::lists::joined;
 use cl3::error_codes::{
     CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BINARY, CL_INVALID_BUILD_OPTIONS,
     CL_INVALID_COMPILER_OPTIONS,
@@ -46,7 +47,7 @@ pub fn from_source(
         let Err(error) = program.build(devices, options) else { return Ok(program) };
         let mut logs: Vec<String> = devices.iter().map(|&device| program.log(device)).collect();
         logs.dedup();
-        Err(BuildFailure { error, log: logs.join("\n") })
+        Err(BuildFailure { error, log: joined(&logs, "\n") })
     };
     let is_old = devices.iter().any(|device| device.version().is_some_and(|own| own < (1, 2)));
     let built = match (!is_old).then(|| build(format!("{options} {KEEP_SIGNATURES}").trim_start()))

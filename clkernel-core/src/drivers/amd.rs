@@ -5,6 +5,7 @@ use super::driver::{Driver, Variables};
 use crate::cl::Device;
 use crate::digest::Digest;
 use crate::drivers::Unfit;
+use crate::lists::before;
 use crate::model::{Family, Format, Identity};
 use crate::os;
 use once_cell::sync::OnceCell;
@@ -51,7 +52,7 @@ pub static DRIVER: Driver = Driver {
 /// The name is `gfx1030`, or `gfx90a:sramecc+:xnack-`.
 fn architecture(device: Device) -> Option<String> {
     let name = device.text(cl3::device::CL_DEVICE_NAME).ok()?;
-    name.split(':').next().filter(|name| name.starts_with("gfx")).map(str::to_owned)
+    name.starts_with("gfx").then(|| before(&name, b':').to_owned())
 }
 
 fn compiler() -> Option<&'static str> {

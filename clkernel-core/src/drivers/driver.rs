@@ -77,7 +77,7 @@ pub struct Exported {
 
 impl Exported {
     pub fn into_entry(self, mut label: Label) -> Entry<'static> {
-        label.notes.extensions = self.extensions;
+        label.notes_mut().extensions = self.extensions;
         Entry { label, kernels: self.kernels, codes: self.codes }
     }
 }

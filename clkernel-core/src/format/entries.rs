@@ -6,7 +6,7 @@
 use super::{Flaw, Kind, LATEST, Record, id_of, seal, seal_compressed};
 use crate::digest::Digest;
 use crate::lists::joined;
-use crate::model::{Code, CodeKind, Entry, Flags, Format, Label, Notes, Package, Summary};
+use crate::model::{Code, CodeKind, Entry, Flags, Format, Label, Package, Signature, Summary};
 use crate::wire::{Malformed, Reader, Wire};
 
 /// Each code starts at a multiple of this, because drivers read SPIR-V as words.
@@ -47,7 +47,13 @@ pub fn key(label: &Label) -> Digest {
 }
 
 /// An entry's bytes, in the latest format.
-pub fn seal_entry(Entry { label, kernels, codes }: &Entry<'_>) -> Vec<u8> {
+pub fn seal_entry(entry: &Entry<'_>) -> Vec<u8> {
+    seal_as(&entry.label, &entry.kernels, &entry.codes)
+}
+
+/// [`seal_entry`] for an entry's parts.
+#[allow(clippy::ptr_arg)] // a `Vec` has an encoding
+pub fn seal_as(label: &Label, kernels: &Vec<Signature>, codes: &[Code<'_>]) -> Vec<u8> {
     let pad = |bytes: &mut Vec<u8>| bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
     let (mut slots, mut records, mut head) = (Vec::new(), Vec::new(), Vec::new());
     for Code { kind, bytes } in codes {
@@ -76,7 +82,7 @@ pub fn seal_entry(Entry { label, kernels, codes }: &Entry<'_>) -> Vec<u8> {
 
 /// A label alone, which only [`peek_entry`] reads.
 pub fn seal_label(label: &Label) -> Vec<u8> {
-    seal_entry(&Entry { label: label.clone(), kernels: Vec::new(), codes: Vec::new() })
+    seal_as(label, &Vec::new(), &[])
 }
 
 /// An entry's first record, read up to its kernels and not checked.
@@ -106,11 +112,11 @@ impl<'a> Head<'a> {
             variant: rest.read()?,
             recorded: rest.read()?,
             work_group_sizes: rest.read()?,
-            notes: Notes::default(),
+            notes: Default::default(),
         };
         let slots = if is_first { Vec::new() } else { rest.read()? };
         if record.version >= 3 {
-            label.notes = rest.read()?;
+            label.notes_mut().fill(&mut rest)?;
         }
         Ok(Self { record, label, slots, rest })
     }
@@ -128,7 +134,7 @@ pub fn peek_entry(bytes: &[u8]) -> Result<Summary, Flaw> {
     let Head { record, label, slots, mut rest } = Head::read(bytes)?;
     let mut codes: Vec<CodeKind> = slots.iter().map(|slot| slot.kind.clone()).collect();
     if record.version == 1 {
-        rest.read::<Vec<crate::model::Signature>>()?;
+        rest.read::<Vec<Signature>>()?;
         codes = codes_of_version_1(&mut rest)?.iter().map(|code| code.kind.clone()).collect();
     }
     Ok(Summary { label, codes, id: id_of(bytes) })

@@ -29,7 +29,7 @@ pub struct Label {
     /// The local sizes that it has specialised code for, sorted.
     pub work_group_sizes: Vec<[u32; 3]>,
     /// What else is known of its code.
-    pub notes: Notes,
+    pub notes: Arc<Notes>,
 }
 
 /// What an entry says besides its key. The oldest entries say none of it.
@@ -45,13 +45,21 @@ pub struct Notes {
     pub warnings: Vec<String>,
     /// The defines that the source has given another value, with that value.
     pub redefined: Defines,
-    /// A device, and the defines that each `defines_for` function gave for it.
-    pub chosen: Option<Arc<(DeviceInfo, Vec<Defines>)>>,
+    /// What `defines_for` chose.
+    pub chosen: Option<Chosen>,
     /// The search that chose some of its defines.
     pub tuned: Option<Arc<Tuned>>,
 }
 
+/// A device, and the defines that each `defines_for` function gave for it.
+pub type Chosen = Arc<(DeviceInfo, Vec<Defines>)>;
+
 impl Label {
+    /// Its notes, to change.
+    pub fn notes_mut(&mut self) -> &mut Notes {
+        Arc::make_mut(&mut self.notes)
+    }
+
     /// `blur.cl [R=2] on NVIDIA H100 (NVIDIA 580.159)`
     pub fn title(&self) -> String {
         format!("{} on {}", title(&self.program, &self.variant), self.target)

@@ -5,7 +5,7 @@ use crate::builtins::is_builtin;
 use crate::device_macros::is_in_the_header;
 use crate::digest::{Digest, Id};
 use crate::lex::Dialect;
-use crate::lists::joined;
+use crate::lists::{before, has, joined};
 
 /// A define or an option that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -85,7 +85,8 @@ impl Flags {
 
     fn define(&mut self, name: &str, value: &str) -> Result<(), BadSetting> {
         let (bare, parameters) = name.split_at(bare_name(name).len());
-        let is_list = |inner: &str| inner.chars().all(|c| is_word(c) || ", .".contains(c));
+        let is_list =
+            |inner: &str| inner.chars().all(|c| is_word(c) || matches!(c, ',' | ' ' | '.'));
         let parameters_fit =
             parameters.is_empty() || parameters[1..].strip_suffix(')').is_some_and(is_list);
         if !is_identifier(bare) || !parameters_fit {
@@ -104,13 +105,15 @@ impl Flags {
     }
 
     fn add_options(&mut self, flags: &str) -> Result<(), BadOption> {
-        let mut words = split_words(flags)?.into_iter();
+        let words = split_words(flags)?;
+        let mut words = words.iter();
         while let Some(word) = words.next() {
             if let Some(rest) = word.strip_prefix("-D") {
                 // Drivers split `-D` values at spaces, so these travel as text like other defines.
-                let define = if rest.is_empty() { words.next() } else { Some(rest.to_owned()) };
+                let define =
+                    if rest.is_empty() { words.next().map(String::as_str) } else { Some(rest) };
                 let define = define.ok_or(BadOption::NoName)?;
-                let (name, value) = define.split_once('=').unwrap_or((&define, "1"));
+                let (name, value) = define.split_once('=').unwrap_or((define, "1"));
                 self.define(name, value).map_err(|bad| BadOption::Define(bad.into()))?;
             } else if ["-I", "-i", "--include", "@"].iter().any(|start| word.starts_with(start)) {
                 return Err(BadOption::ReadsFiles);
@@ -119,7 +122,7 @@ impl Flags {
             } else if word.chars().any(|c| c.is_whitespace() || c.is_control()) {
                 return Err(BadOption::Spaces);
             } else {
-                self.options.push(word);
+                self.options.push(word.clone());
             }
         }
         Ok(())
@@ -130,9 +133,13 @@ impl Flags {
     pub fn options(&self) -> String {
         let is_plain =
             |value: &str| value.bytes().all(|b| b.is_ascii_graphic() && !b"\"'\\".contains(&b));
-        let defines = self.defines.iter().filter(|it| is_in_the_header(&it.0) && is_plain(&it.1));
-        let defines = defines.map(|(name, value)| format!("-D{name}={value}"));
-        joined(self.options.iter().cloned().chain(defines), " ")
+        let mut options = self.options.clone();
+        for (name, value) in
+            self.defines.iter().filter(|it| is_in_the_header(&it.0) && is_plain(&it.1))
+        {
+            options.push(format!("-D{name}={value}"));
+        }
+        joined(&options, " ")
     }
 
     /// The defines, as text to put ahead of the source. That comes after the driver's header,
@@ -149,7 +156,7 @@ impl Flags {
     /// The language that the options select.
     pub fn dialect(&self) -> Dialect {
         let standard = self.options.iter().rev().find_map(|word| word.strip_prefix("-cl-std="));
-        if standard.is_some_and(|name| name.contains("++")) { Dialect::Cpp } else { Dialect::C }
+        if standard.is_some_and(|name| has(name, "++")) { Dialect::Cpp } else { Dialect::C }
     }
 
     /// A digest of all in them that decides a program's pasted text.
@@ -172,9 +179,8 @@ impl Flags {
         for option in &self.options {
             let is_standard =
                 option.starts_with("-cl-") || ["-w", "-Werror", "-g"].contains(&&**option);
-            let in_force = options
-                .iter()
-                .rfind(|earlier| earlier.split('=').next() == option.split('=').next());
+            let in_force =
+                options.iter().rfind(|earlier| before(earlier, b'=') == before(option, b'='));
             if !is_standard || in_force != Some(option) {
                 options.push(option.clone());
             }
@@ -184,15 +190,20 @@ impl Flags {
 
     /// The defines and options that these flags have and `other` lacks.
     pub fn beyond(&self, other: &Self) -> Vec<String> {
-        let defines = self.defines.iter().filter(|define| !other.defines.contains(define));
-        let options = self.options.iter().filter(|option| !other.options.contains(option));
-        defines.map(|(name, value)| format!("{name}={value}")).chain(options.cloned()).collect()
+        let mut words = Vec::new();
+        for (name, value) in self.defines.iter().filter(|define| !other.defines.contains(define)) {
+            words.push(format!("{name}={value}"));
+        }
+        for option in self.options.iter().filter(|option| !other.options.contains(option)) {
+            words.push(option.clone());
+        }
+        words
     }
 }
 
 /// A define's name without its parameter list.
 pub fn bare_name(name: &str) -> &str {
-    name.split('(').next().unwrap_or(name)
+    before(name, b'(')
 }
 
 fn is_word(c: char) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::digest::Digest;
 use crate::driver_names::driver_name;
+use crate::lists::has;
 use crate::os::cpu;
 use cl3::device as d;
 use std::fmt;
@@ -92,14 +93,18 @@ impl Identity {
 }
 
 fn contains(text: &str, part: &str) -> bool {
-    text.to_ascii_lowercase().contains(&part.to_ascii_lowercase())
+    has(&text.to_ascii_lowercase(), &part.to_ascii_lowercase())
 }
 
 /// `cpu-haswell (PoCL 7.1)`
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let driver = self.driver_name();
-        let version = self.driver_version.trim_start_matches(driver).trim_start();
+        let version = self
+            .driver_version
+            .strip_prefix(driver)
+            .unwrap_or(&self.driver_version)
+            .trim_ascii_start();
         write!(f, "{} ({driver} {version})", self.device)
     }
 }

@@ -1,5 +1,6 @@
 //! The host's instruction set.
 
+use crate::lists::joined;
 use once_cell::sync::Lazy;
 
 /// What [`instruction_set`] gives where it cannot tell. No CPU binary fits such a host.
@@ -10,7 +11,7 @@ pub const UNKNOWN: &str = "unknown";
 /// The list of names is part of the key: adding one orphans every stored CPU entry.
 pub fn instruction_set() -> &'static str {
     static SET: Lazy<String> = Lazy::new(|| match extensions() {
-        Some(names) => format!("{} {}", std::env::consts::ARCH, names.join(" ")),
+        Some(names) => format!("{} {}", std::env::consts::ARCH, joined(names, " ")),
         None => UNKNOWN.to_owned(),
     });
     &SET
@@ -34,29 +35,30 @@ fn extensions() -> Option<Vec<&'static str>> {
 
     // Only what a compiler may emit. Bits that microcode or a hypervisor flips are left out.
     #[rustfmt::skip]
-    let bits = [
-        ("sse3", basic.ecx, 0), ("pclmul", basic.ecx, 1), ("ssse3", basic.ecx, 9),
-        ("fma", basic.ecx, 12), ("cx16", basic.ecx, 13), ("sse4.1", basic.ecx, 19),
-        ("sse4.2", basic.ecx, 20), ("movbe", basic.ecx, 22), ("popcnt", basic.ecx, 23),
-        ("aes", basic.ecx, 25), ("avx", basic.ecx, 28), ("f16c", basic.ecx, 29),
-        ("lzcnt", extended.ecx, 5), ("sse4a", extended.ecx, 6), ("prefetchw", extended.ecx, 8),
-        ("xop", extended.ecx, 11), ("fma4", extended.ecx, 16), ("tbm", extended.ecx, 21),
-        ("bmi1", b, 3), ("avx2", b, 5), ("bmi2", b, 8), ("avx512f", b, 16), ("avx512dq", b, 17),
-        ("adx", b, 19), ("avx512ifma", b, 21), ("avx512pf", b, 26), ("avx512er", b, 27),
-        ("avx512cd", b, 28), ("sha", b, 29), ("avx512bw", b, 30), ("avx512vl", b, 31),
-        ("avx512vbmi", c, 1), ("avx512vbmi2", c, 6), ("gfni", c, 8), ("vaes", c, 9),
-        ("vpclmul", c, 10), ("avx512vnni", c, 11), ("avx512bitalg", c, 12),
-        ("avx512popcnt", c, 14), ("avx512vp2intersect", d, 8), ("amx-bf16", d, 22),
-        ("avx512fp16", d, 23), ("amx-tile", d, 24), ("amx-int8", d, 25),
-        ("sha512", a1, 0), ("avxvnni", a1, 4), ("avx512bf16", a1, 5), ("cmpccxadd", a1, 7),
-        ("amx-fp16", a1, 21), ("avxifma", a1, 23), ("avxvnniint8", d1, 4),
-        ("avxneconvert", d1, 5), ("avxvnniint16", d1, 10), ("avx10", d1, 19), ("apx", d1, 21),
+    let registers = [
+        (basic.ecx, "sse3:0 pclmul:1 ssse3:9 fma:12 cx16:13 sse4.1:19 sse4.2:20 movbe:22 popcnt:23 \
+            aes:25 avx:28 f16c:29"),
+        (extended.ecx, "lzcnt:5 sse4a:6 prefetchw:8 xop:11 fma4:16 tbm:21"),
+        (b, "bmi1:3 avx2:5 bmi2:8 avx512f:16 avx512dq:17 adx:19 avx512ifma:21 avx512pf:26 \
+            avx512er:27 avx512cd:28 sha:29 avx512bw:30 avx512vl:31"),
+        (c, "avx512vbmi:1 avx512vbmi2:6 gfni:8 vaes:9 vpclmul:10 avx512vnni:11 \
+            avx512bitalg:12 avx512popcnt:14"),
+        (d, "avx512vp2intersect:8 amx-bf16:22 avx512fp16:23 amx-tile:24 amx-int8:25"),
+        (a1, "sha512:0 avxvnni:4 avx512bf16:5 cmpccxadd:7 amx-fp16:21 avxifma:23"),
+        (d1, "avxvnniint8:4 avxneconvert:5 avxvnniint16:10 avx10:19 apx:21"),
         // The wide registers also need the operating system to save them.
-        ("os-ymm", u32::from(is_x86_feature_detected!("avx")), 0),
-        ("os-zmm", u32::from(is_x86_feature_detected!("avx512f")), 0),
+        (u32::from(is_x86_feature_detected!("avx")), "os-ymm:0"),
+        (u32::from(is_x86_feature_detected!("avx512f")), "os-zmm:0"),
     ];
-    let present = bits.into_iter().filter(|(_, register, bit)| register >> bit & 1 == 1);
-    Some(present.map(|(name, ..)| name).collect())
+    let mut names = Vec::new();
+    for (register, bits) in registers {
+        for (name, bit) in bits.split(' ').filter_map(|it| it.split_once(':')) {
+            if register >> bit.parse::<u32>().ok()? & 1 == 1 {
+                names.push(name);
+            }
+        }
+    }
+    Some(names)
 }
 
 #[cfg(target_arch = "aarch64")]

@@ -43,7 +43,8 @@ impl Recipe {
             notes: Notes {
                 file: manifest.roots.first().map(|it| it.name.clone()),
                 ..Notes::default()
-            },
+            }
+            .into(),
             work_group_sizes: if specializes {
                 config.work_group_sizes.clone()
             } else {

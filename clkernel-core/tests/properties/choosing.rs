@@ -287,7 +287,7 @@ fn withdrawn_code_is_offered_to_no_device() {
 #[test]
 fn a_card_takes_shared_code_if_it_answers_the_sources_questions_alike() {
     let mut entry = made_on(h100());
-    entry.label.notes.extensions = Some(vec!["cl_khr_fp64".into(), "cl_nv_a".into()]);
+    entry.label.notes_mut().extensions = Some(vec!["cl_khr_fp64".into(), "cl_nv_a".into()]);
     let card = changed(|it| (it.features, it.driver_version) = (Digest([1; 32]), "590.1".into()));
     for (question, is_shared) in [
         ("cl_khr_fp64", true),

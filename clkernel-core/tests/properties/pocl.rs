@@ -87,7 +87,7 @@ fn damage_never_panics_or_leads_out_of_the_folder() {
         let Ok(mut binary) = Binary::parse(&bytes) else { continue };
         accepted += 1;
         assert_eq!(binary.to_bytes(), bytes);
-        assert!(binary.files().all(|file| file.path.starts_with('/')
+        assert!(binary.files().into_iter().all(|file| file.path.starts_with('/')
             && !file.path.contains("//")
             && !file.path.contains("/../")));
         binary.fill_in_preferred_multiple(8);

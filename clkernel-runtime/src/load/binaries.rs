@@ -71,7 +71,7 @@ impl<'a> Entries<'a> {
         destination: &mut Destination,
         force: Option<Force>,
         purpose: Purpose,
-    ) -> Option<Executable> {
+    ) -> Option<Arc<Executable>> {
         loop {
             destination.groups.iter_mut().for_each(|group| group.advance(&self.bytes, force));
             let refusal = match destination.load_candidates(&destination.groups, purpose)? {

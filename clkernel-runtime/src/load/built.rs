@@ -10,48 +10,34 @@ use clkernel_core::cl::Device;
 use clkernel_core::compile::Executable;
 use clkernel_core::drivers::Purpose;
 use clkernel_core::format;
-use clkernel_core::model::{Entry, Signature};
+use clkernel_core::lists::list;
+use clkernel_core::model::Entry;
 use clkernel_core::program::EmbeddedProgram;
+use std::sync::Arc;
 use std::time::Instant;
 
 /// A program that the driver has accepted.
 pub struct Built {
-    pub executable: Executable,
+    pub executable: Arc<Executable>,
     pub origins: Vec<(Device, Origin)>,
-    /// From the entry; a source build has none unless it was exported.
-    pub kernels: Option<Vec<Signature>>,
-    /// Those of the groups after the first.
-    pub other_kernels: Vec<Signature>,
+    /// Each group's entry, for its signatures. A source build has none unless it was exported.
+    pub entries: Vec<Arc<Entry<'static>>>,
     /// The groups, with the candidates in use and those not yet tried.
     pub destination: Destination,
     /// Whether to refuse what would compile at a launch if `CLKERNEL_FORCE` were not set.
     pub is_strict: bool,
 }
 
-/// The first entry's kernels, and those of the others.
-fn kernels_of<'a>(
-    entries: impl Iterator<Item = &'a Entry<'static>>,
-) -> (Option<Vec<Signature>>, Vec<Signature>) {
-    let mut lists = entries.map(|entry| entry.kernels.clone());
-    (lists.next(), lists.flatten().collect())
-}
-
 impl Built {
     pub(super) fn from_binaries(
-        executable: Executable,
+        executable: Arc<Executable>,
         destination: Destination,
         is_strict: bool,
     ) -> Self {
-        let (kernels, other_kernels) =
-            kernels_of(destination.groups.iter().flat_map(|it| &it.current).map(|it| &*it.entry));
-        let mut built = Self {
-            executable,
-            origins: Vec::new(),
-            kernels,
-            other_kernels,
-            destination,
-            is_strict,
-        };
+        let entries = list(
+            destination.groups.iter().filter_map(|it| Some(it.current.as_ref()?.entry.clone())),
+        );
+        let mut built = Self { executable, origins: Vec::new(), entries, destination, is_strict };
         built.cache_portable_code();
         built
     }
@@ -61,11 +47,11 @@ impl Built {
         program: &EmbeddedProgram<'_>,
         writes_back: bool,
     ) -> Result<Self, Cause> {
-        let source::SourceBuild { executable, entries, notes } =
+        let source::SourceBuild { executable, entries: exported, notes } =
             source::build(&destination, program)?;
         let mut wanted = Vec::new();
         for (index, (group, notes)) in destination.groups.iter_mut().zip(notes).enumerate() {
-            group.notes = notes.into();
+            group.notes = notes;
             let unused = group.code().map(|(kind, _)| kind);
             unused.inspect(|_| group.note(Why::OthersHaveNone));
             wanted.extend(
@@ -74,19 +60,17 @@ impl Built {
             );
             group.current = None;
         }
-        let (kernels, other_kernels) = kernels_of(entries.iter().flatten());
+
         let mut built = Self {
             executable,
             origins: Vec::new(),
-            kernels,
-            other_kernels,
+            entries: exported.clone(),
             destination,
             is_strict: false,
         };
         let mut is_broken = false;
         for index in wanted {
-            is_broken |=
-                built.write_back(index, entries.as_ref().and_then(|entries| entries.get(index)));
+            is_broken |= built.write_back(index, exported.get(index).map(Arc::as_ref));
         }
         if is_broken {
             built.executable = source::build(&built.destination, program)?.executable;
@@ -127,7 +111,7 @@ impl Built {
     }
 
     /// A second program of the same code, which the driver may specialise and export.
-    pub fn load_again(&self) -> Option<Executable> {
+    pub fn load_again(&self) -> Option<Arc<Executable>> {
         self.destination.load_candidates(&self.destination.groups, Purpose::Specialized)?.ok()
     }
 

@@ -8,6 +8,7 @@ use crate::request::LoadRequest;
 use clkernel_core::cl::{self, Device};
 use clkernel_core::compile::{self, DeviceCode, Executable, Refusal};
 use clkernel_core::drivers::{self, Purpose};
+use clkernel_core::lists::joined;
 use clkernel_core::model::{Code, Signature};
 use clkernel_core::program::EmbeddedProgram;
 use clkernel_core::query;
@@ -88,7 +89,7 @@ impl Destination {
         codes: &[(&DeviceGroup, &Code<'_>)],
         kernels: &[Signature],
         purpose: Purpose,
-    ) -> Result<Executable, Refusal> {
+    ) -> Result<Arc<Executable>, Refusal> {
         let code_of = |&device: &Device| {
             let (group, code) = codes.iter().find(|(group, _)| group.devices.contains(&device))?;
             Some(DeviceCode { device, identity: &group.identity, code })
@@ -98,7 +99,7 @@ impl Destination {
         let mut common = lists.next().cloned().unwrap_or_default();
         lists.for_each(|list| common.retain(|option| list.contains(option)));
         let codes: Vec<DeviceCode<'_>> = self.devices.iter().filter_map(code_of).collect();
-        compile::from_code(self.context, &codes, &common.join(" "), kernels, purpose)
+        compile::from_code(self.context, &codes, &joined(&common, " "), kernels, purpose)
     }
 
     /// Loads these groups' candidates. `None` if one of them has none.
@@ -106,7 +107,7 @@ impl Destination {
         &self,
         groups: &[DeviceGroup],
         purpose: Purpose,
-    ) -> Option<Result<Executable, Refusal>> {
+    ) -> Option<Result<Arc<Executable>, Refusal>> {
         let codes: Vec<_> =
             groups.iter().map(|group| Some((group, group.code()?.1))).collect::<Option<_>>()?;
         Some(self.load(&codes, &groups.first()?.current.as_ref()?.entry.kernels, purpose))

@@ -58,7 +58,7 @@ impl DeviceGroup {
         let cache = if identity.is_complete() { cache } else { Err(CacheError::UnknownHost) };
         let (reasons, current, tuning, steps) = Default::default();
         Self {
-            notes: recipe.label.notes.clone().into(),
+            notes: recipe.label.notes.clone(),
             identity,
             devices,
             recipe,
@@ -83,7 +83,7 @@ impl DeviceGroup {
     }
 
     /// What is known of the code in use.
-    pub fn notes(&self) -> &Notes {
+    pub fn notes(&self) -> &Arc<Notes> {
         self.current.as_ref().map_or(&self.notes, |it| &it.entry.label.notes)
     }
 
@@ -162,7 +162,7 @@ impl DeviceGroup {
     pub fn note(&mut self, why: impl Into<Arc<Why>>) {
         let why = why.into();
         let text = why.to_string();
-        if !self.reasons.iter().any(|known| known.to_string() == text) {
+        if !self.reasons.iter().any(|known| known.0.to_string() == text) {
             self.reasons.push(Reason(why));
         }
     }

@@ -9,7 +9,6 @@ use crate::error::Cause;
 use crate::reason::NotWritten;
 use crate::request::LoadRequest;
 use clkernel_core::drivers::{self, Purpose};
-use clkernel_core::model::Label;
 use clkernel_core::program::EmbeddedProgram;
 use clkernel_core::storage::Mark;
 use clkernel_core::storage::prebuilt::{self, WriteError};
@@ -62,8 +61,9 @@ fn record_group(
     folder: &Path,
     moment: Moment,
 ) -> Result<Option<PathBuf>, NotRecorded> {
-    let mut label =
-        Label { recorded: true, work_group_sizes: Vec::new(), ..group.recipe.label.clone() };
+    let mut label = group.recipe.label.clone();
+    label.recorded = true;
+    label.work_group_sizes.clear();
     // The command compiles in workers what it can find in the executable, and needs only a note.
     if label.package.is_some() && env::os(prebuilt::LABELS_ONLY_VARIABLE).is_some() {
         prebuilt::put(folder, &label, &format::seal_label(&label))?;
@@ -81,15 +81,17 @@ fn record_group(
     // Loading the earlier binary puts its code back into the folder that the driver exports from.
     let seed = earlier.as_ref().and_then(|entry| entry.codes.first());
     let _seed = seed.map(|code| destination.load(&[(group, code)], &[], Purpose::Recording));
-    label.work_group_sizes = earlier.map(|entry| entry.label.work_group_sizes).unwrap_or_default();
+    if let Some(entry) = &earlier {
+        label.work_group_sizes.extend_from_slice(&entry.label.work_group_sizes);
+    }
 
     // If this fails, writing the entry says why.
     let _ = std::fs::create_dir_all(folder);
     let mark = Mark::new(folder, format::key(&label), EXPORTING);
     // A new program, because a driver may export each program only once.
-    let mut entry = at_most_one_crash(&group.identity, mark, || {
+    let entry = at_most_one_crash(&group.identity, mark, || {
         source::entry_for(destination.context, group, program)
     })??;
-    entry.label = Label { notes: entry.label.notes, ..label };
-    Ok(Some(prebuilt::put(folder, &entry.label, &format::seal_entry(&entry))?))
+    label.notes = entry.label.notes.clone();
+    Ok(Some(prebuilt::put(folder, &label, &format::seal_as(&label, &entry.kernels, &entry.codes))?))
 }

@@ -3,20 +3,25 @@
 use super::destination::Destination;
 use super::group::DeviceGroup;
 use crate::error::{Cause, FailedBuild};
-use clkernel_core::cl::{self, Context, Device};
-use clkernel_core::compile::{self, Executable, ExportError, Exporter};
+use clkernel_core::cl::{
+    Context, Device, {self},
+};
+use clkernel_core::compile::{
+    Executable, ExportError, Exporter, {self},
+};
 use clkernel_core::drivers::{Exported, Purpose};
-use clkernel_core::model::{Entry, Label, Notes, Signature};
+use clkernel_core::model::{Entry, Notes, Signature};
 use clkernel_core::paste::read_log;
 use clkernel_core::program::EmbeddedProgram;
+use std::sync::Arc;
 
 /// A source build.
 pub struct SourceBuild {
-    pub executable: Executable,
+    pub executable: Arc<Executable>,
     /// Each group's entry, if they had to be exported.
-    pub entries: Option<Vec<Entry<'static>>>,
+    pub entries: Vec<Arc<Entry<'static>>>,
     /// The notes of each group's label.
-    pub notes: Vec<Notes>,
+    pub notes: Vec<Arc<Notes>>,
 }
 
 /// One program for all of the devices.
@@ -27,14 +32,14 @@ pub fn build(
     let Destination { context, devices, groups } = destination;
     if groups.windows(2).all(|pair| pair[0].recipe.flags == pair[1].recipe.flags) {
         let (built, notes) = build_for(*context, groups, devices, program)?;
-        return Ok(SourceBuild { executable: built.into(), entries: None, notes });
+        return Ok(SourceBuild { executable: Executable::of(built), entries: Vec::new(), notes });
     }
     // A program has one text and one set of options. So devices with flags of their own are
     // compiled apart, and their binaries joined.
-    let entries = groups
-        .iter()
-        .map(|group| entry_for(*context, group, program))
-        .collect::<Result<Vec<_>, _>>()?;
+    let mut entries = Vec::new();
+    for group in groups {
+        entries.push(entry_for(*context, group, program)?);
+    }
     let codes: Vec<_> = groups
         .iter()
         .zip(&entries)
@@ -44,7 +49,7 @@ pub fn build(
     let executable =
         destination.load(&codes, kernels, Purpose::Specialized).map_err(Cause::Join)?;
     let notes = entries.iter().map(|entry| entry.label.notes.clone()).collect();
-    Ok(SourceBuild { executable, entries: Some(entries), notes })
+    Ok(SourceBuild { executable, entries, notes })
 }
 
 /// Builds the source for one of a group's devices, and exports it.
@@ -52,12 +57,13 @@ pub fn entry_for(
     context: Context,
     group: &DeviceGroup,
     program: &EmbeddedProgram<'_>,
-) -> Result<Entry<'static>, Cause> {
+) -> Result<Arc<Entry<'static>>, Cause> {
     let devices = &group.devices[..1];
     let (built, mut notes) = build_for(context, std::slice::from_ref(group), devices, program)?;
-    let label = Label { notes: notes.pop().unwrap_or_default(), ..group.recipe.label.clone() };
+    let mut label = group.recipe.label.clone();
+    label.notes = notes.pop().unwrap_or_default();
     export(&built, devices, group, None)
-        .map(|it| it.into_entry(label))
+        .map(|it| it.into_entry(label).into())
         .map_err(|error| Cause::Export { device: group.identity.to_string(), error })
 }
 
@@ -85,7 +91,7 @@ fn build_for(
     groups: &[DeviceGroup],
     devices: &[Device],
     program: &EmbeddedProgram<'_>,
-) -> Result<(cl::ProgramHandle, Vec<Notes>), Cause> {
+) -> Result<(cl::ProgramHandle, Vec<Arc<Notes>>), Cause> {
     let flags = &groups.first().ok_or(Cause::EmptyContext)?.recipe.flags;
     let unit = program.unit(flags).map_err(|diagnostic| Cause::Assembly {
         diagnostic,
@@ -107,7 +113,10 @@ fn build_for(
     )?;
     let notes_of = |group: &DeviceGroup| {
         let mut notes = group.recipe.label.notes.clone();
-        unit.annotate(&mut notes, &read_log(&built.log(group.devices[0]), &unit, false));
+        unit.annotate(
+            Arc::make_mut(&mut notes),
+            &read_log(&built.log(group.devices[0]), &unit, false),
+        );
         notes
     };
     let notes = groups.iter().map(notes_of).collect();

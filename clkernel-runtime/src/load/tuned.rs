@@ -94,8 +94,8 @@ fn with_values(
     changed.tuning = format!("; tuned: {}", describe(&settings));
     settings.extend_from_slice(&group.recipe.label.variant);
     let mut recipe = program.recipe_for(&settings, &group.identity).ok()?;
-    recipe.label.notes =
-        clkernel_core::model::Notes { tuned: Some(tuned), ..group.recipe.label.notes.clone() };
+    recipe.label.notes = group.recipe.label.notes.clone();
+    recipe.label.notes_mut().tuned = Some(tuned);
     changed.recipe = recipe.into();
     Some(changed)
 }

@@ -4,9 +4,10 @@ use super::group::DeviceGroup;
 use super::{Built, source};
 use crate::origin::OriginKind;
 use crate::reason::{NotWritten, Why};
-use clkernel_core::model::{Entry, Identity, Label};
+use clkernel_core::model::{Entry, Identity};
 use clkernel_core::storage::{Cache, CacheError, Mark};
 use clkernel_core::{drivers, format};
+use std::sync::Arc;
 
 /// Marks an entry whose export has begun and not ended.
 pub const EXPORTING: &str = "exporting";
@@ -48,10 +49,12 @@ impl Built {
             let made =
                 at_most_one_crash(&group.identity, mark, export)?.map_err(NotWritten::from)?;
             is_broken = made.breaks_the_program;
-            if index == 0 {
-                self.kernels.get_or_insert_with(|| made.kernels.clone());
+            let mut label = label.clone();
+            label.notes = group.notes().clone();
+            let entry = Arc::new(made.into_entry(label));
+            if index == 0 && self.entries.is_empty() {
+                self.entries.push(entry.clone());
             }
-            let entry = made.into_entry(Label { notes: group.notes().clone(), ..label.clone() });
             Ok(cache.put(&entry).map_err(NotWritten::from)?)
         });
         written.unwrap_or_else(|why| self.destination.groups[index].note(why));

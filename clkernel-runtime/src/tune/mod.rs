@@ -108,7 +108,12 @@ impl Tuner {
         let space = Space(tuned::open_lists(&program, group));
         space.0.first().ok_or_else(|| Failure::NothingTunable.of(name))?;
         let search = tuned::search_of(&space.0, &program, group).map_err(failed)?;
-        let limits = Limits { started, budget: self.budget, is_exhaustive: self.is_exhaustive };
+        let limits = Limits {
+            started,
+            budget: self.budget,
+            is_exhaustive: self.is_exhaustive,
+            first_trials_compile: clkernel_core::drivers::of(&group.identity).compiles_at_launch,
+        };
         let journal =
             Journal::open(group.cache.clone().ok(), search, &group.identity, || !limits.is_spent());
         let known = tuned::known(search, &Entries::new(&fetched), group, None);

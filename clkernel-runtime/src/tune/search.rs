@@ -1,14 +1,14 @@
 //! The search: which settings are tried, how often, and which one wins. It knows no driver.
 //!
 //! It compiles a batch in parallel, and then times it with nothing else running. The next batch is
-//! the untried neighbours of the fastest few, until there are none.
+//! the untried neighbours of one of the fastest few, until there are none.
 
 use super::Failure;
 use super::journal::{Finding, Journal};
 use super::report::{Report, Row};
 use super::space::Space;
 use super::trial::Trial;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
 
@@ -18,8 +18,8 @@ const LEADERS: usize = 3;
 const AT_LEAST: usize = 32;
 /// If trying all the rest would take no longer, they are tried.
 const CHEAP: Duration = Duration::from_secs(3);
-/// A setting gets two trials, since the first may compile, and this many if it may be the fastest.
-const TRIALS: usize = 4;
+/// A setting that may be the fastest gets this many trials.
+const TRIALS: usize = 3;
 /// The rounds of the final measurement, and their number where they take longer than `LONG` in all.
 const ROUNDS: (usize, usize) = (15, 7);
 const LONG: Duration = Duration::from_secs(1);
@@ -36,6 +36,8 @@ pub struct Limits {
     pub started: Instant,
     pub budget: Duration,
     pub is_exhaustive: bool,
+    /// Whether the driver compiles at a first launch, whose time then says nothing.
+    pub first_trials_compile: bool,
 }
 
 impl Limits {
@@ -56,6 +58,8 @@ pub struct Search<'a, B: Bench> {
     wanted: Trial,
     /// The code of the leaders.
     kept: BTreeMap<usize, B::Code>,
+    /// The most that a setting's first trial has taken beyond its fastest.
+    first_extra: u64,
     is_complete: bool,
 }
 
@@ -78,6 +82,7 @@ impl<'a, B: Bench> Search<'a, B> {
             defaults,
             wanted,
             kept: BTreeMap::new(),
+            first_extra: 0,
             is_complete: false,
         })
     }
@@ -129,13 +134,20 @@ impl<'a, B: Bench> Search<'a, B> {
         {
             return vec![suspect];
         }
-        let near =
-            self.ranking().into_iter().take(LEADERS).flat_map(|(_, it)| self.space.neighbours(it));
-        let goes_on =
-            is_cheap || self.limits.is_exhaustive || self.journal.findings.len() < AT_LEAST;
-        let (mut seen, others) = (HashSet::new(), self.space.scattered().take_while(|_| goes_on));
-        let open = near.chain(others).filter(|&it| self.is_open(it) && seen.insert(it));
-        open.take(crate::many::lanes().clamp(4, 16)).collect()
+        let open_near =
+            |it| Vec::from_iter(self.space.neighbours(it).filter(|&it| self.is_open(it)));
+        let mut near = self.ranking().into_iter().take(LEADERS).map(|(_, it)| open_near(it));
+        // What these show may make the other leaders' neighbours needless.
+        let mut batch = near.find(|it| !it.is_empty()).unwrap_or_default();
+        let most = crate::many::lanes().clamp(4, 16);
+        let wants_more = batch.is_empty() && self.journal.findings.len() < AT_LEAST;
+        if wants_more || is_cheap || self.limits.is_exhaustive {
+            let others =
+                self.space.scattered().filter(|&it| self.is_open(it) && !batch.contains(&it));
+            batch.extend(Vec::from_iter(others.take(most)));
+        }
+        batch.truncate(most);
+        batch
     }
 
     fn try_all(&mut self, settings: &[usize], may_stop: bool) -> Result<(), Failure> {
@@ -163,18 +175,32 @@ impl<'a, B: Bench> Search<'a, B> {
 
     fn time(&mut self, setting: usize, code: B::Code) -> Result<(), Failure> {
         let (best, mut times) = (self.ranking().first().map_or(u64::MAX, |it| it.0), Vec::new());
-        while times.len() < 2 || times.len() < TRIALS && times[0] / 4 <= best / 3 {
+        while self.needs_a_trial(&times, best) {
             self.journal
                 .save(&[setting], if times.is_empty() { Finding::Fatal } else { Finding::Suspect });
             let Some(time) = self.trial(setting, &code)? else { return Ok(()) };
             times.push(time);
-            times.sort_unstable();
         }
+        let first = times[0];
+        times.sort_unstable();
+        self.first_extra = self.first_extra.max(first - times[0]);
         self.journal.findings.insert(setting, Finding::Time(median(&times)));
         self.kept.insert(setting, code);
         let leaders = self.leaders();
         self.kept.retain(|setting, _| leaders.contains(setting));
         Ok(())
+    }
+
+    /// Whether a setting with these times may yet turn out to be near the `best`.
+    fn needs_a_trial(&self, times: &[u64], best: u64) -> bool {
+        match *times {
+            [] => true,
+            [first] => {
+                self.limits.first_trials_compile
+                    || first.saturating_sub(self.first_extra) / 2 <= best
+            }
+            _ => times.len() < TRIALS && times.iter().any(|time| time / 4 <= best / 3),
+        }
     }
 
     /// One trial's time. `None` if it has shown that the setting must be passed over.

@@ -6,6 +6,7 @@ use super::PLAIN;
 use super::driver::{Configuration, Driver, Variables};
 use crate::cl::Device;
 use crate::drivers::Unfit;
+use crate::lists::before;
 use crate::model::{Family, Format, Identity};
 
 const CL_DEVICE_ID_INTEL: u32 = 0x4251;
@@ -103,8 +104,8 @@ pub(super) fn takes(family: &Family, device: &Identity) -> Result<(), Unfit> {
 fn changed_settings(text: &str) -> Vec<String> {
     let variables = DRIVER.variables;
     let setting = |line: &str| {
-        let (name, value) = line.split('#').next()?.split_once('=')?;
-        let (name, value) = (name.trim(), value.trim());
+        let (name, value) = before(line, b'#').split_once('=')?;
+        let (name, value) = (name.trim_ascii(), value.trim_ascii());
         let shipped =
             SHIPPED.iter().find(|(known, _)| *known == name).map_or("false", |(_, value)| value);
         let is_harmless = variables.harmless.iter().any(|start| name.starts_with(start));

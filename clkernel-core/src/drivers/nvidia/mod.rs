@@ -11,6 +11,7 @@ use super::PLAIN;
 use super::driver::{Driver, Export, Exported, Prepared, Problem, Purpose, Variables};
 use crate::cl::Device;
 use crate::drivers::Unfit;
+use crate::lists::before;
 use crate::model::{Code, CodeKind, Family, Format, Identity, Label};
 use std::sync::Arc;
 
@@ -71,7 +72,7 @@ fn prepare<'a>(
     device: &Identity,
     _: Purpose,
 ) -> Result<Prepared<'a>, Problem> {
-    let release = device.driver_version.split('.').next().and_then(|it| it.parse().ok());
+    let release = before(&device.driver_version, b'.').parse().ok();
     match (code.kind.format, earliest_driver(&code.bytes, &device.architecture)) {
         (Format::Cubin, earliest) if release < Some(earliest) => Err(Arc::new(TooNew(earliest))),
         _ => Ok(Prepared::untouched(&code.bytes)),

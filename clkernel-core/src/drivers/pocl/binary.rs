@@ -7,6 +7,7 @@
 //! | kernel | `u64` length of all of it, `u64` length of its files, its description, then files |
 //! | file | a path and the contents, each behind a `u32` length |
 
+use crate::lists::joined;
 use crate::wire::{Malformed, Reader, Wire, put_blob};
 use std::borrow::Cow;
 
@@ -118,7 +119,7 @@ impl<'a> Binary<'a> {
         };
         let mut out = Vec::new();
         self.header.put(&mut out);
-        out.reserve(self.files().map(|file| file.bytes.len() + 512).sum());
+        out.reserve(self.files().into_iter().map(|file| file.bytes.len() + 512).sum());
         for files in &self.root {
             (len(files) as u64).put(&mut out);
             put_files(files, &mut out);
@@ -133,8 +134,11 @@ impl<'a> Binary<'a> {
     }
 
     /// Every file.
-    pub fn files(&self) -> impl Iterator<Item = &File<'a>> {
-        self.root.iter().flatten().chain(self.kernels.iter().flat_map(|kernel| &kernel.files))
+    pub fn files(&self) -> Vec<&File<'a>> {
+        let mut all = Vec::new();
+        self.root.iter().for_each(|files| all.extend(files));
+        self.kernels.iter().for_each(|kernel| all.extend(&kernel.files));
+        all
     }
 
     /// Whether the program has program-scope variables.
@@ -178,7 +182,7 @@ impl<'a> Binary<'a> {
     /// Notes which kernels need code for their shape.
     pub fn set_sensitive_kernels(&mut self, names: &[&str]) {
         self.root.iter_mut().for_each(|files| files.retain(|file| file.path != SENSITIVE));
-        let bytes = (names.join("\n") + "\n").into_bytes().into();
+        let bytes = (joined(names, "\n") + "\n").into_bytes().into();
         if let Some(files) = self.root.first_mut() {
             files.push(File { path: SENSITIVE, bytes });
         }

@@ -5,6 +5,7 @@
 //! dispatch table, in which those two queries give the whole binary.
 
 use crate::cl::{self, Device, ProgramHandle};
+use crate::lists::has;
 use cl3::error_codes::{CL_INVALID_PROGRAM, CL_INVALID_VALUE};
 use cl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_DEVICES};
 use std::ffi::c_void;
@@ -42,7 +43,7 @@ fn state() -> MutexGuard<'static, State> {
 /// Has a program of a known PoCL release give `binary` as this device's.
 pub fn serve(program: &ProgramHandle, device: Device, binary: Arc<[u8]>) -> Result<(), cl::Error> {
     let platform = device.platform()?;
-    if !platform.text(cl3::platform::CL_PLATFORM_EXTENSIONS)?.contains("cl_khr_icd") {
+    if !has(&platform.text(cl3::platform::CL_PLATFORM_EXTENSIONS)?, "cl_khr_icd") {
         return Err(cl::Error { call: "clGetProgramInfo", code: CL_INVALID_PROGRAM });
     }
     crate::os::stay_loaded();

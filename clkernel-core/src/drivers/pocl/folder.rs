@@ -86,8 +86,11 @@ impl Unpacked {
             false => Digest::of_bytes(&[files::unique_word().as_bytes()]),
         };
         // Each file has two folders of its own.
-        let kib: usize =
-            binary.files().map(|file| 8 + file.bytes.len().next_multiple_of(4096) / 1024).sum();
+        let kib: usize = binary
+            .files()
+            .into_iter()
+            .map(|file| 8 + file.bytes.len().next_multiple_of(4096) / 1024)
+            .sum();
         let name = format!("{:.FOLDER_NAME_LEN$}", format!("{PREFIX}{kib}-{contents}"));
         binary.set_folder_name(&name);
 
@@ -127,7 +130,11 @@ impl Unpacked {
         let differs = |file: &&File<'_>| {
             !files::read(&unpacked.path_of(file.path)).is_ok_and(|bytes| bytes == *file.bytes)
         };
-        let written = binary.files().filter(differs).try_for_each(|file| unpacked.write_file(file));
+        let written = binary
+            .files()
+            .into_iter()
+            .filter(differs)
+            .try_for_each(|file| unpacked.write_file(file));
         written.inspect_err(|_| unpacked.discard())?;
         Ok((binary.to_bytes(), unpacked))
     }
@@ -144,8 +151,11 @@ impl Unpacked {
             os::create_private_folder(path.parent().unwrap_or(&draft))?;
             fs::write(path, &file.bytes)
         };
-        let written =
-            binary.files().try_for_each(write).and_then(|()| fs::rename(&draft, &self.folder));
+        let written = binary
+            .files()
+            .into_iter()
+            .try_for_each(write)
+            .and_then(|()| fs::rename(&draft, &self.folder));
         written.inspect_err(|_| drop(fs::remove_dir_all(&draft)))
     }
 
@@ -175,7 +185,7 @@ impl Unpacked {
         let is_missing = |file: &&File<'_>| {
             file.path.ends_with(".so") && !self.has(file.path, file.bytes.len() as u64)
         };
-        binary.files().filter(is_missing).try_for_each(|file| self.write_file(file))
+        binary.files().into_iter().filter(is_missing).try_for_each(|file| self.write_file(file))
     }
 
     fn objects_of(&self, kernel: &str) -> &[(String, u64)] {

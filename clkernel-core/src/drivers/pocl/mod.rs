@@ -16,6 +16,7 @@ mod watch;
 use super::PLAIN;
 use super::driver::{Driver, Export, Exported, Launches, Prepared, Problem, Purpose, Variables};
 use crate::cl::Device;
+use crate::lists::{before, has};
 use crate::model::{Code, Format, Identity};
 use binary::Binary;
 use folder::Unpacked;
@@ -174,7 +175,7 @@ fn prepare<'a>(
         binary.remove_bitcode();
     }
     let binary = with_multiple(binary, device);
-    let asserts = identity.platform_version.contains("Asserts");
+    let asserts = has(&identity.platform_version, "Asserts");
     let (bytes, unpacked) =
         Unpacked::write(binary, bytes, asserts).map_err(|error| Arc::new(error) as Problem)?;
     Ok(Prepared {
@@ -194,7 +195,7 @@ fn with_multiple(mut binary: Binary<'_>, device: Device) -> Binary<'_> {
 
 /// The binary's parts, if it is from a driver and device that this has been run on.
 fn parse<'a>(bytes: &'a [u8], device: &Identity) -> Option<Binary<'a>> {
-    let release = device.driver_version.split('+').next()?;
+    let release = before(&device.driver_version, b'+');
     let is_known =
         cfg!(target_os = "linux") && device.is_cpu() && KNOWN_RELEASES.contains(&release);
     is_known.then(|| Binary::parse(bytes).ok())?

@@ -1,6 +1,7 @@
 //! The search against made-up devices.
 
 use super::*;
+use std::collections::HashSet;
 
 /// Gives each trial of a setting its time in microseconds and its result.
 struct Made<F>(F, usize);
@@ -31,7 +32,12 @@ fn search(
     space: &Space,
     device: impl FnMut(usize) -> (f64, u32),
 ) -> Result<(usize, usize), Failure> {
-    let limits = Limits { started: Instant::now(), budget: Duration::MAX, is_exhaustive: false };
+    let limits = Limits {
+        started: Instant::now(),
+        budget: Duration::MAX,
+        is_exhaustive: false,
+        first_trials_compile: false,
+    };
     let mut bench = Made(device, 0);
     let winner =
         Search::new(&mut bench, space, Journal::default(), limits, "k.cl", 0)?.run(None)?;
