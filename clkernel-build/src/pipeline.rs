@@ -23,6 +23,7 @@ use crate::workers::{self, Outcome, Selection};
 use clkernel_core::diagnostic::{Diagnostic, Severity};
 use clkernel_core::digest::Digest;
 use clkernel_core::format;
+use clkernel_core::lists::{by_key, sort_by};
 use clkernel_core::model::Target;
 use clkernel_core::program::{EmbeddedProgram, paste};
 use std::collections::{BTreeMap, HashMap};
@@ -262,7 +263,7 @@ impl<'a> Pipeline<'a> {
             attempts.retain(|attempt| !tasks.is_excused(attempt, &devices.selected));
             self.report_devices(devices);
         }
-        attempts.sort_by_key(|attempt| (attempt.program, attempt.variant));
+        sort_by(&mut attempts, |a, b| (a.program, a.variant).cmp(&(b.program, b.variant)));
         Ok(attempts)
     }
 
@@ -345,7 +346,7 @@ fn outputs<'a>(
         _ => None,
     });
     let kept = prebuilt.fitting.values().map(|entry| (entry.program, &entry.bytes[..]));
-    let mut entries: Vec<BTreeMap<Digest, &[u8]>> = vec![BTreeMap::new(); bundle.programs.len()];
+    let mut entries: Vec<HashMap<Digest, &[u8]>> = vec![HashMap::new(); bundle.programs.len()];
     for (program, bytes) in kept.chain(made) {
         entries[program]
             .extend(format::peek_entry(bytes).map(|it| (format::key(&it.label), bytes)));
@@ -362,7 +363,7 @@ fn outputs<'a>(
                 }),
             manifest_and_entries: [&packed.manifest[..]]
                 .into_iter()
-                .chain(entries.into_values())
+                .chain(by_key(entries).into_iter().map(|(_, entry)| entry))
                 .collect(),
             own: &packed.own,
             shared: &packed.shared,

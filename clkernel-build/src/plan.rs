@@ -2,6 +2,7 @@
 
 use crate::builder::ProgramSettings;
 use crate::variant::VariantSettings;
+use clkernel_core::lists::sort_by;
 use clkernel_core::model::{BadSetting, Config, Flags, Scope, Setting, Tunables, bare_name};
 use std::collections::HashSet;
 
@@ -141,7 +142,7 @@ fn work_group_sizes(layers: &[&ProgramSettings]) -> Result<Vec<[u32; 3]>, BadPla
     };
     let given = layers.iter().flat_map(|layer| &layer.work_group_sizes);
     let mut sizes: Vec<[u32; 3]> = given.map(narrowed).collect::<Result<_, _>>()?;
-    sizes.sort_unstable();
+    sort_by(&mut sizes, Ord::cmp);
     sizes.dedup();
     Ok(sizes)
 }

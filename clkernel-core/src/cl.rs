@@ -3,6 +3,7 @@
 //! They go to the raw entry points: `opencl3` crashes on a binary for two devices, cuts a
 //! source at a NUL and panics on one in the options. Nothing here outlives its caller.
 
+use crate::lists::List;
 use cl3::error_codes::{DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED, error_text};
 use cl3::types::{cl_context, cl_device_id, cl_kernel, cl_program};
 use cl3::{kernel as k, program as p};
@@ -120,7 +121,7 @@ fn number(bytes: Vec<u8>) -> u64 {
 
 #[inline(never)]
 fn words(bytes: Vec<u8>) -> Vec<usize> {
-    bytes.as_chunks().0.iter().copied().map(usize::from_ne_bytes).collect()
+    bytes.as_chunks().0.iter().copied().map(usize::from_ne_bytes).list()
 }
 
 fn c_string(call: &'static str, text: &str) -> Result<CString> {
@@ -166,7 +167,7 @@ unsafe impl Sync for ProgramHandle {}
 /// Every platform.
 pub fn platforms() -> Result<Vec<Platform>> {
     let all = handles(&|room, list, count| call!(clGetPlatformIDs(room, list, count)))?;
-    Ok(all.into_iter().map(Platform).collect())
+    Ok(all.into_iter().map(Platform).list())
 }
 
 impl Platform {
@@ -175,7 +176,7 @@ impl Platform {
         let kind = cl3::device::CL_DEVICE_TYPE_ALL;
         let all =
             handles(&|room, list, count| call!(clGetDeviceIDs(self.0, kind, room, list, count)));
-        all.unwrap_or_default().into_iter().map(Device).collect()
+        all.unwrap_or_default().into_iter().map(Device).list()
     }
 
     /// The devices of a context that has this property turned on.
@@ -288,8 +289,8 @@ impl Context {
         devices: &[Device],
         binaries: &[&[u8]],
     ) -> Result<ProgramHandle> {
-        let lengths: Vec<usize> = binaries.iter().map(|bytes| bytes.len()).collect();
-        let starts: Vec<*const u8> = binaries.iter().map(|bytes| bytes.as_ptr()).collect();
+        let lengths: Vec<usize> = binaries.iter().map(|bytes| bytes.len()).list();
+        let starts: Vec<*const u8> = binaries.iter().map(|bytes| bytes.as_ptr()).list();
         let (count, mut statuses) = (devices.len().min(binaries.len()), vec![0; devices.len()]);
         let (list, lengths, starts) = (devices.as_ptr().cast(), lengths.as_ptr(), starts.as_ptr());
         let (count, codes) = (count as u32, statuses.as_mut_ptr());
@@ -305,7 +306,7 @@ impl Context {
         let copy: Vec<u32>;
         let mut start = il.as_ptr().cast::<u32>();
         if !start.is_aligned() {
-            copy = il.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect();
+            copy = il.as_chunks().0.iter().copied().map(u32::from_ne_bytes).list();
             start = copy.as_ptr();
         }
         let (start, len) = (start.cast(), il.len() / 4 * 4);
@@ -325,7 +326,7 @@ impl Context {
 }
 
 fn devices(bytes: Vec<u8>) -> Vec<Device> {
-    words(bytes).into_iter().map(|word| Device(word as cl_device_id)).collect()
+    words(bytes).into_iter().map(|word| Device(word as cl_device_id)).list()
 }
 
 impl ProgramHandle {
@@ -367,10 +368,16 @@ impl ProgramHandle {
         }
         match self.info(p::CL_PROGRAM_KERNEL_NAMES).map(text) {
             Ok(names) => {
-                Ok(names.split(';').filter(|name| !name.is_empty()).map(str::to_owned).collect())
+                Ok(names.split(';').filter(|name| !name.is_empty()).map(str::to_owned).list())
             }
             // OpenCL 1.1 has no such query.
-            Err(_) => self.all_kernels()?.iter().map(Kernel::name).collect(),
+            Err(_) => {
+                let mut names = Vec::new();
+                for kernel in self.all_kernels()? {
+                    names.push(kernel.name()?);
+                }
+                Ok(names)
+            }
         }
     }
 
@@ -378,7 +385,7 @@ impl ProgramHandle {
         let all = handles(&|room, list, count| {
             call!(clCreateKernelsInProgram(self.0, room, list, count))
         })?;
-        Ok(all.into_iter().map(Kernel).collect())
+        Ok(all.into_iter().map(Kernel).list())
     }
 
     /// `clCreateKernel`
@@ -391,12 +398,11 @@ impl ProgramHandle {
     pub fn binaries(&self) -> Result<Vec<(Device, Vec<u8>)>> {
         let devices = self.info(p::CL_PROGRAM_DEVICES).map(devices)?;
         let sizes = self.info(p::CL_PROGRAM_BINARY_SIZES).map(words)?;
-        let mut buffers: Vec<Vec<u8>> = sizes.into_iter().map(|size| vec![0; size]).collect();
-        let mut starts: Vec<*mut u8> =
-            buffers.iter_mut().map(|buffer| buffer.as_mut_ptr()).collect();
+        let mut buffers: Vec<Vec<u8>> = sizes.into_iter().map(|size| vec![0; size]).list();
+        let mut starts: Vec<*mut u8> = buffers.iter_mut().map(|buffer| buffer.as_mut_ptr()).list();
         let (size, starts) = (size_of_val(&starts[..]), starts.as_mut_ptr().cast());
         call!(clGetProgramInfo(self.0, p::CL_PROGRAM_BINARIES, size, starts, null_mut()))?;
-        Ok(devices.into_iter().zip(buffers).collect())
+        Ok(devices.into_iter().zip(buffers).list())
     }
 }
 

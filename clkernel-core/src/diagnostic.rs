@@ -60,8 +60,14 @@ impl Location {
         let (before, after) = text.split_at(offset.min(text.len()));
         let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
         let shown = |text: &str, from: usize| {
-            let part: String = text.chars().skip(from).take(MAX_SHOWN).collect();
-            part.replace('\t', "    ").replace(char::is_control, " ")
+            let mut part = String::new();
+            for c in text.chars().skip(from).take(MAX_SHOWN) {
+                match c {
+                    '\t' => part += "    ",
+                    c => part.push(if c.is_control() { ' ' } else { c }),
+                }
+            }
+            part
         };
         let (count, whole_line) = (before.chars().count(), column == 0);
         let (before, after) =

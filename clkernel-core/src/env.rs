@@ -22,6 +22,11 @@ pub fn os(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
+/// A variable's value as a driver sees it.
+pub fn even_if_empty(name: &str) -> Option<OsString> {
+    std::env::var_os(name)
+}
+
 /// A variable's value as text.
 pub fn text(name: &str) -> Option<String> {
     os(name).map(|value| value.to_string_lossy().into_owned())

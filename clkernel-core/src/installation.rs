@@ -2,7 +2,7 @@
 
 use crate::cl::{self, Device};
 use crate::driver_names::driver_name;
-use crate::lists::joined;
+use crate::lists::{List, joined};
 use crate::{drivers, env, os};
 use cl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
 use std::path::{Path, PathBuf};
@@ -56,7 +56,7 @@ pub fn icd_folder() -> Option<PathBuf> {
 pub fn icd_files() -> Vec<PathBuf> {
     let Some(folder) = icd_folder() else { return Vec::new() };
     let listed = std::fs::read_dir(&folder)
-        .map(|listing| listing.flatten().map(|found| found.path()).collect());
+        .map(|listing| listing.flatten().map(|found| found.path()).list());
     let mut files: Vec<PathBuf> = listed.unwrap_or_else(|_| vec![folder]);
     files.retain(|file| {
         file.extension().is_some_and(|extension| extension == "icd") && file.is_file()
@@ -78,7 +78,7 @@ pub fn list() -> Result<Listing, cl::Error> {
         Err(cl::Error { code: CL_PLATFORM_NOT_FOUND_KHR, .. }) => Vec::new(),
         platforms => platforms?,
     };
-    let devices: Vec<Device> = platforms.iter().flat_map(|platform| platform.devices()).collect();
+    let devices: Vec<Device> = platforms.iter().flat_map(|platform| platform.devices()).list();
     let mut absences = Vec::new();
     if devices.is_empty() {
         for icd in icd_files() {

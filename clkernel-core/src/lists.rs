@@ -1,7 +1,7 @@
 //! Sorting, joining and searching, with one copy of the machine code.
 //!
-//! The standard library's are generic. A sort for each type of item would add a tenth to the time
-//! of a release build, and to the executable.
+//! The standard library's are generic. A sort or a `BTreeMap` for each type of item would add a
+//! fifth to the time of a build, and a tenth to the executable.
 
 use std::cmp::Ordering;
 use std::fmt::{Display, Write};
@@ -51,6 +51,25 @@ pub fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
     items
 }
 
+/// The pairs in the order of their keys.
+pub fn by_key<K: Ord, V>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(K, V)> {
+    let mut pairs = pairs.into_iter().list();
+    sort_by(&mut pairs, |a, b| a.0.cmp(&b.0));
+    pairs
+}
+
+/// Each key in order, with its values.
+pub fn grouped<K: Ord, V>(pairs: Vec<(K, V)>) -> Vec<(K, Vec<V>)> {
+    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
+    for (key, value) in by_key(pairs) {
+        match groups.last_mut() {
+            Some((last, values)) if *last == key => values.push(value),
+            _ => groups.push((key, vec![value])),
+        }
+    }
+    groups
+}
+
 /// The items as one text.
 pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
     let mut text = None;
@@ -64,10 +83,10 @@ fn add(text: &mut Option<String>, separator: &str, item: &dyn Display) {
     let _ = write!(text.get_or_insert_default(), "{before}{item}");
 }
 
-/// `text.contains(part)`
+/// `text.contains(part)`, for short texts.
 #[inline(never)]
 pub fn has(text: &str, part: &str) -> bool {
-    text.contains(part)
+    (0..=text.len()).any(|at| text.as_bytes()[at..].starts_with(part.as_bytes()))
 }
 
 /// The text before the first `end`, which is ASCII; all of it if there is none.
@@ -76,14 +95,18 @@ pub fn before(text: &str, end: u8) -> &str {
     text.bytes().position(|byte| byte == end).and_then(|at| text.get(..at)).unwrap_or(text)
 }
 
-/// `items.collect::<Vec<_>>()`, in a third of the code.
-pub fn list<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut list = Vec::new();
-    for item in items {
-        list.push(item);
+/// `collect::<Vec<_>>()` in half of the code, for what every executable links.
+pub trait List: Iterator + Sized {
+    fn list(self) -> Vec<Self::Item> {
+        let mut list = Vec::new();
+        for item in self {
+            list.push(item);
+        }
+        list
     }
-    list
 }
+
+impl<I: Iterator> List for I {}
 
 #[test]
 fn it_sorts_as_the_standard_library_does() {

@@ -2,7 +2,7 @@
 
 use crate::cl::{self, Device};
 use crate::digest::Digest;
-use crate::lists::{before, joined};
+use crate::lists::{List, before, joined};
 use crate::model::{COMPILER, DeviceInfo, Identity};
 use crate::os::cpu;
 use crate::{drivers, env, lists};
@@ -47,7 +47,9 @@ pub fn identity(device: Device) -> Result<Arc<Identity>, cl::Error> {
         let set = env::all().filter(|(name, _)| variables.is_in_key(name));
         set.for_each(|(name, value)| settings.push(format!("{name}={value}")));
     }
-    let rank = |it: &str| variables.last.iter().position(|name| before(it, b'=') == *name);
+    let rank = |it: &str| {
+        variables.last.split_ascii_whitespace().position(|name| before(it, b'=') == name)
+    };
     lists::sort_by(&mut settings, |a, b| (rank(a), a).cmp(&(rank(b), b)));
     identity.environment = settings;
     Ok(identity.into())
@@ -81,7 +83,7 @@ pub fn info(device: Device) -> DeviceInfo {
 /// The device's extensions, sorted.
 pub fn extensions(device: Device) -> Result<Vec<String>, cl::Error> {
     let text = device.text(d::CL_DEVICE_EXTENSIONS)?;
-    let mut names: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
+    let mut names: Vec<String> = text.split_whitespace().map(str::to_owned).list();
     lists::sort_by(&mut names, String::cmp);
     Ok(names)
 }

@@ -95,6 +95,7 @@ pub trait Wire: Sized {
     }
 
     /// Reads a value that fills `bytes`.
+    #[inline]
     fn decode(bytes: &[u8]) -> Result<Self, Malformed> {
         let (mut reader, mut value) = (Reader::new(bytes), Self::blank());
         value.fill(&mut reader)?;

@@ -6,6 +6,7 @@ use clkernel_core::choose::Planner;
 use clkernel_core::cl::Device;
 use clkernel_core::digest::Id;
 use clkernel_core::format::{self, Flaw, peek_name};
+use clkernel_core::lists::List;
 use clkernel_core::model::{Chosen, DefinesFor, Setting};
 use clkernel_core::program::{Paster, Records, paste};
 
@@ -69,7 +70,7 @@ impl Table {
             .skip(start)
             .copied()
             .take_while(|bytes| peek_name(bytes).is_none())
-            .collect()
+            .list()
     }
 }
 

@@ -20,6 +20,18 @@ pub struct Error {
     cause: Arc<Cause>,
 }
 
+/// An [`Error`] on its way out of a load, before it has the program's name.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Fault(Arc<Cause>);
+
+impl<T: Into<Cause>> From<T> for Fault {
+    #[inline(never)]
+    fn from(cause: T) -> Self {
+        Self(Arc::new(cause.into()))
+    }
+}
+
 /// The sort of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -139,12 +151,12 @@ fn there_are(names: &[String]) -> String {
 }
 
 impl Error {
-    pub(crate) fn new(program: &str, cause: impl Into<Cause>) -> Self {
-        Self { program: Some(program.to_owned()), cause: Arc::new(cause.into()) }
+    pub(crate) fn new(program: &str, cause: impl Into<Fault>) -> Self {
+        Self { program: Some(program.to_owned()), cause: cause.into().0 }
     }
 
-    pub(crate) fn of_the_machine(cause: impl Into<Cause>) -> Self {
-        Self { program: None, cause: Arc::new(cause.into()) }
+    pub(crate) fn of_the_machine(cause: impl Into<Fault>) -> Self {
+        Self { program: None, cause: cause.into().0 }
     }
 
     /// An error of a typed launch or a search. `code` is OpenCL's.

@@ -1,7 +1,7 @@
 //! What the application asked to load.
 
 use crate::embedded::Adapter;
-use crate::error::Cause;
+use crate::error::{Cause, Fault};
 use crate::whereabouts::Whereabouts;
 use clkernel_core::cl::Device;
 use clkernel_core::model::{Chosen, DefinesFor, Identity, Setting, bare_name, defines};
@@ -46,7 +46,7 @@ impl LoadRequest {
         program: &EmbeddedProgram<'_>,
         device: Device,
         identity: &Arc<Identity>,
-    ) -> Result<Recipe, Cause> {
+    ) -> Result<Recipe, Fault> {
         let mut settings = Vec::new();
         let chosen =
             self.adapter.and_then(|it| (it.choose)(&self.defines_for, device, &mut settings));
@@ -56,7 +56,7 @@ impl LoadRequest {
         for &(name, built) in self.pins {
             let given = recipe.flags.defines.iter().find(|(own, _)| bare_name(own) == name);
             if given.map(|(name, value)| format!("{name}={value}")).unwrap_or_default() != built {
-                return Err(Cause::ChangesConstants(name));
+                return Err(Cause::ChangesConstants(name).into());
             }
         }
         Ok(recipe)

@@ -1,7 +1,7 @@
 //! Where a program's records are: in the executable, or made at run time.
 
 use crate::embedded::{Adapter, Table};
-use crate::error::Cause;
+use crate::error::Fault;
 use clkernel_core::choose::{Planner, plan_exact};
 use clkernel_core::digest::Digest;
 use clkernel_core::format::{self, Kind};
@@ -18,7 +18,7 @@ pub enum Whereabouts {
         fetch: fn() -> Table,
         at: usize,
     },
-    Made(Arc<dyn Fn() -> Result<Fetched, Cause> + Send + Sync>),
+    Made(Arc<dyn Fn() -> Result<Fetched, Fault> + Send + Sync>),
 }
 
 /// A program's records, at hand.
@@ -51,7 +51,7 @@ impl Whereabouts {
         }))
     }
 
-    pub fn fetch(&self) -> Result<Fetched, Cause> {
+    pub fn fetch(&self) -> Result<Fetched, Fault> {
         let (table, at) = match self {
             Self::Embedded { fetch, at } => (fetch(), *at),
             Self::Made(make) => return make(),
@@ -70,7 +70,7 @@ impl Whereabouts {
 
 impl Fetched {
     /// Checks and reads its manifest and settings.
-    pub fn open(&self, adapter: Option<&'static Adapter>) -> Result<EmbeddedProgram<'_>, Cause> {
+    pub fn open(&self, adapter: Option<&'static Adapter>) -> Result<EmbeddedProgram<'_>, Fault> {
         Ok(EmbeddedProgram::open(
             &self.manifest,
             &*self.records,
@@ -80,7 +80,7 @@ impl Fetched {
 
     /// The program with one more file at its end. No entry fits that.
     #[inline]
-    pub fn followed_by(self, text: &str) -> Result<Self, Cause> {
+    pub fn followed_by(self, text: &str) -> Result<Self, Fault> {
         let text = format::seal(1, Kind::Text, &clean_string(text)?);
         let mut manifest: Manifest = format::open_value(Kind::Manifest, &self.manifest)?;
         let name = format!("<appended {}>", manifest.roots.len());

@@ -10,7 +10,8 @@ use super::model::{
     reached,
 };
 use clkernel_core::lex::spellings;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use clkernel_core::lists::{grouped, sorted};
+use std::collections::{HashMap, HashSet};
 
 /// The words that need an extension, which the source may have turned off again.
 const EXTENSIONS: [(&str, &str); 3] =
@@ -21,10 +22,8 @@ const MAX_REPEATED_LINES: usize = 32;
 
 /// `macros` are those of the program's that must go.
 pub fn text(interface: &Interface, macros: &HashSet<String>) -> String {
-    let mut groups: BTreeMap<Option<&str>, Vec<&Kernel>> = BTreeMap::new();
-    for kernel in interface.kernels.iter().filter(|kernel| kernel.parameters.is_ok()) {
-        groups.entry(kernel.condition.as_deref()).or_default().push(kernel);
-    }
+    let typed = interface.kernels.iter().filter(|kernel| kernel.parameters.is_ok());
+    let groups = grouped(typed.map(|kernel| (kernel.condition.as_deref(), kernel)).collect());
     let mut writer = Writer::default();
     for (condition, kernels) in groups {
         let known = writer.proven.clone();
@@ -35,7 +34,7 @@ pub fn text(interface: &Interface, macros: &HashSet<String>) -> String {
         // Only a word that some claim has is kept from the user's macros.
         let parameters = kernels.iter().flat_map(|kernel| kernel.known_parameters());
         let respelled = parameters.filter_map(|it| Some((bare_spelling(it)?, spell(it.data()?))));
-        for (bare, usual) in BTreeSet::from_iter(respelled) {
+        for (bare, usual) in sorted(respelled.collect()) {
             let condition = format!("__builtin_types_compatible_p({bare}, {usual})");
             writer.claim(format!("{bare} as {usual}"), condition);
         }
@@ -53,7 +52,7 @@ pub fn text(interface: &Interface, macros: &HashSet<String>) -> String {
     }
     let code = writer.lines.iter().filter(|line| !line.starts_with('#'));
     let code = code.filter_map(|line| line.split("/*").next());
-    let words: BTreeSet<&str> = code.flat_map(spellings).map(|(word, _)| word).collect();
+    let words = sorted(code.flat_map(spellings).map(|(word, _)| word).collect());
 
     let mut text = String::from("#pragma clang diagnostic ignored \"-Weverything\"\n");
     for (_, extension) in

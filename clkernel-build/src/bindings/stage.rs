@@ -21,10 +21,11 @@ use crate::sources::pack::Bundle;
 use clkernel_core::format::{
     seal_text, {self},
 };
+use clkernel_core::lists::{by_key, sorted};
 use clkernel_core::model::{Config, Flags, Scope, Setting, bare_name, defines};
 use clkernel_core::paste::Files;
 use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 const ALL: &str = "all programs";
 
@@ -115,7 +116,7 @@ impl Bindings {
 
     /// Says why a constant that the crate names is in no module.
     fn explain_constants(&self, cargo: &mut Cargo) {
-        for name in BTreeSet::from_iter(&self.mentions.paths) {
+        for name in sorted(self.mentions.paths.iter().collect()) {
             let why = self.variants().find_map(|it| it.settled.left_out.get(name));
             if let Some(why) = why
                 && !self.variants().flat_map(|it| &it.settled.constants).any(|it| it.name == *name)
@@ -163,7 +164,7 @@ impl ProgramBindings {
         lexed: &mut Lexed,
     ) -> Result<Self, Cause> {
         let varying = &varying_defines(config, plan);
-        let (mut records, mut sealed) = (BTreeMap::new(), BTreeMap::new());
+        let (mut records, mut sealed) = (HashMap::new(), HashMap::new());
         let mut read = |settings: &[Setting]| -> Result<(Variant, bool), Cause> {
             let input = Input::new(roots, config.settings.iter().chain(settings))?;
             let declarations::ProgramInterface { interface, macros, fails, items } =
@@ -212,12 +213,12 @@ impl ProgramBindings {
         records.retain(|id, _| {
             variants.iter().chain([&base]).any(|variant| variant.assertions == *id)
         });
-        kept.extend(records.into_values());
+        kept.extend(by_key(records).into_iter().map(|(_, record)| record));
         Ok(Self { base, variants })
     }
 
     /// The kernels that the front end could not read, each once, and why.
-    fn unreadable_kernels(&self) -> BTreeSet<(&str, String)> {
+    fn unreadable_kernels(&self) -> Vec<(&str, String)> {
         // With variants, the program alone may be incomplete.
         let compiled = if self.variants.is_empty() {
             std::slice::from_ref(&self.base)
@@ -225,9 +226,8 @@ impl ProgramBindings {
             &self.variants
         };
         let all = compiled.iter().flat_map(|variant| reasons(&variant.interface));
-        all.filter(|(_, why)| matches!(why, Untyped::Unreadable(_)))
-            .map(|(name, why)| (name, why.to_string()))
-            .collect()
+        let unreadable = all.filter(|(_, why)| matches!(why, Untyped::Unreadable(_)));
+        sorted(unreadable.map(|(name, why)| (name, why.to_string())).collect())
     }
 }
 

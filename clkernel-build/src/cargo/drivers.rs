@@ -16,7 +16,10 @@ pub fn watch_drivers(
     cargo: &mut Cargo,
 ) {
     let variables = drivers::KNOWN.map(|driver| driver.variables);
-    let named = variables.iter().flat_map(|own| own.watched).chain(&installation::LOADER_VARIABLES);
+    let named = variables
+        .iter()
+        .flat_map(|own| own.watched.split_whitespace())
+        .chain(installation::LOADER_VARIABLES);
     let set = env::all().map(|(name, _)| name);
     let set = set.filter(|name| variables.iter().any(|own| own.is_in_key(name)));
     for name in named.map(ToString::to_string).chain(set) {

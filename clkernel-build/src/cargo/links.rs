@@ -5,7 +5,7 @@
 
 use clkernel_core::digest::Digest;
 use clkernel_core::os;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fs, io};
@@ -15,9 +15,9 @@ const TICK: Duration = Duration::from_millis(5);
 const MAX_TICKS: usize = 400;
 
 /// Leaves one link to each path in `folder`. `started` is when cargo started the script.
-pub fn link_all(paths: &BTreeSet<&Path>, folder: &Path, started: SystemTime) -> io::Result<()> {
+pub fn link_all(paths: &[&Path], folder: &Path, started: SystemTime) -> io::Result<()> {
     let name = |path: &Path| Digest::of_bytes(&[path.as_os_str().as_encoded_bytes()]).to_string();
-    let links: BTreeMap<PathBuf, &Path> =
+    let links: HashMap<PathBuf, &Path> =
         paths.iter().map(|&path| (folder.join(name(path)), path)).collect();
     fs::create_dir_all(folder)?;
     // A dangling link is made again in each run. It is then newer than the run's start, so its

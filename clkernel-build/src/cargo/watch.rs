@@ -7,6 +7,7 @@
 use super::directives::Cargo;
 use super::links::link_all;
 use super::package::Package;
+use clkernel_core::lists::sorted;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -54,8 +55,8 @@ impl Watch {
         self.optional.iter().filter(is_given).for_each(|path| around.add_links_to(path, false));
 
         let all = self.inputs.iter().chain(&self.optional).chain(&around.watched);
-        let (mut linked, mut covered) = (BTreeSet::new(), None);
-        for path in all.filter(is_given).collect::<BTreeSet<_>>() {
+        let (mut linked, mut covered) = (Vec::new(), None);
+        for path in sorted(all.filter(is_given).collect()) {
             if covered.is_some_and(|folder| is_below(path, folder)) {
                 continue;
             }
@@ -64,7 +65,7 @@ impl Watch {
                 continue;
             }
             if !(path.exists() && cargo.watch(path)) {
-                linked.insert(path.as_path());
+                linked.push(path.as_path());
             }
             covered = Some(path.as_path());
         }

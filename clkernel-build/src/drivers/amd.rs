@@ -5,6 +5,7 @@ use clkernel_core::cl::{self, Device};
 use clkernel_core::device_macros::{Decider, decider, is_listed};
 use clkernel_core::driver_names::driver_name;
 use clkernel_core::drivers::amd;
+use clkernel_core::lists::sorted;
 
 use clkernel_core::model::{Family, Format, Identity};
 use std::collections::BTreeSet;
@@ -129,7 +130,7 @@ impl RealMacros {
             }
             _ => None,
         };
-        Ok(Vec::from_iter(questions.iter().filter_map(answer).collect::<BTreeSet<_>>()))
+        Ok(sorted(questions.iter().filter_map(answer).collect()))
     }
 }
 

@@ -1,12 +1,13 @@
 //! The GPUs that `ocloc query SUPPORTED_DEVICES` lists.
 
 use clkernel_core::drivers::intel::gpu::device_id;
-use std::collections::{BTreeMap, BTreeSet};
+use clkernel_core::lists::sorted;
+use std::collections::{HashMap, HashSet};
 
 /// The answer's tables. A version, such as `0x311c004`, is one revision of one GPU.
 #[derive(Default)]
 pub struct Listing {
-    ids: BTreeMap<String, BTreeSet<u16>>,
+    ids: HashMap<String, Vec<u16>>,
     /// Each name, and the version that was sold under it.
     names: Vec<(String, String)>,
     families: Vec<(String, Vec<String>)>,
@@ -48,9 +49,9 @@ impl Listing {
                     .zip(self.ids.get(version))
                     .is_some_and(|(id, ids)| ids.contains(&id))
         };
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::new();
         let meant = self.names.iter().filter(is_meant).filter(|(_, version)| seen.insert(version));
-        let spelled = |ids: &BTreeSet<u16>| ids.iter().map(|id| format!("{id:#06x}")).collect();
+        let spelled = |ids: &[u16]| sorted(ids.iter().map(|id| format!("{id:#06x}")).collect());
         meant
             .filter_map(|(name, version)| Some((&**name, spelled(self.ids.get(version)?))))
             .collect()

@@ -28,8 +28,8 @@ clkernel_core::wire_enum!(Architectures { 0 => Own, 1 => All, 2 => Named(names) 
 /// fit to export from.
 pub fn use_cache_for_exports(command: &mut Command, folder: &Path) {
     for variables in KNOWN.map(|driver| driver.variables) {
-        command.envs(variables.cache.iter().map(|name| (name, folder)));
-        for name in variables.spoil_exports {
+        command.envs(variables.cache.split_whitespace().map(|name| (name, folder)));
+        for name in variables.spoil_exports.split_whitespace() {
             command.env_remove(name);
         }
     }

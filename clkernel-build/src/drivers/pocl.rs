@@ -1,7 +1,7 @@
 //! Which launch shapes PoCL's exports get code for.
 
+use clkernel_core::lists::sorted;
 use clkernel_core::model::{DeviceInfo, Signature};
-use std::collections::BTreeSet;
 
 /// The shapes of launches at offset zero, on small and on large grids, as PoCL names them: those of
 /// these local sizes and of the kernels' required ones. Each takes one more export.
@@ -13,7 +13,7 @@ pub fn shapes(sizes: &[[u32; 3]], kernels: &[Signature], device: &DeviceInfo) ->
     let fits = |size: &[usize; 3]| {
         size.iter().map(|&n| n as u128).product::<u128>() <= device.max_work_group_size as u128
     };
-    let sizes: BTreeSet<[usize; 3]> = required.chain(named).filter(fits).collect();
+    let sizes = sorted(required.chain(named).filter(fits).collect());
     let both =
         |[x, y, z]: [usize; 3]| ["-smallgrid", ""].map(|grid| format!("{x}-{y}-{z}-goffs0{grid}"));
     sizes.into_iter().flat_map(both).collect()

@@ -5,6 +5,7 @@ use super::index::{self, Index};
 use crate::cargo::{Cargo, Package};
 use crate::error::{Error, ErrorKind};
 use clkernel_core::digest::Id;
+use clkernel_core::lists::by_key;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::PathBuf;
@@ -61,7 +62,7 @@ struct Generated {
     programs: BTreeMap<String, String>,
     of_run_time_source: BTreeSet<String>,
     /// The list items of all other records.
-    records: BTreeMap<Id, String>,
+    records: HashMap<Id, String>,
     needs_adapter: bool,
     is_portable: bool,
 }
@@ -91,7 +92,7 @@ fn update(
         index: Index::default(),
         programs: BTreeMap::new(),
         of_run_time_source: BTreeSet::new(),
-        records: BTreeMap::new(),
+        records: HashMap::new(),
         needs_adapter: false,
         is_portable: false,
     });
@@ -133,7 +134,7 @@ impl Generated {
 
         let first = self.of_run_time_source.iter().chain(self.programs.values());
         let first: String = first.map(String::as_str).collect();
-        let others: String = self.records.values().map(String::as_str).collect();
+        let others: String = by_key(&self.records).into_iter().map(|(_, item)| &**item).collect();
         let catalog =
             self.folder.rust(&table(&[&first, &others], self.needs_adapter, self.is_portable))?;
         self.index.write(&catalog, &mut self.folder)?;

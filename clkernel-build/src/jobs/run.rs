@@ -9,6 +9,7 @@ use crate::prebuilt::{Fitting, PrebuiltEntries, stored_labels};
 use crate::workers::{Job, Outcome, Runner, run_all};
 use clkernel_core::digest::Digest;
 use clkernel_core::format;
+use clkernel_core::lists::sort_by;
 use clkernel_core::storage::Store;
 use clkernel_core::wire::Blob;
 use std::time::{Duration, Instant};
@@ -29,7 +30,8 @@ impl<'a> Jobs<'a> {
         let mut results = run_all(&tasks, self.lanes, |task| self.known(task), |_, _| {});
         let mut todo: Vec<usize> = (0..tasks.len()).filter(|&at| results[at].is_none()).collect();
         // The longest first, so that no core is left waiting for one at the end.
-        todo.sort_by_key(|&at| std::cmp::Reverse(self.subjects[tasks[at].program].packed.weight));
+        let weight = |at: &usize| self.subjects[tasks[*at].program].packed.weight;
+        sort_by(&mut todo, |a, b| weight(b).cmp(&weight(a)));
 
         let runner = Runner::new(self.timeout);
         let (total, mut finished) = (todo.len(), 0);

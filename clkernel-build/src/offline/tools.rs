@@ -2,6 +2,7 @@
 
 use crate::cargo::Cargo;
 use clkernel_core::env;
+use clkernel_core::lists::sorted;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
@@ -30,7 +31,7 @@ pub enum Needs {
 
 impl Needs {
     pub fn unknown<'a>(tool: &'static str, known: impl Iterator<Item = &'a str>) -> Self {
-        Self::Unknown(tool, Vec::from_iter(known.collect::<BTreeSet<_>>()).join(", "))
+        Self::Unknown(tool, sorted(known.collect()).join(", "))
     }
 }
 

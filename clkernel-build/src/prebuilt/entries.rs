@@ -13,6 +13,7 @@ use clkernel_core::drivers;
 use clkernel_core::format::{
     Flaw, {self},
 };
+use clkernel_core::lists::{by_key, grouped, sorted};
 use clkernel_core::model::{Defines, Label, Package, Target, describe, title};
 use clkernel_core::program::EmbeddedProgram;
 use std::cmp::Reverse;
@@ -56,14 +57,11 @@ impl PrebuiltEntries {
             seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))
         });
         // The latest search comes first, so that `admit` can tell the earlier ones.
-        found.sort_by_cached_key(|(_, (_, bytes))| {
-            Reverse(
-                bytes.as_ref().ok().and_then(|it| {
-                    Some(format::peek_entry(it).ok()?.label.notes.tuned.as_ref()?.time)
-                }),
-            )
-        });
-        for (folder, (path, bytes)) in found {
+        let time =
+            |bytes: &[u8]| Some(format::peek_entry(bytes).ok()?.label.notes.tuned.as_ref()?.time);
+        let timed =
+            found.into_iter().map(|it| (Reverse(it.1.1.as_deref().ok().and_then(time)), it));
+        for (_, (folder, (path, bytes))) in by_key(timed) {
             match bytes.and_then(|bytes| entries.admit(bytes, &mut fitter)) {
                 Ok(misfit) => misfits.extend(misfit.map(|misfit| (folder.clone(), path, misfit))),
                 Err(reason) => entries.left_out.push(LeftOut {
@@ -91,8 +89,8 @@ impl PrebuiltEntries {
 
     /// What to say of entries that fit, but that a new one would beat: the programs for each
     /// target and reason.
-    pub fn advice(&self) -> BTreeMap<(String, &'static str), Vec<String>> {
-        let mut advice: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    pub fn advice(&self) -> Vec<((String, &'static str), Vec<String>)> {
+        let mut advice = Vec::new();
         for entry in self.fitting.values().filter_map(|it| format::peek_entry(&it.bytes).ok()) {
             let label = &entry.label;
             let why = if matches!(&label.target, Target::Portable(it) if it.is_withdrawn()) {
@@ -102,11 +100,9 @@ impl PrebuiltEntries {
             } else {
                 continue;
             };
-            let titles = advice.entry((label.target.to_string(), why)).or_default();
-            titles.push(title(&label.program, &label.variant));
-            titles.sort();
+            advice.push(((label.target.to_string(), why), title(&label.program, &label.variant)));
         }
-        advice
+        grouped(sorted(advice))
     }
 
     /// Keeps an entry if it fits.

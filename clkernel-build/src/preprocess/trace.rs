@@ -1,6 +1,7 @@
 //! Which macros had a say in which tokens, and what each macro comes to at the end.
 
 use clkernel_core::lex::Token;
+use clkernel_core::lists::sort_by;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
@@ -55,7 +56,7 @@ impl Trace {
     pub(super) fn tokens(&mut self, range: Range<usize>, mut read: Vec<Influence>) {
         read.append(&mut self.pending);
         read.extend(self.conditionals.iter().flatten().chain(&self.lasting).cloned());
-        read.sort_unstable();
+        sort_by(&mut read, Ord::cmp);
         read.dedup();
         self.spans.extend((!read.is_empty()).then_some((range, read)));
     }

@@ -7,7 +7,7 @@ use clkernel_core::model::Header;
 use clkernel_core::paste::{
     File, Files, Input, Mode, OpenError, Selection, Strategy, Walk, first_whole, walk_once,
 };
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 /// After this many walks that missed a directive, one follows them all.
@@ -19,7 +19,7 @@ pub struct Trace {
     /// The files that were opened.
     pub files: BTreeSet<String>,
     /// The file that each header is, in each folder that looked for it.
-    pub lookups: BTreeMap<(String, Header), Option<String>>,
+    pub lookups: HashMap<(String, Header), Option<String>>,
     /// The files that say `#pragma once`.
     pub once: BTreeSet<String>,
 }

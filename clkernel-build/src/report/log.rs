@@ -5,6 +5,7 @@ use crate::prebuilt::PrebuiltEntries;
 use crate::wording::count;
 use crate::workers::Outcome;
 use clkernel_core::installation::Absence;
+use clkernel_core::lists::sort_by;
 use std::collections::HashSet;
 use std::time::Duration;
 
@@ -63,7 +64,7 @@ pub fn slowest(attempts: &[Attempt], took: Duration) -> Option<String> {
         _ => None,
     });
     let mut timed: Vec<_> = timed.collect();
-    timed.sort_by(|a, b| b.cmp(a));
+    sort_by(&mut timed, |a, b| b.cmp(a));
     let name = |(took, title): &(Duration, String)| format!("{title}, {:.0} s", took.as_secs_f64());
     let names: Vec<String> = timed.iter().take(3).map(name).collect();
     let compiles = count(timed.len(), "OpenCL compile", "OpenCL compiles");

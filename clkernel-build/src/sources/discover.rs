@@ -3,11 +3,14 @@
 use super::disk::{Disk, slashed};
 use crate::builder::{Build, Input, ProgramSettings};
 use crate::error::Error;
-use crate::plan::{self, BadPlan, Plan};
+use crate::plan::{
+    BadPlan, Plan, {self},
+};
 use crate::wording::some_of;
+use clkernel_core::lists::sort_by;
 use clkernel_core::model::Config;
 use glob::{MatchOptions, Pattern};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -59,7 +62,7 @@ pub fn discover(
         .iter()
         .filter_map(|input| if let Input::Dir(dir) = input { Some(dir) } else { None });
     let mut dirs: Vec<&PathBuf> = dirs.collect();
-    dirs.sort();
+    sort_by(&mut dirs, Ord::cmp);
     for path in &build.includes {
         if disk.resolve(path).exists() {
             disk.watch.add_way_to(disk.resolve(path));
@@ -255,7 +258,7 @@ fn configure(
     build: &Build,
     programs: BTreeMap<String, (Vec<String>, bool)>,
 ) -> Result<Vec<Candidate>, BadInput> {
-    let mut layers: BTreeMap<&str, Vec<&ProgramSettings>> =
+    let mut layers: HashMap<&str, Vec<&ProgramSettings>> =
         programs.keys().map(|name| (name.as_str(), vec![&build.common])).collect();
     for (pattern, settings) in &build.particular {
         let matcher = Matcher::new(pattern);
@@ -273,8 +276,9 @@ fn configure(
         names.into_iter().for_each(|name| layers.entry(name).or_default().push(settings));
     }
     let mut candidates = Vec::new();
-    for ((name, (roots, is_implied)), layers) in programs.iter().zip(layers.into_values()) {
-        let (config, plan) = plan::merge(&layers, build.share_nvidia)
+    for (name, (roots, is_implied)) in &programs {
+        let layers = &layers[name.as_str()];
+        let (config, plan) = plan::merge(layers, build.share_nvidia)
             .map_err(|cause| BadInput::Settings(name.clone(), cause))?;
         candidates.push(Candidate {
             name: name.clone(),

@@ -3,6 +3,7 @@
 use super::disk::Disk;
 use crate::cargo::Cargo;
 use clkernel_core::env;
+use clkernel_core::lists::sort_by;
 use std::path::PathBuf;
 
 /// cargo gives a dependent this key as `DEP_NAME_CLKERNEL_INCLUDE_…`.
@@ -22,6 +23,6 @@ pub fn offered() -> Vec<PathBuf> {
     let mut found = Vec::from_iter(
         env::all().filter(|(name, _)| name.starts_with("DEP_") && name.contains(&key)),
     );
-    found.sort();
+    sort_by(&mut found, Ord::cmp);
     found.into_iter().map(|(_, path)| path.into()).collect()
 }

@@ -7,6 +7,7 @@ use crate::sources::reach::{self, Memo, Reached};
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::{Digest, Id};
 use clkernel_core::format::{self, Kind, Record};
+use clkernel_core::lists::by_key;
 use clkernel_core::model::{Config, Flags, Scope, Setting, assertions, defines};
 
 use crate::reach::Trace;
@@ -189,7 +190,7 @@ impl Packer<'_> {
         shared: &mut Vec<Id>,
     ) -> Result<(Digest, Id), Unreadable> {
         let (mut digested, mut links, mut absent) = (Vec::new(), Vec::new(), Vec::new());
-        for ((folder, header), file) in trace.lookups.clone() {
+        for ((folder, header), file) in by_key(trace.lookups.clone()) {
             match file {
                 Some(file) => links.push(Link { folder, header, file }),
                 None => absent.push((folder, header)),

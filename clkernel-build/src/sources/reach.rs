@@ -5,8 +5,9 @@ use crate::sources::discover::Candidate;
 use crate::sources::disk::Disk;
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::lex::Dialect;
+use clkernel_core::lists::sorted;
 use clkernel_core::model::{Flags, Scope, Setting};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// What one program reaches.
 #[derive(Default)]
@@ -82,7 +83,7 @@ pub fn reach(
         past_guards.extend(all.trace.clone());
         all.past_guards = Some(past_guards);
     }
-    let roots: BTreeSet<&String> = candidate.roots.iter().collect();
+    let roots: HashSet<&String> = candidate.roots.iter().collect();
     for trace in [&mut all.trace].into_iter().chain(&mut all.past_guards) {
         trace.files.retain(|name| !roots.contains(name));
     }
@@ -90,7 +91,7 @@ pub fn reach(
 }
 
 /// The defines of each variant: alone, and with each vendor's or device's options.
-fn preambles(candidate: &Candidate, tuned: Option<Setting>) -> BTreeSet<(String, Dialect)> {
+fn preambles(candidate: &Candidate, tuned: Option<Setting>) -> Vec<(String, Dialect)> {
     let config = &candidate.config;
     let mut scopes = vec![&Scope::All];
     for setting in &config.settings {
@@ -99,7 +100,7 @@ fn preambles(candidate: &Candidate, tuned: Option<Setting>) -> BTreeSet<(String,
             _ => {}
         }
     }
-    let mut preambles = BTreeSet::new();
+    let mut preambles = Vec::new();
     for extra in scopes {
         for variant in &config.variants {
             let flags =
@@ -109,5 +110,5 @@ fn preambles(candidate: &Candidate, tuned: Option<Setting>) -> BTreeSet<(String,
             preambles.extend(flags.map(|it| (it.preamble(), it.dialect())));
         }
     }
-    preambles
+    sorted(preambles)
 }

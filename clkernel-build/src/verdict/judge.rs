@@ -4,7 +4,8 @@ use super::finding::{FaultKey, Finding, Message, Rejection};
 use crate::jobs::{Attempt, Purpose};
 use crate::workers::Outcome;
 use clkernel_core::diagnostic::{Diagnostic, Severity};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use clkernel_core::lists::grouped;
+use std::collections::{HashMap, HashSet};
 
 /// What is known of one program.
 #[derive(Clone, Default)]
@@ -29,7 +30,7 @@ pub fn judge(programs: &[Evidence<'_>], missing_clang: Option<String>) -> Vec<Fi
     programs.iter().for_each(|program| judge.program(program));
 
     let Judge { mut findings, by_clang, unchecked, .. } = judge;
-    findings.extend(by_clang.into_iter().map(|((is_required, clang), rejections)| {
+    findings.extend(grouped(by_clang).into_iter().map(|((is_required, clang), rejections)| {
         Finding::ClangRejects { rejections, clang, is_required }
     }));
     findings.extend(troubles(programs.iter().flat_map(|program| program.attempts.iter().copied())));
@@ -45,7 +46,7 @@ struct Judge {
     faults_of_programs: HashSet<FaultKey>,
     findings: Vec<Finding>,
     /// By whether a check is required, and by clang's name.
-    by_clang: BTreeMap<(bool, String), Vec<Rejection>>,
+    by_clang: Vec<((bool, String), Rejection)>,
     unchecked: Vec<String>,
 }
 
@@ -100,7 +101,7 @@ impl Judge {
         let (rejection, accepted) = (vote.rejection(), vote.accepted.len());
         if vote.is_clangs {
             let key = (program.requires_check, first.compiler.clone());
-            self.by_clang.entry(key).or_default().push(rejection);
+            self.by_clang.push((key, rejection));
         } else if accepted > 0 {
             self.findings.push(Finding::SomeCompile {
                 rejection,
@@ -192,7 +193,7 @@ impl<'a> Vote<'a> {
 
 /// Each failure of a compiler once, with all the programs that met it.
 fn troubles<'a>(attempts: impl Iterator<Item = &'a Attempt>) -> impl Iterator<Item = Finding> {
-    let mut troubles: BTreeMap<(bool, String, String), Vec<String>> = BTreeMap::new();
+    let mut troubles = Vec::new();
     for attempt in attempts {
         let (costs_a_binary, reasons) = match &attempt.outcome {
             Outcome::Failed { why } => {
@@ -204,11 +205,13 @@ fn troubles<'a>(attempts: impl Iterator<Item = &'a Attempt>) -> impl Iterator<It
         };
         for why in reasons {
             let key = (costs_a_binary, attempt.compiler.clone(), why.clone());
-            troubles.entry(key).or_default().push(attempt.title());
+            troubles.push((key, attempt.title()));
         }
     }
-    troubles.into_iter().map(|((costs_a_binary, compiler, why), titles)| match costs_a_binary {
-        true => Finding::CompilerFailed { titles, compiler, why },
-        false => Finding::Remark { titles, compiler, why },
+    grouped(troubles).into_iter().map(|((costs_a_binary, compiler, why), titles)| {
+        match costs_a_binary {
+            true => Finding::CompilerFailed { titles, compiler, why },
+            false => Finding::Remark { titles, compiler, why },
+        }
     })
 }

@@ -15,6 +15,7 @@ use clkernel_core::drivers::{
     Exported, {self},
 };
 use clkernel_core::format;
+use clkernel_core::lists::sort_by;
 use clkernel_core::model::{Code, Label, Target};
 use clkernel_core::paste::read_log;
 use clkernel_core::program::{EmbeddedProgram, Recipe};
@@ -51,7 +52,7 @@ impl Job<'_> {
             notes.chosen = notes.chosen.take().or(earlier_notes.chosen.clone());
             notes.tuned = notes.tuned.take().or(earlier_notes.tuned.clone());
             label.work_group_sizes.extend(earlier.label.work_group_sizes);
-            label.work_group_sizes.sort_unstable();
+            sort_by(&mut label.work_group_sizes, Ord::cmp);
             label.work_group_sizes.dedup();
         }
         label

@@ -1,5 +1,6 @@
 //! Running tasks in parallel, within cargo's jobserver where there is one.
 
+use clkernel_core::lists::sort_by;
 use jobserver::{Acquired, Client};
 use once_cell::sync::Lazy;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -67,6 +68,6 @@ pub fn run_all<T: Sync, R: Send + 'static>(
             }
         }
     });
-    results.sort_by_key(|(index, _)| *index);
+    sort_by(&mut results, |a, b| a.0.cmp(&b.0));
     results.into_iter().map(|(_, result)| result).collect()
 }

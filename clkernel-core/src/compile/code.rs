@@ -3,7 +3,7 @@
 use crate::cl::{self, Context, Device, Kernel, ProgramHandle};
 use crate::drivers::pocl::RENAMED;
 use crate::drivers::{self, LaunchFiles, Launches, Prepared, Problem, Purpose};
-use crate::lists::sort_by;
+use crate::lists::{List, sort_by};
 use crate::model::{Code, Format, Identity, Signature};
 use once_cell::sync::OnceCell;
 use std::sync::Arc;
@@ -67,7 +67,7 @@ impl Executable {
     pub fn name_of<'a>(&'a self, kernel: &'a str) -> &'a str {
         let renamed = self.renamed.get_or_init(|| {
             let names = self.program.kernel_names().unwrap_or_default();
-            names.into_iter().filter(|name| name.starts_with(RENAMED)).collect()
+            names.into_iter().filter(|name| name.starts_with(RENAMED)).list()
         });
         renamed.iter().find(|name| name[RENAMED.len()..] == *kernel).map_or(kernel, |name| name)
     }
@@ -155,8 +155,8 @@ fn load(
     options: &str,
     kernels: &[Signature],
 ) -> Result<ProgramHandle, Refusal> {
-    let devices: Vec<Device> = codes.iter().map(|it| it.device).collect();
-    let binaries: Vec<&[u8]> = prepared.iter().map(|it| &*it.bytes).collect();
+    let devices: Vec<Device> = codes.iter().map(|it| it.device).list();
+    let binaries: Vec<&[u8]> = prepared.iter().map(|it| &*it.bytes).list();
     let program = match codes.first() {
         Some(first) if first.code.kind.format == Format::SpirV => {
             context.program_from_il(first.device, &first.code.bytes)?

@@ -81,7 +81,11 @@ impl Exporter<'_> {
 /// Creates each kernel and reads its signature. Some drivers compile at creation and keep the
 /// result in their binary, so this comes before an export.
 pub fn signatures(program: &ProgramHandle, device: Device) -> Result<Vec<Signature>, cl::Error> {
-    program.kernel_names()?.into_iter().map(|name| signature(program, device, name)).collect()
+    let mut signatures = Vec::new();
+    for name in program.kernel_names()? {
+        signatures.push(signature(program, device, name)?);
+    }
+    Ok(signatures)
 }
 
 fn signature(

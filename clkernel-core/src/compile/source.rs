@@ -1,7 +1,7 @@
 //! Building one self-contained text.
 
 use crate::cl::{self, Context, Device, ProgramHandle};
-use crate::lists::joined;
+use crate::lists::{List, joined};
 use cl3::error_codes::{
     CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BINARY, CL_INVALID_BUILD_OPTIONS,
     CL_INVALID_COMPILER_OPTIONS,
@@ -45,7 +45,7 @@ pub fn from_source(
             .program_from_source(text)
             .map_err(|error| BuildFailure { error, log: String::new() })?;
         let Err(error) = program.build(devices, options) else { return Ok(program) };
-        let mut logs: Vec<String> = devices.iter().map(|&device| program.log(device)).collect();
+        let mut logs: Vec<String> = devices.iter().map(|&device| program.log(device)).list();
         logs.dedup();
         Err(BuildFailure { error, log: joined(&logs, "\n") })
     };

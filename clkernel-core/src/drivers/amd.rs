@@ -15,30 +15,13 @@ use std::ffi::CString;
 pub static DRIVER: Driver = Driver {
     name: "AMD",
     variables: Variables {
-        prefixes: &["AMD_OCL_", "AMD_COMGR_", "GPU_"],
-        harmless: &[
-            "AMD_COMGR_CACHE",
-            "AMD_COMGR_EMIT_VERBOSE_LOGS",
-            "AMD_COMGR_REDIRECT_LOGS",
-            "GPU_DEVICE_ORDINAL",
-            "GPU_MAX_ALLOC_PERCENT",
-            "GPU_MAX_HEAP_SIZE",
-            "GPU_MAX_HW_QUEUES",
-            "GPU_SINGLE_ALLOC_PERCENT",
-            "GPU_TARGETS",
-            "GPU_USE_SYNC_OBJECTS",
-        ],
-        watched: &[
-            "AMD_OCL_BUILD_OPTIONS",
-            "AMD_OCL_BUILD_OPTIONS_APPEND",
-            "AMD_OCL_LINK_OPTIONS",
-            "AMD_OCL_LINK_OPTIONS_APPEND",
-            "GPU_ENABLE_WAVE32_MODE",
-            "GPU_ENABLE_WGP_MODE",
-            "GPU_DEVICE_ORDINAL",
-            "ROCR_VISIBLE_DEVICES",
-            "HSA_OVERRIDE_GFX_VERSION",
-        ],
+        prefixes: "AMD_OCL_ AMD_COMGR_ GPU_",
+        harmless: "AMD_COMGR_CACHE AMD_COMGR_EMIT_VERBOSE_LOGS AMD_COMGR_REDIRECT_LOGS \
+            GPU_DEVICE_ORDINAL GPU_MAX_ALLOC_PERCENT GPU_MAX_HEAP_SIZE GPU_MAX_HW_QUEUES \
+            GPU_SINGLE_ALLOC_PERCENT GPU_TARGETS GPU_USE_SYNC_OBJECTS",
+        watched: "AMD_OCL_BUILD_OPTIONS AMD_OCL_BUILD_OPTIONS_APPEND AMD_OCL_LINK_OPTIONS \
+            AMD_OCL_LINK_OPTIONS_APPEND GPU_ENABLE_WAVE32_MODE GPU_ENABLE_WGP_MODE \
+            GPU_DEVICE_ORDINAL ROCR_VISIBLE_DEVICES HSA_OVERRIDE_GFX_VERSION",
         ..PLAIN.variables
     },
     architecture,

@@ -10,32 +10,32 @@ use std::sync::Arc;
 /// One of a driver's own errors.
 pub type Problem = Arc<dyn std::error::Error + Send + Sync>;
 
-/// A driver's environment variables.
+/// A driver's environment variables. Each list is of words apart by spaces.
 #[derive(Clone, Copy)]
 pub struct Variables {
     /// How their names start. Any list of those that change compiled code would be short, so each
     /// is part of the key unless it is harmless.
-    pub prefixes: &'static [&'static str],
+    pub prefixes: &'static str,
     /// How the names start that are known to change no compiled code.
-    pub harmless: &'static [&'static str],
+    pub harmless: &'static str,
     /// Those known to change the code or the list of devices. cargo can watch only whole names.
-    pub watched: &'static [&'static str],
+    pub watched: &'static str,
     /// Those that name its own cache folder.
-    pub cache: &'static [&'static str],
+    pub cache: &'static str,
     /// Those that would spoil an export.
-    pub spoil_exports: &'static [&'static str],
+    pub spoil_exports: &'static str,
     /// Those that a key lists after the others, in this order, as stored keys do.
-    pub last: &'static [&'static str],
+    pub last: &'static str,
 }
 
 impl Variables {
     /// Whether a variable of this name is part of the key.
     pub fn is_in_key(&self, name: &str) -> bool {
-        let is_start = |start: &&str| match name.get(..start.len()) {
+        let is_start = |start: &str| match name.get(..start.len()) {
             Some(own) if crate::os::VARIABLES_IGNORE_CASE => own.eq_ignore_ascii_case(start),
             own => own == Some(start),
         };
-        let starts_with = |starts: &[&str]| starts.iter().any(is_start);
+        let starts_with = |starts: &str| starts.split_ascii_whitespace().any(is_start);
         starts_with(self.prefixes) && !starts_with(self.harmless)
     }
 }
@@ -273,12 +273,12 @@ pub struct Driver {
 pub const PLAIN: Driver = Driver {
     name: "unknown",
     variables: Variables {
-        prefixes: &[],
-        harmless: &[],
-        watched: &[],
-        cache: &[],
-        spoil_exports: &[],
-        last: &[],
+        prefixes: "",
+        harmless: "",
+        watched: "",
+        cache: "",
+        spoil_exports: "",
+        last: "",
     },
     no_device_advice: "check that its hardware is there and that this user may use it",
     why_not_to_cache: None,

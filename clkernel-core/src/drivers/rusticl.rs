@@ -6,9 +6,9 @@ use super::driver::{Driver, Variables};
 pub static DRIVER: Driver = Driver {
     name: "rusticl",
     variables: Variables {
-        prefixes: &["RUSTICL_"],
-        harmless: &["RUSTICL_ENABLE", "RUSTICL_DEBUG"],
-        watched: &["RUSTICL_FEATURES", "RUSTICL_ENABLE", "LP_CL"],
+        prefixes: "RUSTICL_",
+        harmless: "RUSTICL_ENABLE RUSTICL_DEBUG",
+        watched: "RUSTICL_FEATURES RUSTICL_ENABLE LP_CL",
         ..PLAIN.variables
     },
     no_device_advice: "it lists none until RUSTICL_ENABLE names one, such as radeonsi, iris or llvmpipe",

@@ -4,6 +4,7 @@ use super::{Flaw, Kind, LATEST, Record, seal, seal_compressed};
 use crate::digest::Digest;
 use crate::model::Headers;
 use crate::wire::{Reader, Wire, put_blob};
+use std::borrow::Cow;
 
 /// The digest of a program's source. `roots` and `files` are each file's name and the digest of
 /// its text: the roots in their order, the headers sorted.
@@ -38,10 +39,16 @@ pub fn seal_value(kind: Kind, value: &impl Wire) -> Vec<u8> {
 }
 
 /// Checks and reads a value that this release has sealed.
+#[inline]
 pub fn open_value<T: Wire>(kind: Kind, bytes: &[u8]) -> Result<T, Flaw> {
+    Ok(T::decode(&body_of_value(kind, bytes)?)?)
+}
+
+#[inline(never)]
+fn body_of_value(kind: Kind, bytes: &[u8]) -> Result<Cow<'_, [u8]>, Flaw> {
     let record = Record::of_kind(kind, bytes)?;
     let body = record.body()?;
-    if record.version == LATEST { Ok(T::decode(&body)?) } else { Err(Flaw::OtherRelease) }
+    if record.version == LATEST { Ok(body) } else { Err(Flaw::OtherRelease) }
 }
 
 /// The program's name, unchecked, if these bytes are a manifest.

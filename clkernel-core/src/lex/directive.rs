@@ -2,6 +2,7 @@
 
 use super::macros::Macro;
 use super::tokens::{spellings, split_word, unquote};
+use crate::lists::List;
 use std::sync::Arc;
 
 /// A directive. Operands are as written, with no macro replaced.
@@ -83,7 +84,7 @@ impl Directive {
 impl Pragma {
     /// Reads what follows `#pragma`.
     pub fn parse(text: &str) -> Self {
-        let words: Vec<&str> = spellings(text).map(|(word, _)| word).take(3).collect();
+        let words: Vec<&str> = spellings(text).map(|(word, _)| word).take(3).list();
         let known = match words[..] {
             ["once", ..] => Some(Self::Once),
             ["push_macro", "(", name] => unquote(name).map(Self::PushMacro),

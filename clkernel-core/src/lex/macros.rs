@@ -1,6 +1,7 @@
 //! A macro's definition.
 
 use super::tokens::split_word;
+use crate::lists::List;
 use std::sync::Arc;
 
 /// One `#define`.
@@ -22,7 +23,7 @@ impl Macro {
             Some(rest) => {
                 let (list, body) = rest.split_once(')')?;
                 let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
-                (Some(names.map(str::to_owned).collect()), body)
+                (Some(names.map(str::to_owned).list()), body)
             }
             None => (None, rest),
         };

@@ -4,6 +4,7 @@ use super::{
     Defines, DeviceInfo, Format, Package, Setting, Signature, Target, Tuned, assertions, title,
 };
 use crate::digest::{Digest, Id};
+use crate::lists::List;
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -122,7 +123,7 @@ pub struct Entry<'a> {
 impl Entry<'_> {
     /// The same entry, no longer tied to the bytes that it was read from.
     pub fn into_owned(self) -> Entry<'static> {
-        let codes = self.codes.into_iter().map(Code::into_owned).collect();
+        let codes = self.codes.into_iter().map(Code::into_owned).list();
         Entry { label: self.label, kernels: self.kernels, codes }
     }
 }

@@ -3,6 +3,7 @@
 use super::numbering::Mark;
 use crate::diagnostic::{Diagnostic, Location, Place, Severity};
 use crate::lex::quote;
+use crate::lists::List;
 use crate::model::Notes;
 use std::sync::Arc;
 
@@ -94,7 +95,7 @@ impl Unit {
     pub fn annotate(&self, notes: &mut Notes, messages: &[Diagnostic]) {
         const MAX_WARNINGS: usize = 20;
         let warnings = messages.iter().filter(|it| it.severity == Severity::Warning);
-        notes.warnings = warnings.take(MAX_WARNINGS).map(ToString::to_string).collect();
+        notes.warnings = warnings.take(MAX_WARNINGS).map(ToString::to_string).list();
         notes.redefined.clear();
         for (name, (value, is_certain)) in &self.layout.redefined {
             let warning = format!("'{name}' macro redefined");
@@ -165,5 +166,5 @@ pub(super) fn location<'a>(
     let text = text.split(|&byte| byte == b'\n').nth(line.checked_sub(1)? as usize)?;
     let place = |(copy, line)| Place { file: of(copy).0.to_owned(), line };
     let parents = std::iter::successors(of(copy).1, |&(parent, _)| of(parent).1);
-    Some(Location::new(place((copy, line)), column, text, parents.map(place).collect()))
+    Some(Location::new(place((copy, line)), column, text, parents.map(place).list()))
 }

@@ -21,8 +21,11 @@ pub(super) struct EmbeddedFiles<'a> {
     headers: Headers,
     /// Each name's place among the headers and the roots after them, and the files that are open.
     places: HashMap<String, usize>,
-    open: Vec<Option<Arc<File>>>,
+    open: Vec<Option<Arc<[u8]>>>,
 }
+
+/// The same for a walk, which scans each file once.
+pub(super) struct Scanned<'a>(pub EmbeddedFiles<'a>, pub HashMap<String, Arc<File>>);
 
 impl<'a> EmbeddedFiles<'a> {
     pub fn new(records: &'a dyn Records, roots: Vec<FileRef>, headers: Headers) -> Self {
@@ -39,7 +42,7 @@ impl<'a> EmbeddedFiles<'a> {
         }
     }
 
-    pub fn file(&mut self, name: &str) -> Result<Arc<File>, Damaged> {
+    pub fn text(&mut self, name: &str) -> Result<Arc<[u8]>, Damaged> {
         let damaged = |flaw| Damaged { name: name.to_owned(), flaw };
         let &place = self.places.get(name).ok_or_else(|| damaged(Flaw::Missing))?;
         if let Some(file) = &self.open[place] {
@@ -52,15 +55,13 @@ impl<'a> EmbeddedFiles<'a> {
             .unwrap_or_else(|| &self.roots[place - self.headers.files.len()])
             .text;
         let text = self.records.get(id).and_then(|it| Record::of_kind(Kind::Text, it)?.body());
-        Ok(self.open[place]
-            .insert(Arc::new(File::parse(text.map_err(damaged)?.into_owned())))
-            .clone())
+        Ok(self.open[place].insert(Arc::from(&*text.map_err(damaged)?)).clone())
     }
 }
 
-impl Files for EmbeddedFiles<'_> {
+impl Files for Scanned<'_> {
     fn find(&mut self, folder: &str, header: &Header) -> Option<String> {
-        let links = &self.headers.links;
+        let links = &self.0.headers.links;
         let at = links
             .binary_search_by(|link| (link.folder.as_str(), &link.header).cmp(&(folder, header)));
         Some(links.get(at.ok()?)?.file.clone())
@@ -68,23 +69,26 @@ impl Files for EmbeddedFiles<'_> {
 
     fn is_absent(&mut self, folder: &str, header: &Header) -> bool {
         let order = |known: &(String, Header)| (known.0.as_str(), &known.1).cmp(&(folder, header));
-        self.headers.absent.as_ref().is_none_or(|absent| absent.binary_search_by(order).is_ok())
+        self.0.headers.absent.as_ref().is_none_or(|absent| absent.binary_search_by(order).is_ok())
     }
 
     fn open(&mut self, name: &str) -> Result<Arc<File>, OpenError> {
-        Ok(self.file(name)?)
+        if !self.1.contains_key(name) {
+            self.1.insert(name.to_owned(), Arc::new(File::parse(self.0.text(name)?.to_vec())));
+        }
+        Ok(self.1[name].clone())
     }
 
     fn identity(&mut self, name: &str) -> String {
-        let alias = self.headers.aliases.iter().find(|alias| alias.name == name);
+        let alias = self.0.headers.aliases.iter().find(|alias| alias.name == name);
         alias.map_or(name, |alias| &alias.same_as).to_owned()
     }
 
     fn is_text_alone(&self) -> bool {
-        self.headers.absent.is_none()
+        self.0.headers.absent.is_none()
     }
 
     fn search_paths(&self) -> Vec<String> {
-        self.headers.search_paths.clone()
+        self.0.headers.search_paths.clone()
     }
 }

@@ -22,7 +22,7 @@ use crate::model::{
 use crate::paste::{
     Layout, Unit, Walk, {self},
 };
-use files::EmbeddedFiles;
+use files::{EmbeddedFiles, Scanned};
 use std::sync::Arc;
 
 /// Makes the text for flags that no stored layout is for. It is passed in, so that an executable
@@ -101,16 +101,15 @@ impl<'a> EmbeddedProgram<'a> {
         let (layout, mut files): (Layout, _) = (layout.map_err(damaged)?, self.files(flags)?);
         let mut texts = vec![flags.preamble().as_bytes().into()];
         for copy in layout.copies.iter().skip(1) {
-            let file = files.file(&copy.name).map_err(|why| Diagnostic::error(why.to_string()))?;
-            texts.push(file.text.clone());
+            texts.push(files.text(&copy.name).map_err(|why| Diagnostic::error(why.to_string()))?);
         }
         Unit::new(layout, texts).ok_or_else(|| damaged(Flaw::Malformed))
     }
 
     /// The tree of files that these flags paste.
     pub fn walk(&self, flags: &Flags) -> Result<Walk, Box<Diagnostic>> {
-        let mut files = self.files(flags)?;
-        let roots: Vec<String> = files.roots.iter().map(|root| root.name.clone()).collect();
+        let mut files = Scanned(self.files(flags)?, Default::default());
+        let roots: Vec<String> = files.0.roots.iter().map(|root| root.name.clone()).collect();
         paste::walk(flags.dialect(), &mut files, &flags.preamble(), &roots)
     }
 

@@ -5,6 +5,7 @@
 use super::files::{Access, TEMPORARY, read_bounded, write_by_rename};
 use crate::digest::Digest;
 use crate::format::magic;
+use crate::lists::List;
 use crate::os;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
@@ -137,7 +138,7 @@ impl Store {
                 kind,
             })
         };
-        let mut items: Vec<Item> = listing.flatten().filter_map(item).collect();
+        let mut items: Vec<Item> = listing.flatten().filter_map(item).list();
         crate::lists::sort_by(&mut items, |a, b| a.used.cmp(&b.used));
         Ok(items)
     }

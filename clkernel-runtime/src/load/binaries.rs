@@ -7,6 +7,7 @@ use crate::whereabouts::Fetched;
 use clkernel_core::choose::Wanted;
 use clkernel_core::compile::{Executable, Refusal};
 use clkernel_core::drivers::Purpose;
+use clkernel_core::lists::List;
 use clkernel_core::model::{Summary, Tuned};
 use clkernel_core::program::EmbeddedProgram;
 use clkernel_core::{format, query};
@@ -82,7 +83,7 @@ impl<'a> Entries<'a> {
                 |group| destination.load_candidates(std::slice::from_ref(group), purpose)?.err();
             let refusals: Vec<Option<Refusal>> = match &destination.groups[..] {
                 [_] => vec![Some(refusal.clone())],
-                groups => groups.iter().map(alone).collect(),
+                groups => groups.iter().map(alone).list(),
             };
             if refusals.iter().all(Option::is_none) {
                 destination.note(Why::NotTogether(refusal));

@@ -3,14 +3,14 @@
 use super::destination::Destination;
 use super::{group, source};
 use crate::environment;
-use crate::error::Cause;
+use crate::error::Fault;
 use crate::origin::{Origin, OriginKind};
 use crate::reason::Why;
 use clkernel_core::cl::Device;
 use clkernel_core::compile::Executable;
 use clkernel_core::drivers::Purpose;
 use clkernel_core::format;
-use clkernel_core::lists::list;
+use clkernel_core::lists::List;
 use clkernel_core::model::Entry;
 use clkernel_core::program::EmbeddedProgram;
 use std::sync::Arc;
@@ -34,9 +34,11 @@ impl Built {
         destination: Destination,
         is_strict: bool,
     ) -> Self {
-        let entries = list(
-            destination.groups.iter().filter_map(|it| Some(it.current.as_ref()?.entry.clone())),
-        );
+        let entries = destination
+            .groups
+            .iter()
+            .filter_map(|it| Some(it.current.as_ref()?.entry.clone()))
+            .list();
         let mut built = Self { executable, origins: Vec::new(), entries, destination, is_strict };
         built.cache_portable_code();
         built
@@ -46,7 +48,7 @@ impl Built {
         mut destination: Destination,
         program: &EmbeddedProgram<'_>,
         writes_back: bool,
-    ) -> Result<Self, Cause> {
+    ) -> Result<Self, Fault> {
         let source::SourceBuild { executable, entries: exported, notes } =
             source::build(&destination, program)?;
         let mut wanted = Vec::new();

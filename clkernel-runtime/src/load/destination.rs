@@ -1,14 +1,14 @@
 //! The context of a load, and its devices in groups.
 
 use super::group::DeviceGroup;
-use crate::error::Cause;
+use crate::error::{Cause, Fault};
 use crate::hosts::Handles;
 use crate::reason::Why;
 use crate::request::LoadRequest;
 use clkernel_core::cl::{self, Device};
 use clkernel_core::compile::{self, DeviceCode, Executable, Refusal};
 use clkernel_core::drivers::{self, Purpose};
-use clkernel_core::lists::joined;
+use clkernel_core::lists::{List, joined};
 use clkernel_core::model::{Code, Signature};
 use clkernel_core::program::EmbeddedProgram;
 use clkernel_core::query;
@@ -30,7 +30,7 @@ impl Destination {
         request: &LoadRequest,
         program: &EmbeddedProgram<'_>,
         handles: &Handles,
-    ) -> Result<Self, Cause> {
+    ) -> Result<Self, Fault> {
         let devices = handles.devices()?;
         let mut groups: Vec<DeviceGroup> = Vec::new();
         for &device in &devices {
@@ -50,7 +50,7 @@ impl Destination {
             }
         }
         if groups.is_empty() {
-            return Err(Cause::EmptyContext);
+            return Err(Cause::EmptyContext.into());
         }
         Ok(Self { context: handles.context, devices, groups })
     }
@@ -98,7 +98,7 @@ impl Destination {
         let mut lists = codes.iter().map(|(group, _)| &group.recipe.flags.options);
         let mut common = lists.next().cloned().unwrap_or_default();
         lists.for_each(|list| common.retain(|option| list.contains(option)));
-        let codes: Vec<DeviceCode<'_>> = self.devices.iter().filter_map(code_of).collect();
+        let codes: Vec<DeviceCode<'_>> = self.devices.iter().filter_map(code_of).list();
         compile::from_code(self.context, &codes, &joined(&common, " "), kernels, purpose)
     }
 

@@ -17,12 +17,13 @@ pub use recording::{Moment, record};
 use crate::environment::{
     Force, {self},
 };
-use crate::error::{Cause, Error};
+use crate::error::{Cause, Error, Fault};
 use crate::hosts::Handles;
 use crate::reason::Why;
 use crate::request::LoadRequest;
 use clkernel_core::compile::Refusal;
 use clkernel_core::drivers::{Launches, Purpose};
+use clkernel_core::lists::List;
 use clkernel_core::program::EmbeddedProgram;
 use std::time::Instant;
 
@@ -43,7 +44,7 @@ pub fn load(request: &LoadRequest, start: Start<'_>) -> Result<Built, Error> {
     built.inspect_err(|error| environment::report(log::Level::Error, format_args!("{error}")))
 }
 
-fn attempt(request: &LoadRequest, start: Start<'_>) -> Result<Built, Cause> {
+fn attempt(request: &LoadRequest, start: Start<'_>) -> Result<Built, Fault> {
     let started = Instant::now();
     let fetched = request.source.fetch()?;
     let (program, entries) = (fetched.open(request.adapter)?, Entries::new(&fetched));
@@ -82,7 +83,7 @@ pub struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    fn begin(&self, mut destination: Destination) -> Result<Built, Cause> {
+    fn begin(&self, mut destination: Destination) -> Result<Built, Fault> {
         match self.force {
             Some(Force::Source) => destination.note(Why::Forced(Force::Source.word())),
             _ => self.entries.plan(&mut destination, &self.program),
@@ -91,10 +92,10 @@ impl Attempt<'_> {
     }
 
     /// Tries what is left of each group's plan, and then the source.
-    fn go_on(&self, mut destination: Destination) -> Result<Built, Cause> {
+    fn go_on(&self, mut destination: Destination) -> Result<Built, Fault> {
         let Self { program, entries, force, purpose } = self;
         if let Some(option) = destination.disputed_option() {
-            return Err(Cause::SharedOption(option));
+            return Err(Cause::SharedOption(option).into());
         }
         let is_strict = *force == Some(Force::Embedded) && *purpose == Purpose::FastStart;
         let _exclusive = destination.exclusive();
@@ -107,7 +108,8 @@ impl Attempt<'_> {
                 if *force == Some(Force::Embedded)
                     && executable.does(&[Launches::Compile, Launches::CompileAsAsked]) =>
             {
-                Err(Cause::WouldCompile("the driver would compile at each first launch".into()))
+                Err(Cause::WouldCompile("the driver would compile at each first launch".into())
+                    .into())
             }
             Some(executable) => Ok(Built::from_binaries(executable, destination, is_strict)),
             None => {
@@ -117,8 +119,8 @@ impl Attempt<'_> {
                         .groups
                         .into_iter()
                         .map(|group| (group.identity, group.reasons))
-                        .collect();
-                    return Err(Cause::NoBinary { force: force.word(), devices });
+                        .list();
+                    return Err(Cause::NoBinary { force: force.word(), devices }.into());
                 }
                 Built::from_source(destination, program, *force != Some(Force::Source))
             }
@@ -128,7 +130,7 @@ impl Attempt<'_> {
 
 /// Builds the source for a trial. Nothing of it is cached or recorded.
 #[inline]
-pub fn for_trial(request: &LoadRequest, handles: &Handles) -> Result<Built, Cause> {
+pub fn for_trial(request: &LoadRequest, handles: &Handles) -> Result<Built, Fault> {
     let (started, fetched) = (Instant::now(), request.source.fetch()?);
     let program = fetched.open(request.adapter)?;
     let destination = Destination::new(request, &program, handles)?;
@@ -138,7 +140,7 @@ pub fn for_trial(request: &LoadRequest, handles: &Handles) -> Result<Built, Caus
     Ok(built)
 }
 
-fn purpose(request: &LoadRequest) -> Result<Purpose, Cause> {
+fn purpose(request: &LoadRequest) -> Result<Purpose, Fault> {
     Ok(match (environment::specializes()?, request.specializes) {
         _ if environment::record_folder().is_some() => Purpose::Recording,
         (Some(true), _) | (None, true) => Purpose::Specialized,

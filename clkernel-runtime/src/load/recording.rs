@@ -5,7 +5,7 @@ use super::group::DeviceGroup;
 use super::source;
 use super::write_back::{EXPORTING, at_most_one_crash};
 use crate::environment::report;
-use crate::error::Cause;
+use crate::error::Fault;
 use crate::reason::NotWritten;
 use crate::request::LoadRequest;
 use clkernel_core::drivers::{self, Purpose};
@@ -27,7 +27,7 @@ pub enum Moment {
 #[derive(Debug, thiserror::Error)]
 enum NotRecorded {
     #[error(transparent)]
-    Build(#[from] Cause),
+    Build(#[from] Fault),
     #[error(transparent)]
     Export(#[from] NotWritten),
     #[error(transparent)]

@@ -2,7 +2,7 @@
 
 use super::destination::Destination;
 use super::group::DeviceGroup;
-use crate::error::{Cause, FailedBuild};
+use crate::error::{Cause, FailedBuild, Fault};
 use clkernel_core::cl::{
     Context, Device, {self},
 };
@@ -10,6 +10,7 @@ use clkernel_core::compile::{
     Executable, ExportError, Exporter, {self},
 };
 use clkernel_core::drivers::{Exported, Purpose};
+use clkernel_core::lists::List;
 use clkernel_core::model::{Entry, Notes, Signature};
 use clkernel_core::paste::read_log;
 use clkernel_core::program::EmbeddedProgram;
@@ -28,7 +29,7 @@ pub struct SourceBuild {
 pub fn build(
     destination: &Destination,
     program: &EmbeddedProgram<'_>,
-) -> Result<SourceBuild, Cause> {
+) -> Result<SourceBuild, Fault> {
     let Destination { context, devices, groups } = destination;
     if groups.windows(2).all(|pair| pair[0].recipe.flags == pair[1].recipe.flags) {
         let (built, notes) = build_for(*context, groups, devices, program)?;
@@ -44,11 +45,11 @@ pub fn build(
         .iter()
         .zip(&entries)
         .filter_map(|(group, entry)| Some((group, entry.codes.last()?)))
-        .collect();
+        .list();
     let kernels = entries.first().map_or(&[][..], |entry| &entry.kernels);
     let executable =
         destination.load(&codes, kernels, Purpose::Specialized).map_err(Cause::Join)?;
-    let notes = entries.iter().map(|entry| entry.label.notes.clone()).collect();
+    let notes = entries.iter().map(|entry| entry.label.notes.clone()).list();
     Ok(SourceBuild { executable, entries, notes })
 }
 
@@ -57,14 +58,14 @@ pub fn entry_for(
     context: Context,
     group: &DeviceGroup,
     program: &EmbeddedProgram<'_>,
-) -> Result<Arc<Entry<'static>>, Cause> {
+) -> Result<Arc<Entry<'static>>, Fault> {
     let devices = &group.devices[..1];
     let (built, mut notes) = build_for(context, std::slice::from_ref(group), devices, program)?;
     let mut label = group.recipe.label.clone();
     label.notes = notes.pop().unwrap_or_default();
     export(&built, devices, group, None)
         .map(|it| it.into_entry(label).into())
-        .map_err(|error| Cause::Export { device: group.identity.to_string(), error })
+        .map_err(|error| Cause::Export { device: group.identity.to_string(), error }.into())
 }
 
 /// A group's code, from a program that was built for these devices.
@@ -91,7 +92,7 @@ fn build_for(
     groups: &[DeviceGroup],
     devices: &[Device],
     program: &EmbeddedProgram<'_>,
-) -> Result<(cl::ProgramHandle, Vec<Arc<Notes>>), Cause> {
+) -> Result<(cl::ProgramHandle, Vec<Arc<Notes>>), Fault> {
     let flags = &groups.first().ok_or(Cause::EmptyContext)?.recipe.flags;
     let unit = program.unit(flags).map_err(|diagnostic| Cause::Assembly {
         diagnostic,
@@ -104,10 +105,8 @@ fn build_for(
             } else {
                 read_log(&failure.log, &unit, true)
             };
-            let devices = groups
-                .iter()
-                .map(|group| (group.identity.clone(), group.reasons.clone()))
-                .collect();
+            let devices =
+                groups.iter().map(|group| (group.identity.clone(), group.reasons.clone())).list();
             Cause::Build(FailedBuild { failure, diagnostics, devices }.into())
         },
     )?;
@@ -119,6 +118,6 @@ fn build_for(
         );
         notes
     };
-    let notes = groups.iter().map(notes_of).collect();
+    let notes = groups.iter().map(notes_of).list();
     Ok((built, notes))
 }

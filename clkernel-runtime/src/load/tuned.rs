@@ -4,7 +4,7 @@ use super::binaries::Entries;
 use super::group::DeviceGroup;
 use super::{Attempt, Built, Destination};
 use crate::environment::Force;
-use crate::error::Cause;
+use crate::error::Fault;
 use crate::reason::Why;
 use clkernel_core::digest::Digest;
 use clkernel_core::drivers::hardware;
@@ -32,7 +32,7 @@ pub fn search_of(
     lists: &Tunables,
     program: &EmbeddedProgram<'_>,
     group: &DeviceGroup,
-) -> Result<Digest, Cause> {
+) -> Result<Digest, Fault> {
     let mut settings = group.recipe.label.variant.clone();
     for (name, values) in lists {
         settings

@@ -11,7 +11,7 @@ mod trial;
 pub use report::{Report, Row};
 pub use trial::Trial;
 
-use crate::error::{Cause, Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Fault};
 use crate::hosts::{AsContext, Handles};
 use crate::load::{Destination, Entries, tuned};
 use crate::loaded::Loaded;
@@ -100,7 +100,7 @@ impl Tuner {
     #[inline]
     fn run(&self, handles: &Handles, trial: &mut TrialFunction<'_>) -> Result<Report, Error> {
         let (request, started) = (&self.program.0, Instant::now());
-        let (name, failed) = (request.name, |cause: Cause| Error::new(request.name, cause));
+        let (name, failed) = (request.name, |cause: Fault| Error::new(request.name, cause));
         let fetched = request.source.fetch().map_err(failed)?;
         let program = fetched.open(request.adapter).map_err(failed)?;
         let mut groups = Destination::new(request, &program, handles).map_err(failed)?.groups;

@@ -3,16 +3,14 @@
 use super::docs;
 use super::names::Names;
 use crate::bindings::model::Number;
-use crate::bindings::settled::{Settled, Unsettled};
-use std::collections::BTreeMap;
+use crate::bindings::settled::Settled;
+use clkernel_core::lists::{by_key, grouped};
+use std::collections::HashMap;
 use std::fmt::Write;
 
 pub fn module(settled: &Settled) -> String {
-    let mut left_out: BTreeMap<Unsettled, Vec<String>> = BTreeMap::new();
-    settled
-        .left_out
-        .iter()
-        .for_each(|(name, why)| left_out.entry(*why).or_default().push(docs::code(name)));
+    let left_out =
+        grouped(settled.left_out.iter().map(|(name, why)| (*why, docs::code(name))).collect());
     let mut text =
         "/// The program's macros, `constant`s and defines whose value is a number.\n".to_owned();
     for (why, names) in left_out {
@@ -20,9 +18,11 @@ pub fn module(settled: &Settled) -> String {
     }
     text += "#[allow(missing_docs)]\npub mod consts {\n";
     // A macro comes after the declarations, and hides one of its name.
-    let constants = BTreeMap::from_iter(settled.constants.iter().map(|it| (it.name.clone(), it)));
-    let idents = Names::of_fields().take_all(&Vec::from_iter(constants.keys().cloned()));
-    for (constant, ident) in constants.values().zip(idents) {
+    let constants =
+        by_key(HashMap::<_, _>::from_iter(settled.constants.iter().map(|it| (&it.name, it))));
+    let idents = Names::of_fields()
+        .take_all(&Vec::from_iter(constants.iter().map(|(_, it)| it.name.clone())));
+    for ((_, constant), ident) in constants.into_iter().zip(idents) {
         for line in constant.doc.0.as_deref().map(docs::markdown).unwrap_or_default().lines() {
             let _ = writeln!(text, "    /// {line}");
         }

@@ -6,8 +6,9 @@ use crate::preprocess::{Expanded, Lexed, OneText, Setup, expand};
 use clkernel_core::builtins;
 use clkernel_core::device_macros::{Decider, decider, is_listed};
 use clkernel_core::lex::{Token, spellings};
+use clkernel_core::lists::sorted;
 use clkernel_core::paste::Unit;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 /// Options that mean the same to clang as to any driver.
 #[rustfmt::skip]
@@ -60,20 +61,19 @@ impl TextFacts {
         let limit = expanded.as_ref().err().map(|past| past.limit.to_string());
         let program: Expanded = expanded.unwrap_or_default();
         let (code, attribute) = without_attribute_names(&program.tokens);
-        let words: BTreeSet<&str> = code.iter().map(|token| &*token.text).collect();
+        let words: HashSet<&str> = code.iter().map(|token| &*token.text).collect();
+        let words = sorted(words.into_iter().collect());
 
         let asked = program.asked.iter().map(String::as_str);
         let is_own = |name: &str| program.macros.contains_key(name) || is_path_word(name);
         let asked = asked.filter(|name| may_be_predefined(name, is_own(name)));
         let used = words.iter().copied().filter(|name| is_device_value(name) && !is_assembly(name));
-        let macros: BTreeSet<String> = asked.chain(used).map(String::from).collect();
+        let macros = sorted(asked.chain(used).map(String::from).collect());
         let needs_a_device = options
             .iter()
             .find(|option| !SAFE_OPTIONS.contains(&option.as_str()))
             .map(|option| LeftOutReason::Option(option.clone()))
-            .or_else(|| {
-                (!macros.is_empty()).then(|| LeftOutReason::DeviceMacros(Vec::from_iter(macros)))
-            })
+            .or_else(|| (!macros.is_empty()).then_some(LeftOutReason::DeviceMacros(macros)))
             .or_else(|| program.missing_header.clone().map(LeftOutReason::DriversHeader))
             .or_else(|| {
                 words.iter().any(|word| is_assembly(word)).then_some(LeftOutReason::Assembly)

@@ -10,7 +10,8 @@ use super::toolchain::Toolchain;
 use super::tools::{Finder, Missing};
 use crate::cargo::Cargo;
 use clkernel_core::drivers;
-use std::collections::{BTreeSet, HashSet};
+use clkernel_core::lists::sorted;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -62,13 +63,13 @@ pub fn find(
     cargo: &mut Cargo,
     timeout: Duration,
 ) -> Result<Toolchains, BadName> {
-    let mut wanted = BTreeSet::new();
+    let mut wanted = Vec::new();
     for target in targets {
         wanted.extend([target.canonical()?].into_iter().chain(target.stand_in()));
     }
     let (mut finder, mut found, mut missing) = (Finder::new(cargo), Vec::new(), Vec::new());
     let mut amd = None;
-    for target in wanted {
+    for target in sorted(wanted) {
         let name = format!("{target:?}");
         let toolchains = match &target {
             Target::SpirV => spirv::SpirV::find(&mut finder).map(|it| vec![Toolchain::new(it)]),

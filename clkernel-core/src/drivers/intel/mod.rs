@@ -6,7 +6,7 @@ use super::PLAIN;
 use super::driver::{Configuration, Driver, Variables};
 use crate::cl::Device;
 use crate::drivers::Unfit;
-use crate::lists::before;
+use crate::lists::{List, before};
 use crate::model::{Family, Format, Identity};
 
 const CL_DEVICE_ID_INTEL: u32 = 0x4251;
@@ -17,49 +17,19 @@ const SHIPPED: [(&str, &str); 2] =
 pub static DRIVER: Driver = Driver {
     name: "Intel",
     variables: Variables {
-        prefixes: &[
-            "CL_CONFIG_",
-            "OPENCL_PROGRAM_",
-            "VOLCANO_",
-            "IGC_",
-            "NEO_",
-            "Inject",
-            "OverrideDefaultFP64",
-        ],
-        harmless: &[
-            "CL_CONFIG_CPU_FORCE_GLOBAL_MEM_SIZE",
-            "CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE",
-            "CL_CONFIG_CPU_TBB_",
-            "CL_CONFIG_DUMP_",
-            "CL_CONFIG_ENABLE_PARALLEL_COPY",
-            "CL_CONFIG_LOG_FILE",
-            "CL_CONFIG_TBB_",
-            "CL_CONFIG_USER_LOGGER",
-            "NEO_CACHE_",
-        ],
-        watched: &[
-            "CL_CONFIG_CPU_TARGET_ARCH",
-            "CL_CONFIG_USE_VECTORIZER",
-            "CL_CONFIG_CPU_VECTORIZER_MODE",
-            "CL_CONFIG_USE_FAST_RELAXED_MATH",
-            "CL_CONFIG_CPU_EXPENSIVE_MEM_OPT",
-            "CL_CONFIG_CPU_RT_LOOP_UNROLL_FACTOR",
-            "CL_CONFIG_CPU_STREAMING_ALWAYS",
-            "OPENCL_PROGRAM_COMPILE_OPTIONS",
-            "OPENCL_PROGRAM_LINK_OPTIONS",
-            "IGC_EnableDPEmulation",
-            "OverrideDefaultFP64Settings",
-            "NEOReadDebugKeys",
-            "ProductFamilyOverride",
-        ],
-        cache: &["NEO_CACHE_DIR"],
-        last: &[
-            "CL_CONFIG_CPU_TARGET_ARCH",
-            "CL_CONFIG_USE_VECTORIZER",
-            "CL_CONFIG_CPU_VECTORIZER_MODE",
-            "CL_CONFIG_USE_FAST_RELAXED_MATH",
-            "CL_CONFIG_CPU_EXPENSIVE_MEM_OPT",
-        ],
+        prefixes: "CL_CONFIG_ OPENCL_PROGRAM_ VOLCANO_ IGC_ NEO_ Inject OverrideDefaultFP64",
+        harmless: "CL_CONFIG_CPU_FORCE_GLOBAL_MEM_SIZE CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE \
+            CL_CONFIG_CPU_TBB_ CL_CONFIG_DUMP_ CL_CONFIG_ENABLE_PARALLEL_COPY CL_CONFIG_LOG_FILE \
+            CL_CONFIG_TBB_ CL_CONFIG_USER_LOGGER NEO_CACHE_",
+        watched: "CL_CONFIG_CPU_TARGET_ARCH CL_CONFIG_USE_VECTORIZER \
+            CL_CONFIG_CPU_VECTORIZER_MODE CL_CONFIG_USE_FAST_RELAXED_MATH \
+            CL_CONFIG_CPU_EXPENSIVE_MEM_OPT CL_CONFIG_CPU_RT_LOOP_UNROLL_FACTOR \
+            CL_CONFIG_CPU_STREAMING_ALWAYS OPENCL_PROGRAM_COMPILE_OPTIONS \
+            OPENCL_PROGRAM_LINK_OPTIONS IGC_EnableDPEmulation OverrideDefaultFP64Settings \
+            NEOReadDebugKeys ProductFamilyOverride",
+        cache: "NEO_CACHE_DIR",
+        last: "CL_CONFIG_CPU_TARGET_ARCH CL_CONFIG_USE_VECTORIZER CL_CONFIG_CPU_VECTORIZER_MODE \
+            CL_CONFIG_USE_FAST_RELAXED_MATH CL_CONFIG_CPU_EXPENSIVE_MEM_OPT",
         ..PLAIN.variables
     },
     takes_earlier_spirv: true,
@@ -108,11 +78,12 @@ fn changed_settings(text: &str) -> Vec<String> {
         let (name, value) = (name.trim_ascii(), value.trim_ascii());
         let shipped =
             SHIPPED.iter().find(|(known, _)| *known == name).map_or("false", |(_, value)| value);
-        let is_harmless = variables.harmless.iter().any(|start| name.starts_with(start));
+        let is_harmless =
+            variables.harmless.split_ascii_whitespace().any(|start| name.starts_with(start));
         let is_changed = !value.is_empty() && !value.eq_ignore_ascii_case(shipped);
         (is_changed && !is_harmless).then(|| format!("cl.cfg:{name}={value}"))
     };
-    text.lines().filter_map(setting).collect()
+    text.lines().filter_map(setting).list()
 }
 
 #[cfg(test)]

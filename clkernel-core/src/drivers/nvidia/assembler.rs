@@ -2,9 +2,10 @@
 //!
 //! The driver's linker is no substitute: its code can run several times slower.
 
+use crate::lists::List;
 use dlopen2::raw::Library;
 use once_cell::sync::Lazy;
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 
 type Handle = *mut c_void;
@@ -51,9 +52,8 @@ fn with_library(
     type Size = unsafe extern "C" fn(Handle, *mut usize) -> c_int;
     type Read = unsafe extern "C" fn(Handle, *mut u8) -> c_int;
     type Destroy = unsafe extern "C" fn(*mut Handle) -> c_int;
-    let arguments: Vec<CString> =
-        arguments.iter().map(|it| CString::new(&**it).ok()).collect::<Option<_>>()?;
-    let pointers: Vec<*const c_char> = arguments.iter().map(|it| it.as_ptr()).collect();
+    let arguments = arguments.iter().map(|it| format!("{it}\0")).list();
+    let pointers: Vec<*const c_char> = arguments.iter().map(|it| it.as_ptr().cast()).list();
     let text = [ptx, b"\0"].concat();
     // SAFETY: each signature is that of `nvPTXCompiler.h`. The text and the arguments outlive the
     // handle, and a result is read into the room that the library asked for, plus a terminator.

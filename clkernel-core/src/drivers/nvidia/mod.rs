@@ -21,8 +21,8 @@ const COMPUTE_CAPABILITY_MINOR: u32 = 0x4001;
 pub static DRIVER: Driver = Driver {
     name: "NVIDIA",
     variables: Variables {
-        watched: &["CUDA_VISIBLE_DEVICES"],
-        cache: &["CUDA_CACHE_PATH"],
+        watched: "CUDA_VISIBLE_DEVICES",
+        cache: "CUDA_CACHE_PATH",
         ..PLAIN.variables
     },
     no_device_advice: "see whether `nvidia-smi` lists a card, and whether CUDA_VISIBLE_DEVICES hides it",

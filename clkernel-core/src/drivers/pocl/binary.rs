@@ -7,7 +7,7 @@
 //! | kernel | `u64` length of all of it, `u64` length of its files, its description, then files |
 //! | file | a path and the contents, each behind a `u32` length |
 
-use crate::lists::joined;
+use crate::lists::{List, joined};
 use crate::wire::{Malformed, Reader, Wire, put_blob};
 use std::borrow::Cow;
 
@@ -195,11 +195,11 @@ impl<'a> Binary<'a> {
                 .split_terminator('\n')
                 .filter(|name| !name.is_empty())
                 .map(str::to_owned)
-                .collect();
+                .list();
         }
         let has_barrier =
             self.bitcode().is_some_and(|it| it.windows(7).any(|word| word == b"barrier"));
-        self.kernels.iter().filter(|_| has_barrier).map(|it| it.name.to_owned()).collect()
+        self.kernels.iter().filter(|_| has_barrier).map(|it| it.name.to_owned()).list()
     }
 
     /// Takes the bitcode out, and our note about it. Another file takes its place, since PoCL 3.1 asserts that there is one.

@@ -10,7 +10,7 @@ use super::{exports, watch};
 use crate::cl::{Device, ProgramHandle};
 use crate::digest::Digest;
 use crate::drivers::driver::{LaunchFiles, Problem};
-use crate::lists::sort_by;
+use crate::lists::{List, sort_by};
 use crate::storage::files::{
     Access, {self},
 };
@@ -38,8 +38,7 @@ pub struct UnpackError {
 
 /// Whether PoCL keeps a program's folder. If not, it deletes it when the program is released.
 pub fn is_kept() -> bool {
-    let setting = env::all().find(|(name, _)| name == "POCL_KERNEL_CACHE");
-    setting.is_none_or(|(_, value)| value.starts_with('1'))
+    env::even_if_empty("POCL_KERNEL_CACHE").is_none_or(|it| it.as_encoded_bytes().starts_with(b"1"))
 }
 
 /// PoCL's cache folder, by PoCL's own rules.
@@ -97,7 +96,7 @@ impl Unpacked {
         let object = |file: &File<'_>| {
             file.path.ends_with(".so").then(|| (file.path.to_owned(), file.bytes.len() as u64))
         };
-        let mut objects: Vec<_> = binary.root.iter().flatten().filter_map(object).collect();
+        let mut objects: Vec<_> = binary.root.iter().flatten().filter_map(object).list();
         let (own_objects, mut kernels) = (objects.len(), Vec::new());
         for kernel in &binary.kernels {
             let start = objects.len();
@@ -246,7 +245,7 @@ fn evict(cache: &Path, new_kib: u64) {
         let age = found.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
         Some((age, size.and_then(|(kib, _)| kib.parse().ok()).unwrap_or(1024), found.path()))
     });
-    let mut ours: Vec<(Duration, u64, PathBuf)> = ours.collect();
+    let mut ours: Vec<(Duration, u64, PathBuf)> = ours.list();
     sort_by(&mut ours, |a, b| a.0.cmp(&b.0));
     let mut total = new_kib;
     for (age, kib, folder) in ours {

@@ -55,44 +55,20 @@ enum PoclError {
 pub static DRIVER: Driver = Driver {
     name: "PoCL",
     variables: Variables {
-        prefixes: &["POCL_"],
-        harmless: &[
-            "POCL_AFFINITY",
-            SHAPE_VARIABLE,
-            "POCL_CACHE_DIR",
-            "POCL_CPU_MAX_CU_COUNT",
-            "POCL_CPU_MIN_CU_COUNT",
-            "POCL_DEBUG",
-            "POCL_DEVICES",
-            "POCL_ENABLE_UNINIT",
-            "POCL_KERNEL_CACHE",
-            "POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES",
-            "POCL_MAX_COMPUTE_UNITS",
-            "POCL_MAX_PTHREAD_COUNT",
-            "POCL_MEMORY_LIMIT",
-            "POCL_PTHREAD_MIN_THREADS",
-            "POCL_SIGFPE_HANDLER",
-            "POCL_SIGUSR2_HANDLER",
-            "POCL_STARTUP_DELAY",
-            "POCL_TRACING",
-            "POCL_WORK_GROUP_SPECIALIZATION",
-        ],
-        watched: &[
-            "POCL_BITCODE_FINALIZER",
-            "POCL_DEVICES",
-            "POCL_EXTRA_BUILD_FLAGS",
-            "POCL_FORCE_PARALLEL_OUTER_LOOP",
-            "POCL_IGNORE_CL_STD",
-            "POCL_KERNELLIB_NAME",
-            "POCL_LLVM_CPU_NAME",
-            "POCL_MAX_WORK_GROUP_SIZE",
-            "POCL_VECTORIZER_FORCE_VECTOR_WIDTH",
-            "POCL_VECTORIZER_PREFER_VECTOR_WIDTH",
-            "POCL_WORK_GROUP_METHOD",
-        ],
-        cache: &["POCL_CACHE_DIR"],
-        spoil_exports: &[SHAPE_VARIABLE, "POCL_KERNEL_CACHE", "POCL_WORK_GROUP_SPECIALIZATION"],
-        last: &[],
+        prefixes: "POCL_",
+        harmless: "POCL_AFFINITY POCL_BINARY_SPECIALIZE_WG POCL_CACHE_DIR POCL_CPU_MAX_CU_COUNT \
+            POCL_CPU_MIN_CU_COUNT POCL_DEBUG POCL_DEVICES POCL_ENABLE_UNINIT POCL_KERNEL_CACHE \
+            POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES POCL_MAX_COMPUTE_UNITS POCL_MAX_PTHREAD_COUNT \
+            POCL_MEMORY_LIMIT POCL_PTHREAD_MIN_THREADS POCL_SIGFPE_HANDLER POCL_SIGUSR2_HANDLER \
+            POCL_STARTUP_DELAY POCL_TRACING POCL_WORK_GROUP_SPECIALIZATION",
+        watched: "POCL_BITCODE_FINALIZER POCL_DEVICES POCL_EXTRA_BUILD_FLAGS \
+            POCL_FORCE_PARALLEL_OUTER_LOOP POCL_IGNORE_CL_STD POCL_KERNELLIB_NAME \
+            POCL_LLVM_CPU_NAME POCL_MAX_WORK_GROUP_SIZE POCL_VECTORIZER_FORCE_VECTOR_WIDTH \
+            POCL_VECTORIZER_PREFER_VECTOR_WIDTH POCL_WORK_GROUP_METHOD",
+        cache: "POCL_CACHE_DIR",
+        spoil_exports: "POCL_BINARY_SPECIALIZE_WG POCL_KERNEL_CACHE \
+            POCL_WORK_GROUP_SPECIALIZATION",
+        last: "",
     },
     no_device_advice: "check POCL_DEVICES, and that it can write its cache folder, which POCL_CACHE_DIR moves",
     why_not_to_cache: Some("PoCL keeps its own cache, and an export can cost twenty source builds"),

@@ -1,7 +1,7 @@
 //! Taking what is random out of an exported binary, so that equal programs give equal entries.
 
 use super::binary::{BITCODE, Binary};
-use crate::lists::sort_by;
+use crate::lists::{List, sort_by};
 use std::path::Path;
 
 /// What follows the cache folder in the path of the temporary file that PoCL compiles.
@@ -29,7 +29,7 @@ fn blank_path(bitcode: &mut [u8], folder: &[u8]) -> Option<()> {
 
     let width = if path.is_ascii() { 7 } else { 8 };
     let bits = |text: &[u8]| -> Vec<u8> {
-        text.iter().flat_map(|c| (0..width).map(move |bit| c >> bit & 1)).collect()
+        text.iter().flat_map(|c| (0..width).map(move |bit| c >> bit & 1)).list()
     };
     let (old, new) = (bits(&path), bits(&blank));
     let holds_path = |first: &usize| {

@@ -5,6 +5,7 @@
 
 use crate::device_macros::is_listed;
 use crate::lex::{Dialect, Directive, Lines, spellings};
+use crate::lists::List;
 use std::collections::HashMap;
 
 /// What a piece of code does.
@@ -72,7 +73,7 @@ pub fn kernels<'a>(source: &[u8], kernels: impl Iterator<Item = &'a str>) -> Vec
         let own = own.filter(|own| own & PASTES == 0 && !outline.is_unclear).unwrap_or(all);
         own & WORKS_AS_A_GROUP != 0 || own & READS_LOCAL_SIZE != 0 && own & LOOPS_OR_DIVIDES != 0
     };
-    kernels.filter(is_sensitive).collect()
+    kernels.filter(is_sensitive).list()
 }
 
 impl Outline {
