@@ -17,30 +17,19 @@ pub enum Decider<'a> {
     Ambiguous,
 }
 
-#[rustfmt::skip]
-const STANDARD: [(&str, &str); 51] = [
-    ("CL_VERSION_1_0", "100"), ("CL_VERSION_1_1", "110"), ("CL_VERSION_1_2", "120"),
-    ("CHAR_BIT", "8"), ("CHAR_MAX", "127"), ("CHAR_MIN", "(-128)"),
-    ("SCHAR_MAX", "127"), ("SCHAR_MIN", "(-128)"), ("UCHAR_MAX", "255"),
-    ("SHRT_MAX", "32767"), ("SHRT_MIN", "(-32768)"), ("USHRT_MAX", "65535"),
-    ("INT_MAX", "2147483647"), ("INT_MIN", "(-2147483647-1)"), ("UINT_MAX", "0xffffffff"),
-    ("LONG_MAX", "0x7fffffffffffffffL"), ("LONG_MIN", "(-0x7fffffffffffffffL-1)"),
-    ("ULONG_MAX", "0xffffffffffffffffUL"),
-    ("FLT_DIG", "6"), ("FLT_MANT_DIG", "24"), ("FLT_RADIX", "2"),
-    ("FLT_MAX_10_EXP", "38"), ("FLT_MIN_10_EXP", "(-37)"), ("FLT_MAX_EXP", "128"), ("FLT_MIN_EXP", "(-125)"),
-    ("FLT_MAX", "0x1.fffffep127f"), ("FLT_MIN", "0x1p-126f"), ("FLT_EPSILON", "0x1p-23f"),
-    ("MAXFLOAT", "0x1.fffffep127f"),
-    ("M_E_F", "2.718281828f"), ("M_LOG2E_F", "1.442695041f"), ("M_LOG10E_F", "0.4342944819f"),
-    ("M_LN2_F", "0.6931471806f"), ("M_LN10_F", "2.302585093f"), ("M_PI_F", "3.141592654f"),
-    ("M_PI_2_F", "1.570796327f"), ("M_PI_4_F", "0.7853981634f"), ("M_1_PI_F", "0.3183098862f"),
-    ("M_2_PI_F", "0.6366197724f"), ("M_2_SQRTPI_F", "1.128379167f"), ("M_SQRT2_F", "1.414213562f"),
-    ("M_SQRT1_2_F", "0.7071067812f"),
-    // No literal spells these alike everywhere, so each stands for itself.
-    ("INFINITY", "INFINITY"), ("HUGE_VALF", "HUGE_VALF"), ("NAN", "NAN"),
-    ("FP_ILOGB0", "FP_ILOGB0"), ("FP_ILOGBNAN", "FP_ILOGBNAN"),
-    ("CLK_LOCAL_MEM_FENCE", "CLK_LOCAL_MEM_FENCE"), ("CLK_GLOBAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"),
-    ("kernel_exec", "kernel_exec"), ("__kernel_exec", "__kernel_exec"),
-];
+/// Where no literal spells a value alike everywhere, the name stands for itself.
+const STANDARD: &str = "CL_VERSION_1_0=100 CL_VERSION_1_1=110 CL_VERSION_1_2=120 CHAR_BIT=8 \
+    CHAR_MAX=127 CHAR_MIN=(-128) SCHAR_MAX=127 SCHAR_MIN=(-128) UCHAR_MAX=255 SHRT_MAX=32767 \
+    SHRT_MIN=(-32768) USHRT_MAX=65535 INT_MAX=2147483647 INT_MIN=(-2147483647-1) \
+    UINT_MAX=0xffffffff LONG_MAX=0x7fffffffffffffffL LONG_MIN=(-0x7fffffffffffffffL-1) \
+    ULONG_MAX=0xffffffffffffffffUL FLT_DIG=6 FLT_MANT_DIG=24 FLT_RADIX=2 FLT_MAX_10_EXP=38 \
+    FLT_MIN_10_EXP=(-37) FLT_MAX_EXP=128 FLT_MIN_EXP=(-125) FLT_MAX=0x1.fffffep127f \
+    FLT_MIN=0x1p-126f FLT_EPSILON=0x1p-23f MAXFLOAT=0x1.fffffep127f M_E_F=2.718281828f \
+    M_LOG2E_F=1.442695041f M_LOG10E_F=0.4342944819f M_LN2_F=0.6931471806f M_LN10_F=2.302585093f \
+    M_PI_F=3.141592654f M_PI_2_F=1.570796327f M_PI_4_F=0.7853981634f M_1_PI_F=0.3183098862f \
+    M_2_PI_F=0.6366197724f M_2_SQRTPI_F=1.128379167f M_SQRT2_F=1.414213562f \
+    M_SQRT1_2_F=0.7071067812f INFINITY HUGE_VALF NAN FP_ILOGB0 FP_ILOGBNAN CLK_LOCAL_MEM_FENCE \
+    CLK_GLOBAL_MEM_FENCE kernel_exec __kernel_exec";
 
 /// The first row that lists a name decides. A word that ends in `*` stands for all that start so.
 const ROWS: [(Option<Decider<'static>>, &str); 8] = [
@@ -86,7 +75,11 @@ const LAST_EXACT_ROW: usize = 5;
 
 /// What decides a macro of this name. `None` if no device's compiler has a say in it.
 pub fn decider(name: &str) -> Option<Decider<'_>> {
-    if let Some((_, meaning)) = STANDARD.iter().find(|(known, _)| *known == name) {
+    let meaning = |row: &'static str| match row.strip_prefix(name)? {
+        "" => Some(row),
+        rest => rest.strip_prefix('='),
+    };
+    if let Some(meaning) = STANDARD.split(' ').find_map(meaning) {
         return Some(Decider::Standard(meaning));
     }
     let row = ROWS.iter().position(|(_, list)| is_listed(list, name));

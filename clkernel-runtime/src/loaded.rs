@@ -31,7 +31,7 @@ struct Shared {
 
 /// One accepted program, and what is worked out from it on demand.
 struct Stage {
-    built: Built,
+    built: Arc<Built>,
     signatures: OnceCell<Vec<Signature>>,
     /// A second program of the same code, which the driver specialises for each launch shape.
     specializing: OnceCell<Option<Arc<Executable>>>,
@@ -43,7 +43,7 @@ struct Stage {
 impl From<Built> for Stage {
     fn from(built: Built) -> Self {
         let (signatures, specializing, next) = Default::default();
-        Self { built, signatures, specializing, confirmed: Once::new(), next }
+        Self { built: built.into(), signatures, specializing, confirmed: Once::new(), next }
     }
 }
 

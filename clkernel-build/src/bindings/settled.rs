@@ -65,9 +65,12 @@ impl Subject<'_> {
         let is_taken = |item: &Item| matches!(item, Item::Type(Data::Declared(it)) if self.taken.contains(&it));
         let all = Vec::from_iter(items.all.iter().filter(|(item, _)| !is_taken(item)));
         let (doubts, guards) = self.doubts(&[], files);
-        let mut wanted = Vec::from_iter(
-            all.iter().filter(|(it, at)| doubts[*at] && is_named(it)).map(|it| it.1),
-        );
+        let redefined = items.doubts(|(name, _)| items.changed.contains(name));
+        // What is left out anyway pins nothing.
+        let may_stay =
+            |item: &Item, at: usize| !redefined[at] && !matches!(item, Item::OfTheDevice(_));
+        let wanted = all.iter().filter(|(it, at)| doubts[*at] && is_named(it) && may_stay(it, *at));
+        let mut wanted = Vec::from_iter(wanted.map(|it| it.1));
         let mut pins = Vec::new();
         if !wanted.is_empty() {
             let is_users = |name: &&str| {
@@ -83,7 +86,7 @@ impl Subject<'_> {
             wanted.retain(|&origin| !doubts[origin]);
             self.loosen(&mut pins, &wanted, files);
         }
-        let redefined = items.doubts(|(name, _)| items.changed.contains(name));
+
         for (item, origin) in all {
             let why = match item {
                 Item::OfTheDevice(_) => Unsettled::Device,

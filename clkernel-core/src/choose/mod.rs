@@ -101,7 +101,7 @@ fn exact(request: &Wanted<'_>, entries: &[Summary]) -> Vec<Step> {
             made_on,
             request.device,
         ) {
-            Some(difference) => ((difference.distance(), 0), Miss::OtherDevice(difference)),
+            Some(difference) => ((difference.distance(), 0), Miss::OtherDevice(difference).into()),
             None => other_input(request, label),
         };
         let explained = nearest(misses.into_iter().map(explain).collect());
@@ -135,7 +135,7 @@ fn portable(request: &Wanted<'_>, entries: &[Summary]) -> Vec<Step> {
                     Miss::Unfit(family, _) => portable::distance(family, request.device),
                     _ => 2,
                 };
-                unfit.push(((distance, 0), miss));
+                unfit.push(((distance, 0), Arc::new(miss)));
             }
             None => {}
         }
@@ -165,7 +165,7 @@ fn portable(request: &Wanted<'_>, entries: &[Summary]) -> Vec<Step> {
     if !steps.is_empty() || !other_inputs.is_empty() {
         // Once there is code for this GPU, that for the others explains nothing.
         unfit.retain(|(_, miss)| {
-            !matches!(miss, Miss::Unfit(Family { release: Some(_), .. }, Unfit::Architecture(_)))
+            !matches!(**miss, Miss::Unfit(Family { release: Some(_), .. }, Unfit::Architecture(_)))
         });
     }
     if steps.is_empty() {
@@ -222,7 +222,7 @@ fn has_the_input(request: &Wanted<'_>, label: &Label) -> bool {
 }
 
 /// A miss, behind how far off it is: in the device, then in the settings.
-type Ranked = ((usize, usize), Miss);
+type Ranked = ((usize, usize), Arc<Miss>);
 
 /// How an entry that suits the device differs in its settings.
 fn other_input(request: &Wanted<'_>, label: &Label) -> Ranked {
@@ -231,7 +231,7 @@ fn other_input(request: &Wanted<'_>, label: &Label) -> Ranked {
         Target::Portable(family) => Some(family.clone()),
     };
     if request.recipe.has_input_of(label) {
-        return ((0, 0), Miss::NoAssertions(family));
+        return ((0, 0), Miss::NoAssertions(family).into());
     }
     let (flags, wanted) = (
         Flags::on(drivers::device_of(&label.target).as_deref(), request.config, &label.variant),
@@ -244,7 +244,10 @@ fn other_input(request: &Wanted<'_>, label: &Label) -> Ranked {
         (theirs, ours) = (flags.options.clone(), wanted.options.clone());
     }
     let distance = theirs.len() + ours.len();
-    ((0, distance), Miss::OtherSettings { family, variant: describe(&label.variant), theirs, ours })
+    (
+        (0, distance),
+        Miss::OtherSettings { family, variant: describe(&label.variant), theirs, ours }.into(),
+    )
 }
 
 /// The nearest misses, each once.
@@ -252,8 +255,8 @@ fn nearest(mut misses: Vec<Ranked>) -> Vec<Step> {
     let least = misses.iter().map(|(distance, _)| *distance).min();
     misses.retain(|(distance, _)| Some(*distance) == least);
     sort_by(&mut misses, |a, b| a.1.to_string().cmp(&b.1.to_string()));
-    misses.dedup();
+    misses.dedup_by(|a, b| a.1.to_string() == b.1.to_string());
     let more = misses.split_off(misses.len().min(MAX_NAMED)).len();
-    misses.extend((more > 0).then_some(((0, 0), Miss::More(more))));
-    misses.into_iter().map(|(_, miss)| Step::Miss(miss.into())).collect()
+    misses.extend((more > 0).then_some(((0, 0), Miss::More(more).into())));
+    misses.into_iter().map(|(_, miss)| Step::Miss(miss)).collect()
 }

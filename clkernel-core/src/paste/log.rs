@@ -3,13 +3,17 @@
 use super::unit::Unit;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::lex::unquote;
-use crate::lists::List;
 
 /// The messages in a build log. A failed build gives at least one error, if need be the whole log.
 pub fn read_log(log: &str, unit: &Unit, failed: bool) -> Vec<Diagnostic> {
-    let mut found: Vec<Diagnostic> = log.lines().filter_map(|line| read_line(line, unit)).list();
-    // Notes about the driver's own headers, such as overload candidates, help nobody.
-    found.retain(|found| found.location.is_some() || found.severity == Severity::Error);
+    let mut found = Vec::new();
+    for line in log.lines() {
+        // Notes about the driver's own headers, such as overload candidates, help nobody.
+        match read_line(line, unit) {
+            Some(it) if it.location.is_some() || it.severity == Severity::Error => found.push(it),
+            _ => {}
+        }
+    }
     if failed && !found.iter().any(|found| found.severity == Severity::Error) {
         let log = log.trim();
         found.push(Diagnostic::error(

@@ -129,6 +129,21 @@ fn a_constant_that_can_change_is_left_out_or_the_load_is_refused() {
 }
 
 #[test]
+fn what_is_left_out_refuses_no_load() {
+    let source = "#ifndef BIAS\n#define BIAS 0\n#define NARROW\n#endif
+        #ifdef NARROW\ntypedef struct { int a; } Spare;\n#endif
+        #ifdef __GNUC__\n#undef NARROW\n#endif\n#pragma pack(2)\ntypedef union { ulong a; } Other;
+        #ifdef __GNUC__\n#undef BIAS\n#define BIAS 1\n#endif\n";
+    let main = r#"clkernel_runtime::bindings!();
+        fn main() { // Spare, Other
+            a::load_with(&probe::context().unwrap(), |it| it.define("BIAS", 7)).unwrap();
+        }"#;
+    let fixture = Fixture::new("typed-left-out", ".bindings()");
+    fixture.kernel("a.cl", source, "BIAS").write("src/main.rs", main).build(&[]);
+    fixture.executable().on(Oclgrind, "").ok();
+}
+
+#[test]
 fn a_helper_function_is_tested_by_a_kernel_that_never_ships() {
     let fixture = Fixture::new("typed-helper", r#".define("N", 2)"#);
     let main = r#"fn main() { probe::run(clkernel_runtime::program!("a.cl")) }

@@ -2,6 +2,7 @@
 //!
 //! A full formatter needs a full parser, and the two would add 6% to every user's clean build.
 
+use clkernel_core::lists::joined;
 use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 
 /// A list that is longer gets a line for each item.
@@ -25,8 +26,10 @@ fn lines(tokens: TokenStream) -> String {
             is_joint = matches!(&next, TokenTree::Punct(it) if it.spacing() == Spacing::Joint);
             word += &next.to_string();
         }
-        if word == "#" {
-            word = attribute(&tokens.next().map(|it| it.to_string()).unwrap_or_default());
+        if word == "#"
+            && let Some(TokenTree::Group(brackets)) = tokens.next()
+        {
+            word = attribute(&brackets);
         }
         text += separator(&last, &word, angles > 0);
         text += &word;
@@ -46,7 +49,7 @@ fn group(group: &Group) -> String {
     };
     let is_list = open != "{" && !inside.contains("///");
     if inside.is_empty() || is_list && (inside.len() <= WIDTH || !inside.contains('\n')) {
-        return format!("{open}{}{close}", inside.replace('\n', " "));
+        return format!("{open}{}{close}", joined(inside.lines().map(str::trim_start), " "));
     }
     format!("{open}\n{}\n{close}", indented(&inside))
 }
@@ -57,11 +60,12 @@ pub fn indented(text: &str) -> String {
 }
 
 /// What follows a `#`. Documentation is a comment again, unless its literal has an escape.
-fn attribute(brackets: &str) -> String {
-    let literal = brackets.strip_prefix("[doc = ").and_then(|it| it.strip_suffix("\"]"));
+fn attribute(brackets: &Group) -> String {
+    let text = brackets.to_string();
+    let literal = text.strip_prefix("[doc = ").and_then(|it| it.strip_suffix("\"]"));
     match literal.and_then(|it| it.trim_start_matches('r').strip_prefix('"')) {
         Some(line) if !line.contains('\\') => format!("///{line}"),
-        _ => format!("#{}", brackets.replacen(" (", "(", usize::from(literal.is_none()))),
+        _ => format!("#{}", group(brackets)),
     }
 }
 
@@ -77,7 +81,7 @@ fn separator(last: &str, next: &str, is_in_angles: bool) -> &'static str {
         (";", _) => "\n",
         (",", _) if !is_in_angles => "\n",
         _ if last.starts_with('{') && next != "else" => "\n\n",
-        ("::" | "." | "&" | "!" | "<" | "?" | "*" | "-", _) if !next.starts_with(':') => "",
+        ("::" | "." | "&" | "!" | "<" | "?" | "*" | "-", _) if !next.starts_with([':', '{']) => "",
         (_, "::" | "." | ":" | "<" | ">" | "?" | "!") if ends_operand => "",
         _ if ends_operand && next.starts_with(['(', '[']) => "",
         _ => " ",
