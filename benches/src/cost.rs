@@ -10,6 +10,8 @@ use std::path::Path;
 /// The figures of one crate.
 struct Cost {
     debug_seconds: f64,
+    /// cargo compiles a crate from a registry without incremental state, and one at a path with it.
+    as_published_seconds: f64,
     release_seconds: f64,
     packages: usize,
     kilobytes: f64,
@@ -22,9 +24,10 @@ fn cargo(root: &Path) -> Run {
 }
 
 /// The processor time of a build from nothing, in cargo and all that it starts.
-fn clean_build(root: &Path, profile: &str) -> f64 {
+fn clean_build(root: &Path, profile: &str, is_incremental: bool) -> f64 {
     cargo(root).arg("clean").ok();
     let build = cargo(root).args(["build", "--offline", "--profile", profile]);
+    let build = if is_incremental { build } else { build.env("CARGO_INCREMENTAL", "0") };
     let output = build.through("/usr/bin/time", &["-f", "%U %S"]).ok();
     output.text.lines().last().unwrap().split(' ').map(|part| part.parse::<f64>().unwrap()).sum()
 }
@@ -48,11 +51,12 @@ fn measure(what: &str, root: &Path, origin: &str) -> Cost {
     let cost = Cost {
         // This downloads what is missing, so it comes ahead of the builds.
         packages: packages(root),
-        debug_seconds: clean_build(root, "dev"),
-        release_seconds: clean_build(root, "release"),
+        debug_seconds: clean_build(root, "dev", true),
+        as_published_seconds: clean_build(root, "dev", false),
+        release_seconds: clean_build(root, "release", false),
         kilobytes: stripped_kilobytes(root, origin),
     };
-    let Cost { debug_seconds: debug, release_seconds: release, packages, kilobytes } = cost;
+    let Cost { debug_seconds: debug, release_seconds: release, packages, kilobytes, .. } = cost;
     println!("  {what:26}{debug:>8.1} s{release:>8.1} s{packages:>10}{kilobytes:>9.0} KB");
     cost
 }
@@ -96,6 +100,10 @@ pub fn against_plain_opencl3() {
         let what = format!("a clean {profile} build takes at most {most}x the processor time");
         goal(&what, format!("{ratio:.1}x"), ratio <= most);
     }
+    println!(
+        "         debug, not incremental, as from a registry: {:.1}x",
+        ours.as_published_seconds / plain.as_published_seconds
+    );
     let growth = ours.kilobytes - plain.kilobytes;
     goal("the executable grows by at most 800 KB", format!("{growth:.0} KB"), growth <= 800.0);
     println!("         with a run-time define: {:.0} KB", defined - plain.kilobytes);

@@ -9,7 +9,7 @@ use clkernel_build::drivers::{Architectures, amd};
 use clkernel_core::digest::Digest;
 use clkernel_core::drivers::{hardware, nvidia};
 use clkernel_core::format;
-use clkernel_core::model::{Label, Notes, Target};
+use clkernel_core::model::{Label, Target};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 

@@ -165,7 +165,8 @@ fn load(
     };
     // A source build refuses a grid that its local size does not divide, unless it is OpenCL C 2.0
     // or later. From SPIR-V, Intel's CPU runtime would run it, and past the grid's end.
-    let standard = options.split(' ').filter_map(|it| it.strip_prefix("-cl-std=")).last();
+    let standard =
+        options.split_ascii_whitespace().rev().find_map(|it| it.strip_prefix("-cl-std="));
     let is_uniform = codes.iter().any(|it| it.code.kind.format == Format::SpirV)
         && !standard.is_some_and(|it| it.starts_with("CL2") || it.starts_with("CL3"));
     let added = if is_uniform {

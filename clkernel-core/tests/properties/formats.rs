@@ -77,7 +77,8 @@ fn any_entry(rng: &mut Rng) -> Entry<'static> {
                 }
                 .into()
             }),
-        },
+        }
+        .into(),
         ..label(Digest([rng.u8(..); 32]), target)
     };
     let kernel = |rng: &mut Rng| {

@@ -67,11 +67,9 @@ fn a_binary_is_taken_apart_and_loses_only_its_bitcode() {
         assert_eq!(changed[36..77], [&b"short"[..], &[0; 36]].concat());
         assert!(
             stripped.root.len() == whole.root.len()
-                && stripped.files().all(|file| file.path != BITCODE)
+                && stripped.files().iter().all(|file| file.path != BITCODE)
         );
-        assert!(
-            stripped.files().skip(1).eq(whole.files().skip(1)) && stripped.kernels == whole.kernels
-        );
+        assert!(stripped.files()[1..] == whole.files()[1..] && stripped.kernels == whole.kernels);
     }
 }
 
