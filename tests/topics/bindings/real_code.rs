@@ -37,7 +37,7 @@ fn a_tenth_of_hashcat() {
         fs::read_to_string(fixture.root.join("build.rs")).unwrap().matches(".file(").count()
     );
     assert_eq!(counts.typed_kernels, counts.kernels);
-    expect![[""]].assert_eq(&constants::compare(&fixture, &[Oclgrind]).to_string());
+    expect!["7190"].assert_eq(&constants::compare(&fixture, &[Oclgrind]).to_string());
 }
 
 #[test]
