@@ -7,7 +7,7 @@ use clkernel_core::format::{key, open_entry, seal_entry};
 use clkernel_core::model::Identity;
 use clkernel_core::model::Target;
 use clkernel_tests::Driver::{self, *};
-use clkernel_tests::{Fixture, Run, command, copy_tree, files_in, workspace};
+use clkernel_tests::{Fixture, Run, amd, command, copy_tree, files_in, workspace};
 use expect_test::expect;
 use std::fs;
 use std::sync::Arc;
@@ -55,6 +55,24 @@ fn entries_of_format_version_2_still_fit_and_load() {
     on_another_driver.times(2, "= 42 Portable").gave(0, 0);
 }
 
+/// The same for `tests/stored/format-v3`, which has notes, tuned values and AMD's code too.
+#[test]
+fn entries_of_format_version_3_still_fit_and_load() {
+    let kept = workspace().join("tests/stored/format-v3");
+    let fixture = Fixture::new("format-v3", "");
+    copy_tree(&kept, &fixture.root);
+    let entries = files_in(&kept.join("prebuilt")).len();
+    let build = fixture.cargo("build", &[]).env("CLKERNEL_BUILD_LOG", "1").ok();
+    build.times(entries, ": prebuilt").lacks("stale");
+    let app = fixture.executable();
+    let listed = command(&[]).args(["inspect", "--json"]).arg(&app.path).ok();
+    listed.times(entries, "\"key\"").has("sm_52").has("sm_120");
+    let run = |driver| app.on(driver, "run --define=N=2").env("LAYER_DRIVER", "other").ok();
+    run(Intel).has("plain.cl = 42 Portable");
+    run(Oclgrind).times(3, "= 42 Source").has("tuned: T=2");
+    amd::on(&app, "gfx1100", "load --define=N=2").ok().times(3, "Portable").gave(0, 3);
+}
+
 /// Has PoCL compile for the processor that the frozen sets were made on, whose binaries it
 /// otherwise refuses.
 fn as_haswell(run: Run) -> Run {
@@ -62,9 +80,9 @@ fn as_haswell(run: Run) -> Run {
 }
 
 /// Loads a frozen set's binaries for these drivers. Only what names the processor is replaced in
-/// their labels. Each driver comes with the `N` that its binaries were made for.
-fn frozen_binaries_load(set: &str, made: [(Driver, u32); 2], programs: usize) {
-    let drivers = &made.map(|(driver, _)| driver);
+/// their labels. Each driver comes with the `N` that its binaries were made for, and how many it gets.
+fn frozen_binaries_load(set: &str, made: [(Driver, u32, usize); 2], programs: usize) {
+    let drivers = &made.map(|(driver, ..)| driver);
     let (kept, fixture) = (workspace().join("tests/stored").join(set), Fixture::new(set, ""));
     as_haswell(fixture.kernel("a.cl", "", "1").cargo("build", drivers)).ok();
     let bytes = fixture.executable().bytes();
@@ -91,20 +109,26 @@ fn frozen_binaries_load(set: &str, made: [(Driver, u32); 2], programs: usize) {
         fixture.write(format!("prebuilt/{}.clkernel", key(&entry.label)), seal_entry(&entry));
     }
     let app = fixture.ship(&[]);
-    for (driver, n) in made {
+    for (driver, n, binaries) in made {
         let output = as_haswell(app.on(driver, &format!("run --define=N={n}"))).ok();
-        output.times(programs, &format!("= {} Embedded", 40 + n)).gave(0, programs);
+        output.times(programs, &format!("= {} Embedded", 40 + n)).gave(0, binaries);
     }
 }
 
 #[test]
 fn the_frozen_binaries_of_format_1_load_with_no_source_build() {
-    frozen_binaries_load("format-v1", [(Pocl7, 3), (Intel, 2)], 1);
+    frozen_binaries_load("format-v1", [(Pocl7, 3, 1), (Intel, 2, 1)], 1);
 }
 
 #[test]
 fn the_frozen_binaries_of_format_2_load_with_no_source_build() {
-    frozen_binaries_load("format-v2", [(Pocl3, 2), (Oclgrind, 2)], 2);
+    frozen_binaries_load("format-v2", [(Pocl3, 2, 2), (Oclgrind, 2, 2)], 2);
+}
+
+#[test]
+fn the_frozen_binaries_of_format_3_load_with_no_source_build() {
+    // PoCL gets that of the kernel with a barrier twice: with its bitcode too.
+    frozen_binaries_load("format-v3", [(Pocl3, 2, 4), (Oclgrind, 2, 3)], 3);
 }
 
 /// The entries were made on Oclgrind by release 3232d7d, which gave the `wrong-` programs another
