@@ -33,7 +33,7 @@ const STANDARD: &str = "CL_VERSION_1_0=100 CL_VERSION_1_1=110 CL_VERSION_1_2=120
 
 /// The first row that lists a name decides. A word that ends in `*` stands for all that start so.
 const ROWS: [(Option<Decider<'static>>, &str); 8] = [
-    // Keywords, what every preprocessor has, our own names, and those of CUDA, HIP and Metal.
+    // Keywords, what every preprocessor has, our own names, and other languages' compilers'.
     (
         None,
         "_Alignof _Bool _Pragma _Static_assert __FAST_RELAXED_MATH__ __FILE__ __FILE_NAME__ \
@@ -41,7 +41,8 @@ const ROWS: [(Option<Decider<'static>>, &str); 8] = [
          __attribute__ __builtin_offsetof __builtin_types_compatible_p __const __constant \
          __cplusplus __func__ __generic __global __inline __inline__ __kernel __local __private \
          __read_only __restrict __restrict__ __typeof __typeof__ __volatile __write_only \
-         cl_mem_fence_flags __clkernel* __CLKERNEL* __CUDACC* __HIP* __METAL*",
+         cl_mem_fence_flags __clkernel* __CLKERNEL* __CUDACC* __NVCC* __HCC* __HIP* __HLSL* \
+         __METAL* __SYCL*",
     ),
     (
         Some(Decider::Extension("cl_khr_fp16")),
@@ -133,7 +134,7 @@ mod tests {
             ("__IMAGE_SUPPORT__ __opencl_c_fp64", Some(Feature)),
             ("__clang_major__ _LP64 __NV_CL_C_VERSION", Some(Compiler)),
             ("linux NV_FAST cl_float4 _OPENCL_H_", Some(Ambiguous)),
-            ("TILE __UTIL_H__ _TYPES_CL __global __CUDACC__ cl_mem_fence_flags", None),
+            ("TILE __UTIL_H__ _TYPES_CL __global __CUDACC__ __NVCC__ cl_mem_fence_flags", None),
         ] {
             names.split(' ').for_each(|name| assert_eq!(decider(name), expected, "{name}"));
         }
