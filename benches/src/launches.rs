@@ -112,8 +112,16 @@ pub fn constants() {
                 && !line.contains("Self")
                 && line.ends_with(';')
         };
-        let without: String =
-            with.lines().filter(|line| !is_constant(line)).flat_map(|it| [it, "\n"]).collect();
+        let mut without = Vec::new();
+        for line in with.lines() {
+            if is_constant(&line) {
+                while without.pop_if(|it: &mut &str| it.trim_start().starts_with("///")).is_some() {
+                }
+            } else {
+                without.push(line);
+            }
+        }
+        let without = without.join("\n");
         let seconds = |text: &str| {
             std::fs::write(&file, text).unwrap();
             Run::new("sh", &[])

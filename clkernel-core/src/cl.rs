@@ -439,14 +439,24 @@ impl Kernel {
     }
 }
 
-/// `clSetKernelArg`, with the library looked up once: a launch calls it for each argument.
+/// `clSetKernelArg` itself. A launch calls it for each argument, and `cl3`'s wrapper would add 2%.
 #[derive(Clone, Copy)]
-pub struct ArgumentSetter(&'static cl3::OpenCl);
+pub struct ArgumentSetter(SetKernelArg);
+
+type SetKernelArg = unsafe extern "system" fn(cl_kernel, u32, usize, *const c_void) -> i32;
 
 impl ArgumentSetter {
     /// Fails if there is no OpenCL library.
     pub fn new() -> Result<Self> {
-        library("clSetKernelArg").map(Self)
+        let absent = Error { call: "clSetKernelArg", code: DLOPEN_FUNCTION_NOT_AVAILABLE };
+        let library = cl3::load_library().as_ref().map_err(|_| absent)?;
+        // SAFETY: the library is never unloaded, and OpenCL gives that name this signature.
+        unsafe {
+            let address = crate::os::symbol(library.into_raw().cast(), c"clSetKernelArg");
+            std::mem::transmute::<*mut c_void, Option<SetKernelArg>>(address)
+                .map(Self)
+                .ok_or(absent)
+        }
     }
 
     /// # Safety
@@ -460,8 +470,8 @@ impl ArgumentSetter {
         size: usize,
         value: *const c_void,
     ) -> Result<()> {
-        let code = self.0.clSetKernelArg(kernel, index, size, value);
-        match code.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE) {
+        // SAFETY: the caller's promise.
+        match unsafe { self.0(kernel, index, size, value) } {
             0 => Ok(()),
             code => Err(Error { call: "clSetKernelArg", code }),
         }

@@ -103,6 +103,15 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }
 
+/// The address of a library's symbol, or null.
+///
+/// # Safety
+/// The library must be open.
+pub unsafe fn symbol(library: *mut c_void, name: &CStr) -> *mut c_void {
+    // SAFETY: the caller's promise, and the name is terminated.
+    unsafe { libc::dlsym(library, name.as_ptr()) }
+}
+
 /// The loaded library that holds this address.
 pub fn library_at(address: usize) -> Option<PathBuf> {
     // SAFETY: `dladdr` only looks the address up. On success the name is null or a C string

@@ -1,7 +1,7 @@
 //! Windows.
 
 use crate::env;
-use std::ffi::OsString;
+use std::ffi::{CStr, OsString, c_void};
 use std::fs::{Metadata, OpenOptions};
 use std::io;
 use std::os::windows::ffi::OsStringExt;
@@ -12,7 +12,7 @@ use std::ptr::null_mut;
 use windows_sys::Win32::Foundation::{ERROR_MORE_DATA, ERROR_SHARING_VIOLATION, ERROR_SUCCESS};
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
-    GetModuleFileNameW, GetModuleHandleExW,
+    GetModuleFileNameW, GetModuleHandleExW, GetProcAddress,
 };
 use windows_sys::Win32::System::Registry::{
     HKEY, HKEY_LOCAL_MACHINE, KEY_QUERY_VALUE, REG_DWORD, RegCloseKey, RegEnumValueW, RegOpenKeyExW,
@@ -136,6 +136,17 @@ pub fn symlink(_target: &Path, _link: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// The address of a library's symbol, or null.
+///
+/// # Safety
+/// The library must be open.
+pub unsafe fn symbol(library: *mut c_void, name: &CStr) -> *mut c_void {
+    // SAFETY: the caller's promise, and the name is terminated.
+    unsafe {
+        GetProcAddress(library, name.as_ptr().cast()).map_or(null_mut(), |it| it as *mut c_void)
+    }
+}
+
 /// The loaded library that holds this address.
 pub fn library_at(address: usize) -> Option<PathBuf> {
     let flags =
@@ -211,9 +222,6 @@ mod tests {
 pub fn stay_loaded() {}
 
 /// A driver's libraries come in one package here, which its version names.
-pub fn provider_of(
-    _library: &std::ffi::CStr,
-    _symbol: &std::ffi::CStr,
-) -> Option<(PathBuf, &'static [u8])> {
+pub fn provider_of(_library: &CStr, _symbol: &CStr) -> Option<(PathBuf, &'static [u8])> {
     None
 }

@@ -155,15 +155,16 @@ impl Grid {
         Self { rounds_up: true, ..self }
     }
 
-    /// The grid to launch, given its [local size](Grid::local_size).
+    /// The global size to launch, given its [local size](Grid::local_size).
     #[inline]
-    pub(super) fn rounded(mut self, local: Option<Extent>) -> Result<Self, BadGrid> {
-        if let (true, Some(local), global) = (self.rounds_up, local, self.global) {
-            for (size, group) in self.global.sizes.iter_mut().zip(local.sizes) {
+    pub(super) fn rounded(&self, local: Option<Extent>) -> Result<Extent, BadGrid> {
+        let (global, mut rounded) = (self.global, self.global);
+        if let (true, Some(local)) = (self.rounds_up, local) {
+            for (size, group) in rounded.sizes.iter_mut().zip(local.sizes) {
                 *size = size.checked_next_multiple_of(group).ok_or(BadGrid::TooLarge { global })?;
             }
         }
-        Ok(self)
+        Ok(rounded)
     }
 
     /// Makes the launch wait for these events.

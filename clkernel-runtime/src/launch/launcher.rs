@@ -67,11 +67,11 @@ impl Objects {
         &mut self,
         loaded: &Loaded,
         name: &'static str,
-        grid: &Grid,
+        global: Extent,
         local: Option<Extent>,
     ) -> Result<&mut Object, Failure> {
         let is_warm =
-            self.warm_up.as_mut().is_some_and(|it| it.is_over(grid, local, Instant::now()));
+            self.warm_up.as_mut().is_some_and(|it| it.is_over(global, local, Instant::now()));
         let words = self.first.words.len();
         let create = || {
             Some(Object {
@@ -204,7 +204,7 @@ impl Ready {
             self.required.on(queue).map_err(|error| Failure::Query { kernel: name, error })?;
         let bad = |why| Failure::Grid { kernel: name, why };
         let local = grid.local_size(required).map_err(bad)?;
-        let grid = &grid.rounded(local).map_err(bad)?;
+        let global = grid.rounded(local).map_err(bad)?;
 
         // Nothing can panic between setting an argument and noting it.
         let mut locked = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
@@ -215,7 +215,7 @@ impl Ready {
             {
                 object
             }
-            objects => objects.choose(loaded, name, grid, local)?,
+            objects => objects.choose(loaded, name, global, local)?,
         };
         let (object, kernel) = (&*kernel, kernel.get());
         // SAFETY: the caller's promise, and the lock is held.
@@ -224,10 +224,10 @@ impl Ready {
         let start = |sizes: &Option<Extent>| {
             sizes.as_ref().map_or(ptr::null(), |it| it.as_slice().as_ptr())
         };
-        let global = grid.global.as_slice();
+        let sizes = global.as_slice();
         // SAFETY: the caller's promise. `local_size` saw that all sizes have the grid's dimensions.
         let enqueued = unsafe {
-            let (offset, dimensions) = (start(&grid.offset), global.len() as u32);
+            let (offset, dimensions) = (start(&grid.offset), sizes.len() as u32);
             let (count, list) =
                 (events.len() as u32, events.first().map_or(ptr::null(), |_| events.as_ptr()));
             enqueue_nd_range_kernel(
@@ -235,13 +235,13 @@ impl Ready {
                 kernel,
                 dimensions,
                 offset,
-                global.as_ptr(),
+                sizes.as_ptr(),
                 start(&local),
                 count,
                 list,
             )
         };
-        enqueued.map_err(|code| refused(name, object, queue, grid, local, required, code))
+        enqueued.map_err(|code| refused(name, object, queue, global, local, required, code))
     }
 }
 
@@ -251,7 +251,7 @@ fn refused(
     name: &'static str,
     kernel: &Kernel,
     queue: RawQueue,
-    &Grid { global, .. }: &Grid,
+    global: Extent,
     local: Option<Extent>,
     required: Option<[usize; 3]>,
     code: i32,

@@ -3,7 +3,7 @@
 //! This is for drivers that would compile at each first launch, and whose generic code we run
 //! in the meantime.
 
-use super::grid::{Extent, Grid};
+use super::grid::Extent;
 use std::time::{Duration, Instant};
 
 /// About what a compile takes.
@@ -26,15 +26,15 @@ impl WarmUp {
     }
 
     /// Notes a launch, and says whether the kernel keeps running in this shape.
-    pub fn is_over(&mut self, grid: &Grid, local: Option<Extent>, now: Instant) -> bool {
+    pub fn is_over(&mut self, global: Extent, local: Option<Extent>, now: Instant) -> bool {
         if self.is_over_for_good() {
             return true;
         }
-        let shape = local.unwrap_or(grid.global);
+        let shape = local.unwrap_or(global);
         let earlier = self.launches.iter().filter(|(own, ..)| *own == shape);
         let is_over = earlier.clone().any(|&(_, time, _)| now - time >= LONG)
             || earlier.map(|&(.., items)| items).fold(0, usize::saturating_add) >= MANY_ITEMS;
-        let items = grid.global.as_slice().iter().copied().fold(1, usize::saturating_mul);
+        let items = global.as_slice().iter().copied().fold(1, usize::saturating_mul);
         self.launches.push((shape, now, items));
         is_over
     }
@@ -43,12 +43,12 @@ impl WarmUp {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::launch::Sizes;
 
     #[test]
     fn it_takes_time_work_or_many_launches_and_never_ends_at_a_shapes_first() {
         let (mut kernel, start) = (WarmUp::default(), Instant::now());
-        let mut launch =
-            |items: usize, after| kernel.is_over(&Grid::new(items), None, start + after);
+        let mut launch = |items: usize, after| kernel.is_over(items.extent(), None, start + after);
         assert!(!launch(8, Duration::ZERO) && !launch(8, LONG / 2) && launch(8, LONG));
         assert!(!launch(MANY_ITEMS, LONG) && launch(MANY_ITEMS, LONG));
         assert_eq!((100..).position(|items| launch(items, LONG)), Some(MANY_LAUNCHES - 5));
