@@ -111,8 +111,8 @@ impl Loaded {
 
     /// A new kernel object. The error for an unknown name lists the real ones.
     ///
-    /// On PoCL, a kernel with barriers or local memory compiles at the first launch of each size
-    /// that was not named or recorded, since it would run slower otherwise.
+    /// On PoCL, a kernel with barriers, local memory, or a private array and a loop compiles at the
+    /// first launch of each size that was not named or recorded, since it would run slower otherwise.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
         self.check_strictly(name)?;
         self.create(name, |stage| stage.for_untyped(stage.built.executable.is_sensitive(name)))
@@ -240,7 +240,7 @@ impl Loaded {
     /// The `cl_program`, for other binding crates. It is valid while this value or a clone is
     /// alive. Retain it to keep it longer; do not release it otherwise.
     ///
-    /// On PoCL, if any kernel has barriers or local memory, all of this program's compile at their
+    /// On PoCL, if [`Loaded::kernel`] would compile any kernel, all of this program's compile at their
     /// first launch. `CLKERNEL_FORCE=embedded` then logs an error and gives null.
     pub fn as_raw(&self) -> cl_program {
         let (program, is_allowed) = self.untyped_program();

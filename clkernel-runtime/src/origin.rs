@@ -123,8 +123,8 @@ impl fmt::Display for Origin {
                 "; no first launch compiles, and a typed kernel that keeps running is then specialised"
             }
             Some(Launches::CompileSomeUntyped) => {
-                "; the driver compiles for a new size at untyped launches of kernels with barriers \
-                 or local memory, at any through `as_raw()`, and once a typed kernel keeps running"
+                "; the driver compiles for a new size at untyped launches of kernels with barriers, \
+                 local memory or private arrays, at any through `as_raw()`, and once a typed kernel keeps running"
             }
             Some(Launches::CompileAsAsked) => {
                 "; the driver specialises each launch shape at its first launch, as asked"

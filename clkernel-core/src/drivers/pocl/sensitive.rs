@@ -1,7 +1,8 @@
 //! Which kernels' generic code runs much slower than code for a launch's shape.
 //!
-//! They are those that reach a barrier or `local` memory, and those that reach their local size
-//! and also a loop or a division. This reads the words of every branch, and errs towards too many.
+//! They are those that reach a barrier or `local` memory, and those that reach a loop or a division
+//! and also their local size or a private array. This reads the words of every branch, and errs
+//! towards too many.
 
 use crate::device_macros::is_listed;
 use crate::lex::{Dialect, Directive, Lines, spellings};
@@ -11,7 +12,8 @@ use std::collections::HashMap;
 /// What a piece of code does.
 type Traits = u8;
 const WORKS_AS_A_GROUP: Traits = 1;
-const READS_LOCAL_SIZE: Traits = 2;
+/// It reads its local size, or has an array for each work-item.
+const RESTS_ON_LOCAL_SIZE: Traits = 2;
 const LOOPS_OR_DIVIDES: Traits = 4;
 /// It may call any function of the program.
 const PASTES: Traits = 8;
@@ -22,7 +24,7 @@ const WORDS: [(Traits, &str); 4] = [
         "barrier local __local work_group_* sub_group_* intel_sub_group_* async_work_group_* \
          wait_group_events",
     ),
-    (READS_LOCAL_SIZE, "get_local_size get_enqueued_local_size"),
+    (RESTS_ON_LOCAL_SIZE, "get_local_size get_enqueued_local_size []"),
     (LOOPS_OR_DIVIDES, "for while goto / /= % %="),
     (PASTES, "##"),
 ];
@@ -52,6 +54,9 @@ struct Outline {
     /// The declaration that is being read.
     current: usize,
     last_word: String,
+    /// How many names in a row end with that word, as in `float sums`.
+    names_in_a_row: usize,
+    is_in_function: bool,
 
     braces: i64,
     parentheses: i64,
@@ -71,7 +76,7 @@ pub fn kernels<'a>(source: &[u8], kernels: impl Iterator<Item = &'a str>) -> Vec
     let is_sensitive = |kernel: &&str| {
         let own = of(kernel).map(|own| own | of(UNNAMED).unwrap_or(0));
         let own = own.filter(|own| own & PASTES == 0 && !outline.is_unclear).unwrap_or(all);
-        own & WORKS_AS_A_GROUP != 0 || own & READS_LOCAL_SIZE != 0 && own & LOOPS_OR_DIVIDES != 0
+        own & WORKS_AS_A_GROUP != 0 || own & RESTS_ON_LOCAL_SIZE != 0 && own & LOOPS_OR_DIVIDES != 0
     };
     kernels.filter(is_sensitive).list()
 }
@@ -116,6 +121,15 @@ impl Outline {
             self.declare(UNNAMED, self.current);
         } else if is_outermost && follows_a_name && matches!(word, "(" | ";") {
             self.declare(&self.last_word.clone(), self.current);
+        }
+        if word == "[" && self.names_in_a_row > 1 && self.is_in_function && self.parentheses == 0 {
+            self.add_use("[]", self.current);
+        }
+        let is_name = word.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && !is_listed("return else do", word);
+        self.names_in_a_row = if is_name { self.names_in_a_row + 1 } else { 0 };
+        if self.braces == 0 {
+            self.is_in_function = self.last_word == ")";
         }
         match word {
             "{" | "<%" => self.braces += 1,
@@ -184,6 +198,15 @@ mod tests {
             (
                 "#define SYNC barrier(1)\nvoid f() { SYNC; } kernel void a() { f(); } kernel void b() {}",
                 "a",
+            ),
+            ("kernel void a() { float v[4]; for (;;); } kernel void b() { float v[4]; }", "a"),
+            (
+                "int f() { int v[2] = {0}; } kernel void a() { while (f()); } kernel void b(int p[]) { for (;;) if (1); else p[0]++; }",
+                "a",
+            ),
+            (
+                "typedef struct { int v[2]; } S; constant int T[1] = {1}; kernel void a(global S *s) { for (;;) T[0]; } kernel void b() {}",
+                "",
             ),
             ("typedef local int *Tile; kernel void a(Tile t) {} kernel void b() {}", "a"),
             (
