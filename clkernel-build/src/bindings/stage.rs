@@ -3,9 +3,7 @@
 use super::error::{Cause, Failure};
 use super::mentions::Mentions;
 use super::model::{Data, Interface, Untyped};
-use super::output::{
-    FOLDER, ModuleFile, {self},
-};
+use super::output::{self, FOLDER, ModuleFile};
 use super::rust::{Externs, Module, Printed, Variant, is_named};
 use super::settled::Subject;
 use super::{assertions, declarations};
@@ -18,9 +16,7 @@ use crate::preprocess::{Input, Lexed};
 use crate::sources::discover::Candidate;
 use crate::sources::disk::Disk;
 use crate::sources::pack::Bundle;
-use clkernel_core::format::{
-    seal_text, {self},
-};
+use clkernel_core::format::{self, seal_text};
 use clkernel_core::lists::{by_key, sorted};
 use clkernel_core::model::{Config, Flags, Scope, Setting, bare_name, defines};
 use clkernel_core::paste::Files;

@@ -4,9 +4,7 @@ use super::task::Task;
 use clkernel_core::digest::{Digest, Id};
 
 use crate::workers::Outcome;
-use clkernel_core::format::{
-    Kind, {self},
-};
+use clkernel_core::format::{self, Kind};
 use clkernel_core::program::EmbeddedProgram;
 use clkernel_core::storage::Store;
 use clkernel_core::wire::Wire;

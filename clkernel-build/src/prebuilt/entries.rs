@@ -10,9 +10,7 @@ use super::scan::scan;
 use crate::plan::Plan;
 use clkernel_core::digest::Digest;
 use clkernel_core::drivers;
-use clkernel_core::format::{
-    Flaw, {self},
-};
+use clkernel_core::format::{self, Flaw};
 use clkernel_core::lists::{by_key, grouped, sorted};
 use clkernel_core::model::{Defines, Label, Package, Target, describe, title};
 use clkernel_core::program::EmbeddedProgram;

@@ -1,9 +1,7 @@
 //! The macros in force while a program is read for one kind of device.
 
 use super::Influence;
-use super::device::{
-    Answers, Device, {self},
-};
+use super::device::{self, Answers, Device};
 use clkernel_core::device_macros::is_listed;
 use clkernel_core::lex::{Macro, spellings};
 use std::collections::{BTreeSet, HashMap, HashSet};

@@ -3,9 +3,7 @@
 use super::disk::{Disk, slashed};
 use crate::builder::{Build, Input, ProgramSettings};
 use crate::error::Error;
-use crate::plan::{
-    BadPlan, Plan, {self},
-};
+use crate::plan::{self, BadPlan, Plan};
 use crate::wording::some_of;
 use clkernel_core::lists::sort_by;
 use clkernel_core::model::Config;

@@ -9,16 +9,12 @@ use crate::error::Error;
 use clkernel_core::diagnostic::Diagnostic;
 use clkernel_core::digest::Digest;
 use clkernel_core::model::Header;
-use clkernel_core::paste::{
-    BadText, File, Files, MAX_FILE_SIZE, OpenError, folder_of, {self},
-};
+use clkernel_core::paste::{self, BadText, File, Files, MAX_FILE_SIZE, OpenError, folder_of};
 use same_file::{Handle, is_same_file};
 use std::collections::HashMap;
 use std::fs;
 use std::hash::BuildHasher;
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 

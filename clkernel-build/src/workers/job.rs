@@ -11,9 +11,7 @@ use crate::drivers::amd::RealMacros;
 use crate::drivers::{Architectures, pocl};
 use crate::reach::device_questions;
 use clkernel_core::diagnostic::{Diagnostic, Severity};
-use clkernel_core::drivers::{
-    Exported, {self},
-};
+use clkernel_core::drivers::{self, Exported};
 use clkernel_core::format;
 use clkernel_core::lists::sort_by;
 use clkernel_core::model::{Code, Label, Target};

@@ -2,26 +2,18 @@
 
 use super::protocol::{DONE, MARK, REPLY_FILE, Reply, WORKER_VARIABLE, WorkerRequest};
 use crate::drivers::amd;
-use crate::drivers::nvidia::{
-    NotAssembled, {self},
-};
+use crate::drivers::nvidia::{self, NotAssembled};
 use crate::workers::LocalDevice;
-use clkernel_core::cl::{
-    Context, Device, OwnedContext, {self},
-};
+use clkernel_core::cl::{self, Context, Device, OwnedContext};
 use clkernel_core::compile::{
-    BuildFailure, DeviceCode, Executable, ExportError, Exporter, Refusal, {self},
+    self, BuildFailure, DeviceCode, Executable, ExportError, Exporter, Refusal,
 };
-use clkernel_core::drivers::{
-    Purpose, {self},
-};
+use clkernel_core::drivers::{self, Purpose};
 use clkernel_core::installation::Listing;
 use clkernel_core::model::{Code, Identity, Signature};
 use clkernel_core::wire::{Blob, Wire};
 use clkernel_core::{env, installation, os, query};
-use std::io::{
-    Read, Write, {self},
-};
+use std::io::{self, Read, Write};
 use std::sync::{Arc, mpsc};
 
 /// In a worker, serves requests and never returns. In any other process, does nothing.

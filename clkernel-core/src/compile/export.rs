@@ -1,14 +1,8 @@
 //! Exporting a built program.
 
-use crate::cl::{
-    Device, ProgramHandle, {self},
-};
-use crate::drivers::{
-    Export, Exported, Problem, {self},
-};
-use crate::model::{
-    AddressSpace, Identity, Signature, {self},
-};
+use crate::cl::{self, Device, ProgramHandle};
+use crate::drivers::{self, Export, Exported, Problem};
+use crate::model::{self, AddressSpace, Identity, Signature};
 use crate::query;
 use cl3::kernel as k;
 

@@ -1,9 +1,7 @@
 //! The records of source that is made at run time.
 
 use crate::digest::Digest;
-use crate::format::{
-    Kind, {self},
-};
+use crate::format::{self, Kind};
 
 use crate::model::{Config, FileRef, Headers, Manifest};
 use crate::paste::{BadText, clean_string};

@@ -13,15 +13,11 @@ pub use recipe::{REVISION, Recipe};
 pub use records::Records;
 
 use crate::diagnostic::Diagnostic;
-use crate::format::{
-    Flaw, Kind, Record, {self},
-};
+use crate::format::{self, Flaw, Kind, Record};
 use crate::model::{
     BadSetting, Config, FileRef, Flags, Headers, Identity, Label, Manifest, Setting, Target,
 };
-use crate::paste::{
-    Layout, Unit, Walk, {self},
-};
+use crate::paste::{self, Layout, Unit, Walk};
 use files::{EmbeddedFiles, Scanned};
 use std::sync::Arc;
 

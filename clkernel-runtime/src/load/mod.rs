@@ -14,9 +14,7 @@ pub use built::Built;
 pub use destination::Destination;
 pub use recording::{Moment, record};
 
-use crate::environment::{
-    Force, {self},
-};
+use crate::environment::{self, Force};
 use crate::error::{Cause, Error, Fault};
 use crate::hosts::Handles;
 use crate::reason::Why;

@@ -3,12 +3,8 @@
 use super::destination::Destination;
 use super::group::DeviceGroup;
 use crate::error::{Cause, FailedBuild, Fault};
-use clkernel_core::cl::{
-    Context, Device, {self},
-};
-use clkernel_core::compile::{
-    Executable, ExportError, Exporter, {self},
-};
+use clkernel_core::cl::{self, Context, Device};
+use clkernel_core::compile::{self, Executable, ExportError, Exporter};
 use clkernel_core::drivers::{Exported, Purpose};
 use clkernel_core::lists::List;
 use clkernel_core::model::{Entry, Notes, Signature};

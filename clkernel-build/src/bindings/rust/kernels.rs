@@ -1,8 +1,6 @@
 //! The `Kernels` of a program: a method for each kernel, and a struct of its named arguments.
 
-use super::docs::{
-    code, {self},
-};
+use super::docs::{self, code};
 use super::names::Names;
 use super::types::Types;
 use crate::bindings::model::{Access, Interface, Kernel, Parameter, Space, Takes};

@@ -11,9 +11,7 @@ use crate::cl::{Device, ProgramHandle};
 use crate::digest::Digest;
 use crate::drivers::driver::{LaunchFiles, Problem};
 use crate::lists::{List, sort_by};
-use crate::storage::files::{
-    Access, {self},
-};
+use crate::storage::files::{self, Access};
 use crate::{env, os};
 use std::ops::Range;
 use std::path::{Path, PathBuf};

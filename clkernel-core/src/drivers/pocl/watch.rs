@@ -5,9 +5,7 @@
 
 use super::folder::Unpacked;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::thread::{
-    Thread, {self},
-};
+use std::thread::{self, Thread};
 use std::time::Duration;
 use std::{io, process};
 
