@@ -37,10 +37,6 @@ impl Files for Tree {
     fn open(&mut self, name: &str) -> Result<Arc<File>, OpenError> {
         Ok(self.0[usize::from(name.as_bytes()[0] - b'0')].clone())
     }
-
-
-
-
 }
 
 /// The input with each record's checksum made right, so that a change reaches the body's parser.

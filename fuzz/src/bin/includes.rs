@@ -20,12 +20,21 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     while lines.next_line().is_some() {
         match lines.directive() {
             Some(Directive::Include(operand)) if operand.starts_with("<opencl-c") => {}
-            Some(it @ (Directive::Include(_) | Directive::OtherInclude)) => panic!("left for the driver: {it:?}"),
+            Some(it @ (Directive::Include(_) | Directive::OtherInclude)) => {
+                panic!("left for the driver: {it:?}")
+            }
             _ => {}
         }
     }
     let setup = Setup { is_whole: true, dialect, ..Setup::default() };
-    let _ = expand(&roots, &setup, &Device::default(), None, &mut OneText::new(&text), &mut Lexed::default());
+    let _ = expand(
+        &roots,
+        &setup,
+        &Device::default(),
+        None,
+        &mut OneText::new(&text),
+        &mut Lexed::default(),
+    );
     if let Ok(reach) = Explorer::default().reach(dialect, &mut tree, "", &roots) {
         usage.has_kernel(&reach.walk);
         for (name, _) in walk.files().skip(1) {

@@ -9,7 +9,10 @@ use clkernel_core::wire::Wire;
 
 fn reads_back<T: Wire>(kind: Kind, bytes: &[u8]) {
     if let Ok(value) = open_value::<T>(kind, bytes) {
-        assert_eq!(open_value::<T>(kind, &seal_value(kind, &value)).map(|it| it.encode()), Ok(value.encode()));
+        assert_eq!(
+            open_value::<T>(kind, &seal_value(kind, &value)).map(|it| it.encode()),
+            Ok(value.encode())
+        );
     }
 }
 
@@ -25,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         );
     }
     reads_back::<Manifest>(Kind::Manifest, bytes);
-reads_back::<Headers>(Kind::Headers, bytes);
-reads_back::<Config>(Kind::Config, bytes);
-reads_back::<Layout>(Kind::Layout, bytes);
+    reads_back::<Headers>(Kind::Headers, bytes);
+    reads_back::<Config>(Kind::Config, bytes);
+    reads_back::<Layout>(Kind::Layout, bytes);
 });
