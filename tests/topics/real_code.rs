@@ -35,8 +35,9 @@ fn ec_gpu_field() {
     let fixture = suites::ec_gpu_field("real-field", "");
     fixture.write("src/main.rs", include_str!("real_code/field_main.rs"));
     let app = fixture.ship(&[Pocl3, Intel]);
-    for driver in [Pocl3, Intel] {
-        app.on(driver, "").ok().has("agrees: Embedded").gave(0, 1);
+    // The kernel loops over private arrays, so PoCL gets the binary with its bitcode too.
+    for (driver, binaries) in [(Pocl3, 2), (Intel, 1)] {
+        app.on(driver, "").ok().has("agrees: Embedded").gave(0, binaries);
         app.on(driver, "").env("CLKERNEL_FORCE", "source").ok().has("agrees: Source");
     }
 }
