@@ -7,32 +7,33 @@ use clkernel_core::format::{key, open_entry, seal_entry};
 use clkernel_core::model::Identity;
 use clkernel_core::model::Target;
 use clkernel_tests::Driver::{self, *};
-use clkernel_tests::{Fixture, Run, amd, command, copy_tree, files_in, workspace};
+use clkernel_tests::{
+    Executable, Fixture, Output, Run, amd, command, copy_tree, files_in, workspace,
+};
 use expect_test::expect;
 use std::fs;
 use std::sync::Arc;
+
+/// Builds a frozen set, and asserts that each of its entries fits and is embedded. Gives the
+/// executable, and what `inspect` lists of it.
+fn embed_all_of(set: &str) -> (Executable, Output) {
+    let (kept, fixture) = (workspace().join("tests/stored").join(set), Fixture::new(set, ""));
+    copy_tree(&kept, &fixture.root);
+    let entries = files_in(&kept.join("prebuilt")).len();
+    let build = fixture.cargo("build", &[]).env("CLKERNEL_BUILD_LOG", "1").ok();
+    build.times(entries, ": prebuilt").lacks("stale");
+    let app = fixture.executable();
+    let listed = command(&[]).args(["inspect", "--json"]).arg(&app.path).ok();
+    listed.times(entries, "\"key\"");
+    (app, listed)
+}
 
 /// `tests/stored/format-v1` holds entries as version 1 wrote them. They are never made again: every
 /// later release must take them as they are.
 #[test]
 fn entries_of_format_version_1_still_fit_and_load() {
-    let kept = workspace().join("tests/stored/format-v1");
-    let fixture = Fixture::new("format-v1", "");
-    copy_tree(&kept, &fixture.root);
-    let entries = files_in(&kept.join("prebuilt")).len();
-    fixture
-        .cargo("build", &[])
-        .env("CLKERNEL_BUILD_LOG", "1")
-        .ok()
-        .times(entries, ": prebuilt")
-        .lacks("stale");
-    let app = fixture.executable();
-    command(&[])
-        .args(["inspect", "--json"])
-        .arg(&app.path)
-        .ok()
-        .times(entries, "\"key\"")
-        .has("k(global uint* out)");
+    let (app, listed) = embed_all_of("format-v1");
+    listed.has("k(global uint* out)");
     // The SPIR-V among them runs on any machine; the others need their own processor or card.
     let on_another_driver = app.on(Intel, "run --define=N=2").env("LAYER_DRIVER", "other").ok();
     on_another_driver.has("= 42 Portable").gave(0, 0);
@@ -41,15 +42,8 @@ fn entries_of_format_version_1_still_fit_and_load() {
 /// The same for `tests/stored/format-v2`.
 #[test]
 fn entries_of_format_version_2_still_fit_and_load() {
-    let kept = workspace().join("tests/stored/format-v2");
-    let fixture = Fixture::new("format-v2", "");
-    copy_tree(&kept, &fixture.root);
-    let entries = files_in(&kept.join("prebuilt")).len();
-    let build = fixture.cargo("build", &[]).env("CLKERNEL_BUILD_LOG", "1").ok();
-    build.times(entries, ": prebuilt").lacks("stale");
-    let app = fixture.executable();
-    let listed = command(&[]).args(["inspect", "--json"]).arg(&app.path).ok();
-    listed.times(entries, "\"key\"").has("tag(global Item* items, uchar value)");
+    let (app, listed) = embed_all_of("format-v2");
+    listed.has("tag(global Item* items, uchar value)");
     listed.has("sm_52").has("sm_120");
     let on_another_driver = app.on(Intel, "run --define=N=2").env("LAYER_DRIVER", "other").ok();
     on_another_driver.times(2, "= 42 Portable").gave(0, 0);
@@ -58,15 +52,8 @@ fn entries_of_format_version_2_still_fit_and_load() {
 /// The same for `tests/stored/format-v3`, which has notes, tuned values and AMD's code too.
 #[test]
 fn entries_of_format_version_3_still_fit_and_load() {
-    let kept = workspace().join("tests/stored/format-v3");
-    let fixture = Fixture::new("format-v3", "");
-    copy_tree(&kept, &fixture.root);
-    let entries = files_in(&kept.join("prebuilt")).len();
-    let build = fixture.cargo("build", &[]).env("CLKERNEL_BUILD_LOG", "1").ok();
-    build.times(entries, ": prebuilt").lacks("stale");
-    let app = fixture.executable();
-    let listed = command(&[]).args(["inspect", "--json"]).arg(&app.path).ok();
-    listed.times(entries, "\"key\"").has("sm_52").has("sm_120");
+    let (app, listed) = embed_all_of("format-v3");
+    listed.has("sm_52").has("sm_120");
     let run = |driver| app.on(driver, "run --define=N=2").env("LAYER_DRIVER", "other").ok();
     run(Intel).has("plain.cl = 42 Portable");
     run(Oclgrind).times(3, "= 42 Source").has("tuned: T=2");
