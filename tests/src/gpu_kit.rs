@@ -77,6 +77,12 @@ pub fn build(kit: &Path) {
         ship(name, fixture);
     }
 
+    for set in ["format-v1", "format-v2", "format-v3"] {
+        let fixture = Fixture::new(set, "");
+        copy_tree(&workspace().join("tests/stored").join(set), &fixture.root);
+        ship(set, fixture);
+    }
+
     // A plain build script, to run the build step itself there.
     let plain = Fixture::new("gpu-build-step", "");
     plain.kernel("a.cl", "", "42").build(&[]);
