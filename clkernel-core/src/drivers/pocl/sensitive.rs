@@ -54,14 +54,45 @@ struct Outline {
     /// The declaration that is being read.
     current: usize,
     last_word: String,
-    /// How many names in a row end with that word, as in `float sums`.
-    names_in_a_row: usize,
+    arrays: Arrays,
     is_in_function: bool,
+    is_typedef: bool,
 
     braces: i64,
     parentheses: i64,
     /// Whether a macro opens or closes a block, so that declarations cannot be told apart.
     is_unclear: bool,
+}
+
+/// Finds the declarations of arrays in a run of words.
+#[derive(Default)]
+struct Arrays {
+    /// How many names in a row have just been read, as in `float sums`.
+    names_in_a_row: usize,
+    brackets: i64,
+    /// The depth of the declaration that is being read, where a comma stands for its type.
+    declaration: Option<i64>,
+}
+
+impl Arrays {
+    /// Whether this next word opens an array's length.
+    fn declares(&mut self, word: &str) -> bool {
+        let declares = word == "[" && self.names_in_a_row > 1;
+        self.brackets += i64::from(is_listed("( [ {", word)) - i64::from(is_listed(") ] }", word));
+        self.declaration.take_if(|depth| word == ";" || self.brackets < *depth);
+        self.names_in_a_row = match word {
+            "," => usize::from(self.declaration == Some(self.brackets)),
+            "return" | "else" | "do" => 0,
+            _ if word.starts_with(|c: char| c.is_alphabetic() || c == '_') => {
+                self.names_in_a_row + 1
+            }
+            _ => 0,
+        };
+        if self.names_in_a_row > 1 {
+            self.declaration = Some(self.brackets);
+        }
+        declares
+    }
 }
 
 /// Those of `kernels` that need code for their shape.
@@ -102,7 +133,11 @@ impl Outline {
                     outline.definitions.push(Vec::new());
                     outline.declare(&it.name, definition).may_declare |=
                         it.parameters.is_some() || it.body.contains('{');
-                    spellings(&it.body).for_each(|(word, _)| outline.add_use(word, definition));
+                    let mut arrays = Arrays::default();
+                    for (word, _) in spellings(&it.body) {
+                        outline
+                            .add_use(if arrays.declares(word) { "[]" } else { word }, definition);
+                    }
                 }
                 Some(_) => {}
             }
@@ -122,12 +157,17 @@ impl Outline {
         } else if is_outermost && follows_a_name && matches!(word, "(" | ";") {
             self.declare(&self.last_word.clone(), self.current);
         }
-        if word == "[" && self.names_in_a_row > 1 && self.is_in_function && self.parentheses == 0 {
+        let is_typedef = self.braces == 0 && self.is_typedef;
+        self.is_typedef = word == "typedef" || self.is_typedef && word != ";";
+        if self.arrays.declares(word)
+            && self.parentheses == 0
+            && (is_typedef || self.is_in_function)
+        {
+            if is_typedef {
+                self.declare(&self.last_word.clone(), self.current);
+            }
             self.add_use("[]", self.current);
         }
-        let is_name = word.starts_with(|c: char| c.is_alphabetic() || c == '_')
-            && !is_listed("return else do", word);
-        self.names_in_a_row = if is_name { self.names_in_a_row + 1 } else { 0 };
         if self.braces == 0 {
             self.is_in_function = self.last_word == ")";
         }
@@ -207,6 +247,18 @@ mod tests {
             (
                 "typedef struct { int v[2]; } S; constant int T[1] = {1}; kernel void a(global S *s) { for (;;) T[0]; } kernel void b() {}",
                 "",
+            ),
+            (
+                "kernel void a() { float x = f(1, 2), v[4]; for (;;); } kernel void b() { int i = f(1, p[0]); i++, p[1]++; for (;;); }",
+                "a",
+            ),
+            (
+                "#define ROW(n) float n[4]\n#define AT(p, i) p[i]\nkernel void a() { ROW(v); for (;;); } kernel void b() { for (;;) AT(p, 1); }",
+                "a",
+            ),
+            (
+                "typedef float Row[4]; kernel void a() { Row v; for (;;); } kernel void b() { for (;;); }",
+                "a",
             ),
             ("typedef local int *Tile; kernel void a(Tile t) {} kernel void b() {}", "a"),
             (
