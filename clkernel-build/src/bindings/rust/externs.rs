@@ -3,7 +3,7 @@
 use super::placement::{self, Wrapping};
 use super::types::{Types, field_names, number};
 use crate::bindings::model::{Data, Declared, Shared};
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use std::collections::BTreeMap;
 
@@ -13,13 +13,23 @@ pub type Externs = BTreeMap<String, TokenStream>;
 /// Fields of fields are checked this many levels down.
 const MAX_DEPTH: usize = 3;
 
-/// A path such as `shapes::Point<f32>`. Nothing in it can end the item that it stands in.
+/// A path such as `shapes::Point<[f32; 2]>`. Nothing in it can end the item that it stands in.
 pub fn path(text: &str) -> Option<TokenStream> {
-    let is_plain = |c: char| c.is_alphanumeric() || " _:<>,#".contains(c);
-    let names = text.split("::").skip(usize::from(text.starts_with("::")));
-    let mut names = names.map(|it| it.split(['<', '>', ',']).next().unwrap_or(it));
-    let is_path = text.chars().all(is_plain) && names.all(|it| it.split_whitespace().count() == 1);
-    text.parse().ok().filter(|_| is_path)
+    let tokens: TokenStream = text.parse().ok()?;
+    let (mut depth, mut follows_name) = (0_usize, false);
+    for token in tokens.clone() {
+        let is_name = matches!(token, TokenTree::Ident(_));
+        match token.to_string().as_str() {
+            "<" => depth += 1,
+            ">" => depth = depth.checked_sub(1)?,
+            ";" => return None,
+            ":" => {}
+            _ if depth > 0 || is_name && !follows_name => {}
+            _ => return None,
+        }
+        follows_name = is_name;
+    }
+    (depth == 0 && !tokens.is_empty()).then_some(tokens)
 }
 
 /// Whether build.rs means this type by `name`: `Point` or `struct point`.
@@ -86,5 +96,20 @@ impl Types<'_> {
             });
         }
         checks
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_path_may_have_any_generic_arguments_and_nothing_after_them() {
+        for text in
+            ["P", "::geo::r#type", "Foo<[f32; 4]>", "a::B<(u8, u8), { 1 + 2 }, &'static C<-1>>"]
+        {
+            assert!(super::path(text).is_some(), "{text}");
+        }
+        for text in ["", "a b", "a; b", "a<b; fn c() {}>", "a<b", "a>", "a {}", "a<[b>", "/// a"] {
+            assert!(super::path(text).is_none(), "{text}");
+        }
     }
 }
