@@ -13,7 +13,7 @@ pub struct File {
     observes: OnceLock<Observes>,
 }
 
-/// The facts about its own position that a text may ask for.
+/// The facts about its own position, and about what precedes it, that a text may ask for.
 #[derive(Clone, Copy, Default)]
 pub struct Observes {
     pub line: bool,
@@ -21,6 +21,8 @@ pub struct Observes {
     pub level: bool,
     /// Whether it has one of the macros for the first two, as opposed to a built-in function.
     pub by_macro: bool,
+    /// Whether it may push or pop a macro.
+    pub stack: bool,
 }
 
 impl Observes {
@@ -30,6 +32,7 @@ impl Observes {
             file: self.file || other.file,
             level: self.level || other.level,
             by_macro: self.by_macro || other.by_macro,
+            stack: self.stack || other.stack,
         }
     }
 }
@@ -54,6 +57,7 @@ impl File {
                 file: file || text.contains("__builtin_FILE"),
                 level: text.contains("__INCLUDE_LEVEL__"),
                 by_macro: line || file,
+                stack: text.contains("push_macro") || text.contains("pop_macro"),
             }
         })
     }

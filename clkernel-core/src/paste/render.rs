@@ -30,11 +30,11 @@ pub fn render(walk: &Walk) -> Unit {
     }
     let shielded = shield::shielded_words(walk);
     if !shielded.is_empty() {
-        writer.ours(&shield::save(&shielded), 0, 1);
+        writer.ours(&shield::save(&shielded, observes.stack), 0, 1);
     }
     for (index, instance) in walk.instances.iter().enumerate() {
         if instance.name == ASSERTIONS {
-            writer.ours(&shield::restore(&shielded), index, 1);
+            writer.ours(&shield::restore(&shielded, observes.stack), index, 1);
         }
         if instance.parent.is_none() {
             writer.instance(index);

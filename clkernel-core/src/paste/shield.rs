@@ -18,6 +18,8 @@ const KEYWORDS: &str = "bool const enum signed sizeof struct typedef union unsig
 /// The other words of a prototype that are ours. Those of a raw parameter are the user's.
 const OF_PROTOTYPES: &str = "__constant __global __kernel __local __read_only __read_write \
     __write_only atomic_* image1d_* image2d_* image3d_* sampler_t";
+/// Starts the name of the macro that says that a word is on the stack.
+const SAVED: &str = "__clkernel_saved_";
 
 fn is_keyword(word: &str) -> bool {
     is_type(word) || is_listed(KEYWORDS, word)
@@ -40,17 +42,25 @@ pub fn shielded_words(walk: &Walk) -> Vec<&str> {
     sorted(found)
 }
 
-/// What comes ahead of the defines.
-pub fn save(words: &[&str]) -> String {
-    let saved = words.iter().filter(|word| !is_keyword(word));
-    saved.map(|word| format!("#pragma push_macro(\"{word}\")\n")).collect()
+/// What comes ahead of the defines. If the source `stacks` macros too, it need not pop what it has
+/// pushed, so only a driver's own macros are left to the stack.
+pub fn save(words: &[&str], stacks: bool) -> String {
+    let line = |word: &&str| {
+        let push = format!("#pragma push_macro(\"{word}\")\n");
+        if stacks { format!("#ifdef {word}\n#define {SAVED}{word}\n{push}#endif\n") } else { push }
+    };
+    words.iter().filter(|word| !is_keyword(word)).map(line).collect()
 }
 
 /// What comes ahead of the assertions.
-pub fn restore(words: &[&str]) -> String {
-    let line = |word: &&str| match is_keyword(word) {
-        true => format!("#undef {word}\n"),
-        false => format!("#pragma pop_macro(\"{word}\")\n"),
+pub fn restore(words: &[&str], stacks: bool) -> String {
+    let line = |word: &&str| {
+        let (undef, pop) = (format!("#undef {word}\n"), format!("#pragma pop_macro(\"{word}\")\n"));
+        match is_keyword(word) {
+            true => undef,
+            false if stacks => format!("#ifdef {SAVED}{word}\n{pop}#else\n{undef}#endif\n"),
+            false => pop,
+        }
     };
     let quiet = "#pragma clang diagnostic ignored \"-Weverything\"\n".to_owned();
     [quiet].into_iter().chain(words.iter().map(line)).collect()

@@ -13,6 +13,7 @@ use clkernel_core::cl;
 use clkernel_core::digest::Id;
 use clkernel_core::drivers::pocl::RENAMED;
 use clkernel_core::lists::sorted;
+use clkernel_core::model::Argument;
 use once_cell::sync::OnceCell;
 use opencl3::command_queue::enqueue_nd_range_kernel;
 use opencl3::device::Device;
@@ -107,12 +108,10 @@ impl Launcher {
             let name = signature.name.strip_prefix(RENAMED).unwrap_or(&signature.name);
             let Ok(at) = expected.binary_search_by_key(&name, |it| it.0) else { continue };
             let (kernel, names) = expected[at];
-            for (argument, wanted) in signature.arguments.iter().zip(names.split(' ')) {
-                let name = argument.name.strip_prefix(RENAMED).unwrap_or(&argument.name);
-                if name != wanted && !name.is_empty() && names.split(' ').any(|other| other == name)
-                {
-                    return Err(Failure::Moved { kernel, parameter: name.into() }.of(loaded.name()));
-                }
+            if let Some(parameter) = moved(&signature.arguments, names) {
+                return Err(
+                    Failure::Moved { kernel, parameter: parameter.into() }.of(loaded.name())
+                );
             }
         }
         let slots = lists.map(|(name, _)| Slot { name, ready: OnceCell::new() });
@@ -243,6 +242,27 @@ impl Ready {
         };
         enqueued.map_err(|code| refused(name, object, queue, global, local, required, code))
     }
+}
+
+/// A parameter that may not be where `names` has it: its name is another's, or it is one of two
+/// alike that are both renamed.
+fn moved<'a>(arguments: &'a [Argument], names: &str) -> Option<&'a str> {
+    let mut renamed: Vec<&str> = Vec::new();
+    for (argument, wanted) in arguments.iter().zip(names.split(' ')) {
+        let name = argument.name.strip_prefix(RENAMED).unwrap_or(&argument.name);
+        if name == wanted || name.is_empty() {
+            continue;
+        }
+        // A driver's own macros give reserved names.
+        let is_the_users = !name.starts_with('_') && wanted.is_ascii();
+        if names.split(' ').any(|other| other == name)
+            || is_the_users && renamed.contains(&&*argument.type_name)
+        {
+            return Some(name);
+        }
+        renamed.extend(is_the_users.then_some(&*argument.type_name));
+    }
+    None
 }
 
 /// Explains a launch that the driver has refused. Only it knows whether a grid must be whole groups.

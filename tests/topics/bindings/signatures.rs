@@ -7,7 +7,7 @@ const DOUBLED: &str =
     "#ifdef ON\n#define float double\n#endif\nkernel void k(global float *v) { v[0] = 2; }";
 
 /// A name, a source, and the run-time setting that changes its kernel's signature.
-const RENAMINGS: [(&str, &str, &str); 9] = [
+const RENAMINGS: [(&str, &str, &str); 12] = [
     ("doubled", DOUBLED, r#"define("ON", 1)"#),
     ("option", "kernel void k(global double *v) { v[0] = 2; }", r#"option("-Ddouble=float")"#),
     (
@@ -48,6 +48,26 @@ const RENAMINGS: [(&str, &str, &str); 9] = [
         "#ifdef ON\n#define x y\n#endif
         typedef struct { int x; \n#undef x\n#ifdef ON\nint x;\n#else\nint y;\n#endif\n} S;
         kernel void k(global S *s) { s->x = 1; }",
+        r#"define("ON", 1)"#,
+    ),
+    (
+        "swapped_and_renamed",
+        "#ifdef ON\n#define SIZES int width, int height\n#else\n#define SIZES int rows, int cols\n#endif
+        kernel void k(global int *out, SIZES) {}",
+        r#"define("ON", 1)"#,
+    ),
+    (
+        "pushed",
+        "typedef struct { int a; } S; typedef struct { long a; } Wide;
+        #ifdef ON\n#define k other\n#pragma push_macro(\"k\")\n#endif
+        kernel void k(global S *s) {}
+        #ifdef ON\n#undef k\nkernel void k(global Wide *s) {}\n#endif",
+        r#"define("ON", 1)"#,
+    ),
+    (
+        "popped",
+        "#ifdef ON\n#pragma pop_macro(\"k\")\nkernel void k(global long *v) {}\n#define k other\n#endif
+        kernel void k(global int *v) {}",
         r#"define("ON", 1)"#,
     ),
 ];
