@@ -7,6 +7,7 @@
 use super::declarations::{Item, Items};
 use super::mentions::Mentions;
 use super::model::{Constant, Data, Number, Shared};
+use crate::preprocess::device::FAST_MATH;
 use clkernel_core::builtins::is_builtin;
 use clkernel_core::device_macros::decider;
 use clkernel_core::model::{Flags, bare_name};
@@ -74,7 +75,10 @@ impl Subject<'_> {
         let mut pins = Vec::new();
         if !wanted.is_empty() {
             let is_users = |name: &&str| {
-                decider(name).is_none() && !is_builtin(name) && !guards.iter().any(|it| it == name)
+                decider(name).is_none()
+                    && !is_builtin(name)
+                    && *name != FAST_MATH
+                    && !guards.iter().any(|it| it == name)
             };
             pins.extend(
                 self.flags

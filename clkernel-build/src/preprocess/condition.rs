@@ -16,6 +16,8 @@ pub struct Asked<'a, 'b> {
     pub files: &'a mut dyn Files,
     pub folder: &'a str,
     pub line: i64,
+    /// `__INCLUDE_LEVEL__`
+    pub level: usize,
 }
 
 /// To `lex::estimate`, a character constant may have any value.
@@ -71,6 +73,9 @@ impl Asked<'_, '_> {
         self.macros.note_question(name);
         match name {
             "__LINE__" => Some(Macro::object(name, &self.line.to_string())),
+            "__INCLUDE_LEVEL__" if !self.macros.is_own(name) => {
+                Some(Macro::object(name, &self.level.to_string()))
+            }
             _ if name == "__has_include" || self.is_open(name) => None,
             _ => self.macros.get_or_ask(name),
         }

@@ -13,6 +13,9 @@ pub type Value = Option<u32>;
 /// condition in parentheses.
 pub type Answers = BTreeMap<String, Value>;
 
+/// `-cl-fast-relaxed-math` defines it, though not on every driver.
+pub const FAST_MATH: &str = "__FAST_RELAXED_MATH__";
+
 /// What the tables say of a name.
 #[derive(Clone, Copy)]
 pub struct Facts {
@@ -50,6 +53,7 @@ fn find_values(name: &str) -> &'static [Value] {
         ("__OPENCL_C_VERSION__", _) => &[Some(110), Some(120), Some(200), Some(300), Some(310)],
         // The assertions need clang's built-ins anyway.
         ("__clang__", _) => &[Some(1)],
+        (FAST_MATH, _) => &[None, Some(1)],
         ("CL_VERSION_2_0", _) => &[None, Some(200)],
         ("CL_VERSION_3_0", _) => &[None, Some(300)],
         // PoCL renames the built-in functions with macros.
@@ -67,7 +71,7 @@ pub fn has_known_values(name: &str) -> bool {
     match decider(name) {
         Some(Decider::Extension(extension)) => extension == name,
         Some(Decider::Feature) => !name.starts_with("CL_DEVICE_"),
-        _ => is_listed(known, name),
+        _ => name == FAST_MATH || is_listed(known, name),
     }
 }
 

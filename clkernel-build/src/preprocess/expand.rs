@@ -8,7 +8,7 @@ use super::input::Setup;
 use super::limits::{Limit, MAX_EXPANSION, MAX_TOKENS, MAX_VALUE, PastLimit};
 use super::lines::{Content, Lexed, LexedFile};
 use super::macros::Macros;
-use super::{Trace, condition};
+use super::{Packing, Trace, condition};
 use clkernel_core::lex::{self, Budget, Dialect, Directive, Macro, Pragma, Token};
 use clkernel_core::model::Header;
 use clkernel_core::paste::{Files, MAX_DEPTH, MAX_EXPANDED_SIZE, MAX_INCLUDES, folder_of};
@@ -18,8 +18,7 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct Expanded {
     pub tokens: Vec<Token>,
-    /// From each of these indices in `tokens` on, `#pragma pack` sets that limit.
-    pub packing: Vec<(usize, Option<u64>)>,
+    pub packing: Packing,
     /// The macros that the source has changed, each with whether it is defined at the end.
     pub macros: HashMap<String, bool>,
     /// The built-in functions' names that a driver may rename, and that the source takes back from
@@ -62,7 +61,6 @@ pub fn expand(
         open_parentheses: 0,
         skipped: None,
         out: Expanded { trace, ..Expanded::default() },
-        pushed_packing: Vec::new(),
 
         has_one_root: roots.len() == 1,
         line: None,
@@ -100,8 +98,6 @@ struct Expander<'a> {
     /// While a body is being skipped: the brackets that are open inside it.
     skipped: Option<Vec<&'static str>>,
     out: Expanded,
-    /// Each pushed limit, behind its label.
-    pushed_packing: Vec<(Option<String>, Option<u64>)>,
 }
 
 /// Where reading goes on after a line.
@@ -149,9 +145,10 @@ impl Expander<'_> {
                 }
                 _ => {}
             }
-            let step =
-                self.line(&file, index, seeks_arm).map_err(|limit| past(limit, line.number))?;
-            self.trace_arm(&line.content, file.packs);
+            let step = self
+                .line(&file, index, seeks_arm, depth)
+                .map_err(|limit| past(limit, line.number))?;
+            self.trace_arm(&line.content, line.packs);
             (index, seeks_arm) = match step {
                 Step::Next => (index + 1, false),
                 Step::NextArm { is_candidate } => (line.next_arm, is_candidate),
@@ -168,7 +165,13 @@ impl Expander<'_> {
     }
 
     /// Reads one line. `seeks_arm` says that it ends an arm of a conditional with no live one yet.
-    fn line(&mut self, file: &LexedFile, index: usize, seeks_arm: bool) -> Result<Step, Limit> {
+    fn line(
+        &mut self,
+        file: &LexedFile,
+        index: usize,
+        seeks_arm: bool,
+        level: usize,
+    ) -> Result<Step, Limit> {
         Ok(match &file.lines[index].content {
             Content::Code { text, has_braces } => {
                 if self.skipped.is_none() || *has_braces || self.macros.hide_braces {
@@ -182,8 +185,13 @@ impl Expander<'_> {
             Content::Directive(Directive::If(condition) | Directive::Elif(condition)) => {
                 let folder = folder_of(&file.name);
                 let line = self.line.unwrap_or(0);
-                let mut asked =
-                    condition::Asked { macros: &mut self.macros, files: self.files, folder, line };
+                let mut asked = condition::Asked {
+                    macros: &mut self.macros,
+                    files: self.files,
+                    folder,
+                    line,
+                    level,
+                };
                 let holds = asked.decide(condition, &mut self.budget);
                 if self.forgive(holds)? == Some(true) {
                     Step::Next
@@ -258,34 +266,18 @@ impl Expander<'_> {
             Pragma::Other(text) if lex::split_word(text).0 == "pack" => {
                 let operands = self.replace(lex::tokenize(lex::split_word(text).1));
                 let operands = self.forgive(operands)?.unwrap_or_default();
-                self.pack(&operands);
+                self.out.packing.pack(self.out.tokens.len(), &operands);
+                self.out.trace.iter_mut().for_each(|it| it.packing(self.macros.take_read()));
+            }
+            Pragma::Other(text)
+                if lex::spellings(text).take(3).any(|it| it.0 == "=")
+                    && matches!(lex::split_word(text).0, "align" | "options") =>
+            {
+                self.out.packing.align(self.out.tokens.len())
             }
             _ => {}
         }
         Ok(())
-    }
-
-    /// Obeys `#pragma pack` with these operands: `(4)`, `()`, `(push, label, 4)` or `(pop, label)`.
-    fn pack(&mut self, operands: &[Token]) {
-        let current = self.out.packing.last().and_then(|(_, limit)| *limit);
-        let given = operands.iter().find_map(|token| token.text.parse::<u64>().ok());
-        let label = operands.get(3).filter(|it| it.is_identifier()).map(|it| it.text.to_string());
-        let unless_given = match operands.get(1).map(|token| &*token.text) {
-            _ if given.is_some_and(|limit| ![0, 1, 2, 4, 8, 16].contains(&limit)) => return,
-            Some("push") => {
-                self.pushed_packing.push((label, current));
-                current
-            }
-            Some("pop") => {
-                let pushed = &mut self.pushed_packing;
-                let at = pushed.iter().rposition(|(own, _)| label.is_none() || *own == label);
-                at.and_then(|at| pushed.drain(at..).next()).map_or(current, |(_, limit)| limit)
-            }
-            Some("show") | None => current,
-            Some(_) => None,
-        };
-        let limit = given.or(unless_given).filter(|limit| *limit > 0);
-        self.out.packing.push((self.out.tokens.len(), limit));
     }
 
     fn code(&mut self, text: &str, place: usize) -> Result<(), Limit> {
@@ -355,7 +347,7 @@ impl Expander<'_> {
             _ if self.is_whole && !self.macros.is_own(name) => None,
             "__LINE__" => Some(Macro::object(name, &self.line?.to_string())),
             "__COUNTER__" => Some(Macro::object(name, &counter.replace(counter? + 1)?.to_string())),
-            _ => self.macros.replacement(name),
+            _ => self.macros.replacement_in_code(name),
         };
         lex::substitute(tokens, lookup, &mut self.budget).inspect(|_| self.counter = counter)
     }
@@ -422,7 +414,7 @@ impl Expander<'_> {
         }
     }
 
-    fn trace_arm(&mut self, line: &Content, lasts: bool) {
+    fn trace_arm(&mut self, line: &Content, packs: bool) {
         let (Some(trace), Content::Directive(directive)) = (&mut self.out.trace, line) else {
             return;
         };
@@ -431,6 +423,7 @@ impl Expander<'_> {
             // A function's last brace waits there for the next declaration.
             let is_between = self.pending.last().is_none_or(|last| last.is("}"));
             let at = is_between.then(|| self.out.tokens.len() + self.pending.len());
+            let lasts = self.out.packing.conditional(ends) || packs;
             trace.arm(ends, self.macros.take_read(), at, lasts);
         }
     }

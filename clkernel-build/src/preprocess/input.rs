@@ -21,6 +21,7 @@ pub struct Setup {
     pub is_whole: bool,
     /// Whether a constant such as `0.1` is a `float`.
     pub has_single_constants: bool,
+    pub has_fast_math: bool,
 }
 
 impl<'a> Input<'a> {
@@ -59,14 +60,15 @@ impl Setup {
             .iter()
             .filter(|(name, _)| !is_standard(name))
             .filter_map(|(name, value)| Macro::parse(&format!("{name} {value}")));
+        let language =
+            (flags.dialect() == Dialect::Cpp).then(|| Macro::object("__cplusplus", "201703L"));
+        let has = |option: &str| flags.options.iter().any(|it| it == option);
         Self {
-            defines: version.into_iter().chain(defines.map(Arc::new)).collect(),
+            defines: version.into_iter().chain(language).chain(defines.map(Arc::new)).collect(),
             dialect: flags.dialect(),
             is_whole: false,
-            has_single_constants: flags
-                .options
-                .iter()
-                .any(|it| it == "-cl-single-precision-constant"),
+            has_single_constants: has("-cl-single-precision-constant"),
+            has_fast_math: has("-cl-fast-relaxed-math"),
         }
     }
 }

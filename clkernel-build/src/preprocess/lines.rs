@@ -41,6 +41,8 @@ pub struct Line {
     pub length: usize,
     /// For `#if`, `#elif` and `#else`: the index of the line that ends its arm.
     pub next_arm: usize,
+    /// For those too: whether some arm of its conditional may change the packing of structs.
+    pub packs: bool,
     pub content: Content,
 }
 
@@ -52,8 +54,7 @@ pub struct LexedFile {
     pub reads_line: bool,
     /// Whether it has `__COUNTER__`.
     pub counts: bool,
-    /// Whether it may have `#pragma pack`.
-    pub packs: bool,
+
     /// The names that it defines as it would an include guard, and that look like a device's.
     pub flags: Vec<String>,
     /// The place of its first line. Each line of each file has a place of its own, and a token
@@ -115,7 +116,7 @@ impl Lexed {
 fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> LexedFile {
     let (mut lines, mut comments, mut above) = (Vec::<Line>::new(), HashMap::new(), Vec::new());
     let mut reader = Lines::new(&file.text, dialect).with_code();
-    let (mut reads_line, mut counts, mut packs) = (false, false, false);
+    let (mut reads_line, mut counts, mut has_packing_macro) = (false, false, false);
     while let Some(line) = reader.next_line() {
         let own = reader.comments().iter().map(|comment| comment.range.clone());
         let Some(start) = line.start else {
@@ -128,7 +129,8 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
         let text = without_digraphs(reader.content().into_owned());
         reads_line |= text.contains("__LINE__");
         counts |= text.contains("__COUNTER__");
-        packs |= text.contains("ragma") && text.contains("pack");
+        let packs = text.contains("ragma") && (text.contains("pack") || text.contains("align"));
+        has_packing_macro |= packs && text.contains("_Pragma");
         let content = match reader.directive() {
             Some(Directive::Define(_)) => Content::Directive(Directive::parse(&text[1..])),
             Some(directive) => Content::Directive(directive),
@@ -140,7 +142,7 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
             comments.insert(lines.len(), [std::mem::take(&mut above), after]);
         }
         let length = reader.content().len();
-        lines.push(Line { number: line.number, length, next_arm: usize::MAX, content });
+        lines.push(Line { number: line.number, length, next_arm: usize::MAX, packs, content });
     }
     let (mut flags, mut open) = (Vec::new(), Vec::<usize>::new());
     for index in 0..lines.len() {
@@ -157,16 +159,36 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
         }
         open.extend(opens.then_some(index));
     }
+    spread_packing(&mut lines, has_packing_macro);
     LexedFile {
         name: name.to_owned(),
         file,
         lines,
         reads_line,
         counts,
-        packs,
         flags,
         first_place,
         comments,
+    }
+}
+
+/// Marks the arms of each conditional that encloses a marked line, or else of `all`.
+fn spread_packing(lines: &mut [Line], all: bool) {
+    // Each open conditional's first line, and how many lines were marked before it.
+    let (mut open, mut marked) = (Vec::new(), 0);
+    for index in 0..lines.len() {
+        marked += usize::from(lines[index].packs);
+        match lines[index].content {
+            Content::Directive(Directive::If(_)) => open.push((index, marked)),
+            Content::Directive(Directive::Endif) => {
+                let Some((mut arm, before)) = open.pop() else { continue };
+                while arm < index {
+                    lines[arm].packs = all || marked > before;
+                    arm = lines[arm].next_arm;
+                }
+            }
+            _ => {}
+        }
     }
 }
 

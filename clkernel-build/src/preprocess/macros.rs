@@ -7,14 +7,12 @@ use clkernel_core::lex::{Macro, spellings};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-/// What the preprocessor reads in the place of some keywords and operators.
-const PREDEFINED: [(&str, &str); 5] = [
-    ("__has_include", ""),
-    ("kernel_exec(size, kind)", "__kernel"),
-    ("__kernel_exec(size, kind)", "__kernel"),
-    ("_Alignas(n)", "__attribute__((aligned(n)))"),
-    ("__attribute", "__attribute__"),
-];
+/// What the preprocessor reads in the place of some operators and standard macros.
+const PREDEFINED: [&str; 3] =
+    ["__has_include", "kernel_exec(size, kind) __kernel", "__kernel_exec(size, kind) __kernel"];
+/// The same for keywords, which no condition sees.
+const KEYWORDS: [(&str, &str); 2] =
+    [("_Alignas", "(n) __attribute__((aligned(n)))"), ("__attribute", " __attribute__")];
 
 pub struct Macros<'a> {
     device: &'a Device,
@@ -47,11 +45,11 @@ impl<'a> Macros<'a> {
             hide_braces: false,
             hiding,
         };
-        let parse = |(name, body): &(&str, &str)| Macro::parse(&format!("{name} {body}"));
+
         PREDEFINED
             .iter()
             .filter(|_| !is_whole)
-            .filter_map(parse)
+            .filter_map(|it| Macro::parse(it))
             .for_each(|it| macros.define(&Arc::new(it)));
         macros
     }
@@ -114,12 +112,20 @@ impl<'a> Macros<'a> {
         }
     }
 
-    /// The macro that replaces a name in code.
+    /// The macro that replaces a name.
     pub fn replacement(&mut self, name: &str) -> Option<Arc<Macro>> {
         if let (Some(read), Some(Some(_))) = (&mut self.read, self.defined.get(name)) {
             read.push((name.to_owned(), true));
         }
         self.get(name)
+    }
+
+    /// The same, or else what stands for the keyword of this name.
+    pub fn replacement_in_code(&mut self, name: &str) -> Option<Arc<Macro>> {
+        self.replacement(name).or_else(|| {
+            let (_, rest) = KEYWORDS.iter().find(|it| it.0 == name)?;
+            Macro::parse(&format!("{name}{rest}")).map(Arc::new)
+        })
     }
 
     pub fn take_read(&mut self) -> Vec<Influence> {

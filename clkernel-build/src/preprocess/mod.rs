@@ -7,10 +7,12 @@ mod input;
 mod limits;
 mod lines;
 mod macros;
+mod packing;
 mod trace;
 
 pub use expand::{Expanded, expand};
 pub use input::{Input, Setup};
 pub use limits::{Limit, PastLimit};
 pub use lines::{Lexed, OneText};
+pub use packing::{Pack, Packing};
 pub use trace::{Influence, Trace};

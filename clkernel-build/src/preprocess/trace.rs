@@ -2,7 +2,7 @@
 
 use clkernel_core::lex::Token;
 use clkernel_core::lists::sort_by;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 /// A macro that was replaced or tested, and whether it was defined then.
@@ -19,7 +19,7 @@ pub struct Trace {
     /// The macros behind each open conditional.
     conditionals: Vec<Vec<Influence>>,
     /// Those behind all tokens from here on, as after a conditional that may set the packing.
-    lasting: Vec<Influence>,
+    lasting: BTreeSet<Influence>,
     /// Those behind the tokens that are not replaced yet.
     pending: Vec<Influence>,
 }
@@ -43,13 +43,18 @@ impl Trace {
         lasts: bool,
     ) {
         let mut all = if opens { Vec::new() } else { self.conditionals.pop().unwrap_or_default() };
-        self.lasting.extend(read.iter().filter(|_| lasts).cloned());
         all.extend(read);
+        self.lasting.extend(all.iter().filter(|_| lasts).cloned());
         match at {
             Some(at) => self.spans.push((at..at, all.clone())),
             None => self.pending.extend(all.clone()),
         }
         self.conditionals.extend((!closes).then_some(all));
+    }
+
+    /// Notes a change of the packing, whose operands were made with the macros in `read`.
+    pub(super) fn packing(&mut self, read: Vec<Influence>) {
+        self.lasting.extend(read);
     }
 
     /// Notes tokens that were made with the macros in `read`.

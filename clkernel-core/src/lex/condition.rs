@@ -3,6 +3,9 @@
 use super::{Cursor, Error, Evaluator, Integer, Token};
 
 const MAX_NESTING: usize = 99;
+/// clang's preprocessor has 128 bits for OpenCL, so `~0UL` is not `ULONG_MAX`. This stands for that
+/// width, and leaves `i128` room to compute.
+const WIDE: u32 = 96;
 
 /// Decides a condition that has only numbers and operators left.
 pub fn evaluate(tokens: &[Token]) -> Result<bool, Error> {
@@ -61,16 +64,19 @@ impl<'a> Evaluator<'a> for Condition<'a> {
         };
         let value = match Integer::literal(text, 64) {
             _ if self.is_estimate && text.starts_with('\'') => None,
-            Some(value) if !self.is_estimate || is_plain(&value) => Some(value),
+            Some(value) if !self.is_estimate => {
+                let is_signed = text.starts_with('\'') || !text.contains(['u', 'U']);
+                self.integer(Integer { is_signed, ..value })
+            }
+            Some(value) if is_plain(&value) => Some(value),
             _ => return Err(self.cursor.unexpected()),
         };
         self.cursor.advance();
         Ok(Some(value))
     }
 
-    /// The preprocessor computes in 64 bits.
     fn integer(&self, value: Integer) -> Self::Value {
-        Some(Integer { bits: 64, ..value })
+        Some(Integer { bits: if self.is_estimate { 64 } else { WIDE }, ..value })
     }
 
     fn apply(

@@ -66,7 +66,7 @@ impl Integer {
         let (common, right) = self.balanced(other);
         let (a, b) = (common.value, right.value);
         // OpenCL takes a shift's count modulo the width.
-        let shift = other.value as u32 & (self.bits - 1);
+        let shift = other.value as u32 % self.bits;
         let truth = |holds: bool| (Self::int(0), i128::from(holds));
         let (kind, exact) = match operator {
             "||" => truth(a != 0 || b != 0),

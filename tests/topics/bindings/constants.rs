@@ -85,6 +85,7 @@ fn each_constant_has_the_devices_value_and_type() {
 
 const SOURCE: &str = "#define TILE 16\n#ifndef DEPTH\n#define DEPTH 4\n#endif\n#define AREA (TILE * N)\n\
     #ifdef cl_khr_fp16\n#define LANES 8\n#else\n#define LANES 4\n#endif\n\
+    #ifdef __FAST_RELAXED_MATH__\n#define STEPS 1\n#else\n#define STEPS 3\n#endif\n\
     #define TWO 1\nconstant int EARLY = TWO;\n#undef TWO\n#define TWO 2\n\
     enum Flag { WRAP = 1, CLAMP = 2 };\ntypedef struct { char a; long b; } Spare;\n\
     uint helper(uint x) { return x * TILE; }";
@@ -119,11 +120,10 @@ fn a_constant_that_can_change_is_left_out_or_the_load_is_refused() {
         "variant = 52",
         "a.cl = 84",
     ]);
-    let main =
-        "clkernel_runtime::bindings!();\nfn main() { let _ = (a::consts::LANES, a::consts::TWO); }";
+    let main = "clkernel_runtime::bindings!();\nfn main() { let _ = (a::consts::LANES, a::consts::STEPS, a::consts::TWO); }";
     let output = fixture.write("src/main.rs", main).cargo("check", &[]).fails();
     output
-        .times(2, "cannot find value")
+        .times(3, "cannot find value")
         .has("`consts::LANES` is left out, because")
         .has("more than one definition");
 }
@@ -141,6 +141,30 @@ fn what_is_left_out_refuses_no_load() {
     let fixture = Fixture::new("typed-left-out", ".bindings()");
     fixture.kernel("a.cl", source, "BIAS").write("src/main.rs", main).build(&[]);
     fixture.executable().on(Oclgrind, "").ok();
+}
+
+#[test]
+fn a_type_rests_on_the_conditions_that_can_change_its_packing_and_no_others() {
+    let source = "#ifdef DEBUG\n#define LEVEL 1\n#endif
+        #ifndef LEAN\n#include \"balanced.h\"\n#endif
+        #ifndef LOOSE\n#include \"begin.h\"\n#endif
+        #ifdef TIGHT\n#pragma pack(1)\n#endif
+        typedef struct { char a; long b; } Spare;
+        #pragma pack()";
+    let main = r#"clkernel_runtime::bindings!();
+        fn main() {
+            for name in ["DEBUG", "LEAN", "LOOSE", "TIGHT"] {
+                let loaded = a::load_with(&probe::context().unwrap(), |it| it.define(name, 1));
+                println!("{name}: {} {}", size_of::<a::Spare>(), loaded.is_ok());
+            }
+        }"#;
+    let fixture = Fixture::new("typed-packing", ".bindings()");
+    fixture
+        .write("kernels/balanced.h", "#pragma pack(push, 4)\n#pragma pack(pop)\n")
+        .write("kernels/begin.h", "#pragma pack(2)\n");
+    fixture.kernel("a.cl", source, "1").write("src/main.rs", main).build(&[]);
+    let verdicts = ["DEBUG: 10 true", "LEAN: 10 true", "LOOSE: 10 false", "TIGHT: 10 false"];
+    fixture.executable().on(Oclgrind, "").ok().has_all(verdicts);
 }
 
 #[test]

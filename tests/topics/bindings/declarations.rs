@@ -105,6 +105,80 @@ fn declarations_of_every_spelling_build_and_load() {
 }
 
 #[test]
+fn layouts_follow_every_way_of_packing_and_aligning() {
+    let cases = [
+        ("hex", "#pragma pack(0x2)"),
+        ("suffix", "#pragma pack(push, 4u)"),
+        ("ignored", "#pragma pack(push, 2, label)\n#pragma pack 1"),
+        ("options", "#pragma options align=packed"),
+        ("align", "#pragma align=packed"),
+        ("announced", "struct __attribute__((packed)) S;"),
+        ("wider", "struct __attribute__((aligned(32))) S;"),
+        ("twice", "typedef long T __attribute__((aligned(16)));"),
+    ]
+    .map(|(name, before)| {
+        let text = format!(
+            "{before}\ntypedef long T; struct S {{ char c; T n; }};
+            kernel void row(global struct S *s) {{}}"
+        );
+        case(name, &text, "sizeof(struct S)")
+    });
+    builds_and_agrees(&fixture_of("bindings-packing", &cases), Oclgrind, &cases);
+}
+
+#[test]
+fn conditions_mean_what_they_do_to_the_driver() {
+    let mut cases = Vec::from(
+        [
+            ("wide", "#if ~0UL == 0xFFFFFFFFFFFFFFFF || (1 << 63) < 0"),
+            ("keyword", "#if defined(_Alignas) || defined(__attribute)"),
+            ("level", "#include \"level.h\"\n#ifdef ALONE"),
+        ]
+        .map(|(name, condition)| case(name, &chosen_by(condition), "sizeof(T)")),
+    );
+    for (name, other) in [("typedef", "typedef int row;"), ("table", "constant int row[1] = {1};")]
+    {
+        let text =
+            format!("#ifdef cl_amd_printf\nkernel void row(int n) {{}}\n#else\n{other}\n#endif");
+        cases.push(case(&format!("absent_{name}"), &text, "1"));
+    }
+    let fixture = fixture_of("bindings-conditions", &cases);
+    fixture.write("kernels/level.h", "#if __INCLUDE_LEVEL__ == 0\n#define ALONE\n#endif\n");
+    builds_and_agrees(&fixture, Intel, &cases);
+}
+
+/// A kernel whose parameter's type `T` rests on this `#if`.
+fn chosen_by(condition: &str) -> String {
+    format!(
+        "{condition}\ntypedef long T;\n#else\ntypedef short T;\n#endif
+        kernel void row(global T *values) {{}}"
+    )
+}
+
+#[test]
+fn the_macros_that_options_bring_are_seen() {
+    let calls = r#".bindings()
+        .program("fast.cl", |it| it.option("-cl-fast-relaxed-math"))
+        .program("cpp.cl", |it| it.option("-cl-std=CLC++"))"#;
+    let fixture = Fixture::new("bindings-options", calls);
+    let only = |condition| format!("{}\n{condition}\n{ONLY}\n#endif\n", chosen_by(condition));
+    const ONLY: &str = "kernel void only(global uint *out) { *out = sizeof(T); }";
+    let inner = "namespace n { typedef int T; kernel void inner(global T *out) { *out = 3; } }";
+    let body = r#"use probe::typed::launch;
+        launch("fast", &context, |queue, out| unsafe { fast::load(&context)?.only(queue, 1, out) });
+        launch("cpp", &context, |queue, out| unsafe { cpp::load(&context)?.only(queue, 1, out) });
+        launch("inner", &context, |queue, out| unsafe {
+            use clkernel_runtime::{launch::Raw, opencl3::memory::ClMem};
+            cpp::load(&context)?.inner(queue, 1, &[Raw::mem(out.get())])
+        });"#;
+    fixture
+        .write("kernels/fast.cl", only("#ifdef __FAST_RELAXED_MATH__"))
+        .write("kernels/cpp.cl", only("#ifdef __cplusplus") + inner)
+        .write("src/main.rs", main_with(body));
+    fixture.ship(&[]).on(Intel, "").ok().has_all(["fast = 8", "cpp = 8", "inner = 3"]);
+}
+
+#[test]
 fn types_that_the_devices_macros_choose_build_and_load() {
     let cases = [
         ("dbl_max", "#ifdef DBL_MAX"),
@@ -114,13 +188,7 @@ fn types_that_the_devices_macros_choose_build_and_load() {
         ("fence", "#ifndef CLK_LOCAL_MEM_FENCE"),
         ("pointer", "#if __SIZEOF_POINTER__ == 8"),
     ]
-    .map(|(name, condition)| {
-        let text = format!(
-            "{condition}\ntypedef long T;\n#else\ntypedef short T;\n#endif
-            kernel void row(global T *values) {{}}"
-        );
-        case(name, &text, "sizeof(T)")
-    });
+    .map(|(name, condition)| case(name, &chosen_by(condition), "sizeof(T)"));
     builds_and_agrees(&fixture_of("bindings-macros", &cases), Intel, &cases);
 }
 
@@ -148,6 +216,8 @@ const EVERY_METHOD: &str = r#"
     let kernels = a::load(&context)?;
     launch("doubles", &context, |queue, out| unsafe { kernels.doubles(queue, 1, out) });
     launch("enclosed", &context, |queue, out| unsafe { kernels.enclosed(queue, 1, out) });
+    launch("aliased", &context, |queue, out| unsafe { kernels.aliased(queue, 1, out) });
+    launch("listed", &context, |queue, out| unsafe { kernels.listed(queue, 1, out) });
     launch("pasted", &context, |queue, out| unsafe { kernels.g3(queue, 1, out) });
     launch("latest", &context, |queue, out| unsafe { kernels.latest(queue, 1, out) });
 "#;
@@ -162,13 +232,24 @@ fn every_kernel_has_a_method_of_its_name() {
         kernel void doubles(global uint *out) { *out = 2; }
         #endif
         kernel void (enclosed)(global uint *out) { *out = 3; }
+        typedef void Nothing;
+        kernel Nothing (aliased)(global uint *out) { *out = 5; }
+        kernel void listed(global uint *out), other(global uint *out);
+        void listed(global uint *out) { *out = 6; }
         #if __OPENCL_VERSION__ >= 310
         kernel void latest(global uint *out) { *out = 4; }
         #endif";
     fixture.write("kernels/a.cl", text).write("src/main.rs", main_with(EVERY_METHOD));
     // Intel's compiler crashes on a kernel whose name is in parentheses.
     let output = fixture.ship(&[Oclgrind]).on(Oclgrind, "").ok();
-    output.has_all(["pasted = 1", "doubles = 2", "enclosed = 3", "latest failed"]);
+    output.has_all([
+        "pasted = 1",
+        "doubles = 2",
+        "enclosed = 3",
+        "aliased = 5",
+        "listed = 6",
+        "latest failed",
+    ]);
 }
 
 const EVERY_TYPE: &str = r#"

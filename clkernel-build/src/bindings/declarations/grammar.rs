@@ -4,7 +4,7 @@ use super::layout::{self, Attributes, Member};
 use super::types::{Definition, Kind, Measures, Members, Qualifiers, Tag, Tags, Type};
 use super::{MAX_ALIGN, MAX_NESTING, TOO_DEEP};
 use crate::bindings::model::{Doc, Enumerator, Number, Scalar, Space, Untyped};
-use crate::preprocess::{Expanded, Lexed, Setup};
+use crate::preprocess::{Expanded, Lexed, Pack, Packing, Setup};
 use clkernel_core::lex::{Cursor, Dialect, Evaluator, Integer};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -13,7 +13,7 @@ use std::rc::Rc;
 pub struct Reader<'a> {
     pub cursor: Cursor<'a>,
     pub tags: Tags,
-    packing: &'a [(usize, Option<u64>)],
+    packing: &'a Packing,
     taken_back: &'a HashMap<String, usize>,
     /// The names of `taken_back` that a field had while a driver could still rename it.
     pub renamed_fields: HashSet<Rc<str>>,
@@ -21,7 +21,11 @@ pub struct Reader<'a> {
     pub setup: &'a Setup,
     /// What has been declared since this was last emptied.
     pub news: Vec<News>,
+    /// The variables, typedefs and enumerators.
+    pub identifiers: HashSet<Rc<str>>,
     tag_names: HashMap<Rc<str>, usize>,
+    /// The attributes that each tag has been given so far.
+    announced: HashMap<usize, Attributes>,
     typedefs: HashMap<Rc<str>, Type>,
     pub constants: HashMap<Rc<str>, Result<Number, Untyped>>,
     /// The comment of the declaration that is being read.
@@ -65,7 +69,7 @@ const IGNORED_WORDS: [&str; 7] =
 impl<'a> Reader<'a> {
     pub fn new(expanded: &'a Expanded, lexed: &'a Lexed, setup: &'a Setup) -> Self {
         let (tags, tag_names, typedefs, constants, doc) = Default::default();
-        let (cursor, packing) = (Cursor::new(&expanded.tokens, MAX_NESTING), &expanded.packing[..]);
+        let (cursor, packing) = (Cursor::new(&expanded.tokens, MAX_NESTING), &expanded.packing);
         let (taken_back, renamed_fields) = (&expanded.taken_back, HashSet::new());
         Self {
             cursor,
@@ -76,6 +80,8 @@ impl<'a> Reader<'a> {
             lexed,
             setup,
             news: Vec::new(),
+            identifiers: HashSet::new(),
+            announced: HashMap::new(),
             tag_names,
             typedefs,
             constants,
@@ -109,8 +115,10 @@ impl<'a> Reader<'a> {
         loop {
             let Declarator { name, mut kind, attributes } = self.declarator(&specifiers)?;
             let Some(name) = name else { return Ok(()) };
+            self.identifiers.insert(name.clone());
             if specifiers.is_typedef {
-                kind.aligned = attributes.aligned.or(kind.aligned);
+                let earlier = self.typedefs.get(&name).and_then(|it| it.aligned);
+                kind.aligned = attributes.aligned.or(earlier).or(kind.aligned);
                 if let Kind::Tagged(index) = kind.kind
                     && !self.typedefs.contains_key(&name)
                 {
@@ -331,6 +339,8 @@ impl<'a> Reader<'a> {
             self.tags.all.push(Tag { keyword, tag, typedefs: Vec::new(), definition: None });
             self.tags.all.len() - 1
         });
+        // A definition inherits the attributes of the declarations before it.
+        let attributes = self.announced.entry(index).or_default().with(attributes);
         if has_body {
             let (start, doc) = (self.cursor.at, std::mem::take(&mut self.doc));
             self.tags.all[index].definition =
@@ -365,8 +375,11 @@ impl<'a> Reader<'a> {
         mut attributes: Attributes,
         doc: Doc,
     ) -> Result<Definition, Untyped> {
-        let in_force = self.packing.partition_point(|(from, _)| *from <= self.cursor.at);
-        let pack = self.packing[..in_force].last().and_then(|(_, limit)| *limit);
+        let pack = match self.packing.at(self.cursor.at) {
+            Pack::Natural => None,
+            Pack::Limit(limit) => Some(limit),
+            Pack::Unknown => return Err(Untyped::Unsupported("a struct after `#pragma align`")),
+        };
         self.cursor.advance();
         let mut fields = Vec::new();
         while !self.cursor.eat("}") {
@@ -489,6 +502,7 @@ impl<'a> Reader<'a> {
                 let allows = |bits, is_signed| bits >= last.bits && is_signed == last.is_signed;
                 Integer::first_fit(last.value + 1, allows).ok_or(TOO_LARGE)
             });
+            self.identifiers.insert(name.clone());
             self.news.push(News::Name(name.clone()));
             self.constants.insert(name, value.map(Number::from));
         }

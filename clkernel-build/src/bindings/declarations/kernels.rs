@@ -21,8 +21,8 @@ struct Written {
 pub struct Declarations {
     /// The kernels that it defines, in order.
     pub kernels: Vec<Kernel>,
-    /// The names of all of its functions.
-    pub functions: HashSet<Rc<str>>,
+    /// The names of its functions, variables, typedefs and enumerators.
+    pub identifiers: HashSet<Rc<str>>,
     /// The fields whose names a driver may have renamed, though the source takes them back later.
     pub renamed_fields: HashSet<Rc<str>>,
     /// Present if the text was traced.
@@ -34,13 +34,21 @@ pub fn declarations(expanded: &Expanded, lexed: &Lexed, setup: &Setup) -> Declar
         (Reader::new(expanded, lexed, setup), Cursor::new(&expanded.tokens, MAX_NESTING));
     // The comments of the kernels that are declared so far.
     let mut declared: HashMap<Rc<str>, Doc> = HashMap::new();
-    let (mut defined, mut seen, mut functions) = (Vec::new(), HashSet::new(), HashSet::new());
+    let (mut defined, mut seen, mut namespaces) = (Vec::new(), HashSet::new(), Vec::new());
     let mut others = Vec::new();
     while outer.at < outer.end {
-        let Extent { start, function, says_kernel, has_body } = next_declaration(&mut outer);
+        let Extent { start, functions, says_kernel, has_body } =
+            next_declaration(&mut outer, &reader.identifiers, &mut namespaces);
         (reader.cursor.at, reader.cursor.end) = (start, outer.at);
-        functions.extend(function.iter().map(|(name, _)| name.clone()));
-        match function.filter(|(name, _)| says_kernel || declared.contains_key(name)) {
+        reader.identifiers.extend(functions.iter().map(|(name, _)| name.clone()));
+        for (name, _) in functions.iter().filter(|_| says_kernel && !has_body) {
+            declared.entry(name.clone()).or_default();
+        }
+        match functions
+            .last()
+            .cloned()
+            .filter(|(name, _)| says_kernel || declared.contains_key(name))
+        {
             Some((name, at)) => {
                 let doc = declared.entry(name.clone()).or_default();
                 doc.0 = reader.doc_above(start).0.or(doc.0.take());
@@ -51,11 +59,13 @@ pub fn declarations(expanded: &Expanded, lexed: &Lexed, setup: &Setup) -> Declar
                     // No second prototype can name a struct that the list itself declares.
                     if reader.tags.all.len() > tags {
                         list = Err(Untyped::Unsupported("a struct that only a parameter declares"));
+                    } else if namespaces.contains(&true) {
+                        list = Err(Untyped::Unsupported("a kernel in a namespace"));
                     }
                     defined.push((name, doc.clone(), list));
                 }
             }
-            None if has_body => {}
+            None if has_body || namespaces.contains(&true) => {}
             // What cannot be read declares nothing, and matters only if a kernel reaches it.
             None => {
                 reader.news.clear();
@@ -82,7 +92,12 @@ pub fn declarations(expanded: &Expanded, lexed: &Lexed, setup: &Setup) -> Declar
     };
     let kernels = defined.into_iter().map(kernel).collect();
     let items = expanded.trace.as_ref().map(|trace| Items::new(&mut reader, others, trace, lexed));
-    Declarations { kernels, items, functions, renamed_fields: reader.renamed_fields }
+    Declarations {
+        kernels,
+        items,
+        identifiers: reader.identifiers,
+        renamed_fields: reader.renamed_fields,
+    }
 }
 
 /// Refuses a type that the kernel's prototype could not name.
@@ -100,41 +115,55 @@ fn nameable(takes: Takes) -> Result<Takes, Untyped> {
 /// A declaration at file scope.
 struct Extent {
     start: usize,
-    /// The name before its last parameter list, and where that list opens.
-    function: Option<(Rc<str>, usize)>,
+    /// For each function that it may declare: the name before its last parameter list, and where that list opens.
+    functions: Vec<(Rc<str>, usize)>,
     says_kernel: bool,
     has_body: bool,
 }
 
-/// Passes a declaration, and notes what kind it is.
-fn next_declaration(cursor: &mut Cursor<'_>) -> Extent {
+/// Passes a declaration, and notes what kind it is. `blocks` has those of C++ that are open, each
+/// with whether it is a namespace.
+fn next_declaration(
+    cursor: &mut Cursor<'_>,
+    known: &HashSet<Rc<str>>,
+    blocks: &mut Vec<bool>,
+) -> Extent {
     let mut found =
-        Extent { start: cursor.at, function: None, says_kernel: false, has_body: false };
-    let (mut follows_parameters, mut name) = (false, None::<Rc<str>>);
+        Extent { start: cursor.at, functions: Vec::new(), says_kernel: false, has_body: false };
+    let (mut follows_parameters, mut name, mut function) = (false, None::<Rc<str>>, None);
     while cursor.at < cursor.end && !found.has_body {
         match cursor.peek() {
-            "extern" if cursor.ahead(1) == "\"C\"" && cursor.ahead(2) == "{" => {
+            word if cursor.ahead(2) == "{"
+                && (word == "namespace" || (word, cursor.ahead(1)) == ("extern", "\"C\"")) =>
+            {
+                blocks.push(word == "namespace");
                 cursor.at += 3;
                 break;
             }
-            ";" | "}" => {
+            word @ (";" | "}") => {
+                blocks.pop_if(|_| word == "}");
                 cursor.advance();
                 break;
             }
             "__attribute__" => cursor.advance(),
             "{" => found.has_body = follows_parameters,
             // These parentheses are around the function's name.
-            "(" if name.as_deref() == Some("void") => {
+            "(" if name.as_deref().is_some_and(|it| {
+                it == "void"
+                    || known.contains(it) && cursor.ahead(3) == "(" && cursor.ahead(2) == ")"
+            }) =>
+            {
                 cursor.advance();
                 continue;
             }
             ")" => {}
             "(" => {
-                found.function = name.take().map(|name| (name, cursor.at));
+                function = name.take().map(|name| (name, cursor.at));
                 follows_parameters = true;
             }
             word => {
                 found.says_kernel |= matches!(word, "kernel" | "__kernel");
+                found.functions.extend(function.take_if(|_| word == ","));
                 let token = &cursor.tokens[cursor.at];
                 (follows_parameters, name) =
                     (false, token.is_identifier().then(|| token.text.clone()));
@@ -142,6 +171,7 @@ fn next_declaration(cursor: &mut Cursor<'_>) -> Extent {
         }
         cursor.skip();
     }
+    found.functions.extend(function);
     found
 }
 

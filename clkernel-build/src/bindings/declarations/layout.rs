@@ -16,6 +16,16 @@ pub struct Attributes {
     pub untyped: Option<Untyped>,
 }
 
+impl Attributes {
+    /// Adds those of another declaration, and gives all.
+    pub fn with(&mut self, more: Self) -> Self {
+        self.is_packed |= more.is_packed;
+        self.aligned = self.aligned.max(more.aligned);
+        self.untyped = more.untyped.or(self.untyped.take());
+        self.clone()
+    }
+}
+
 pub struct Member {
     pub size: u64,
     /// The alignment of its type.

@@ -4,7 +4,7 @@ use super::MAX_READINGS;
 use super::items::Items;
 use super::kernels::{Declarations, declarations};
 use crate::bindings::model::{Interface, Kernel, Parameter, Takes, Untyped};
-use crate::preprocess::device::{self, Answers, Device};
+use crate::preprocess::device::{self, Answers, Device, FAST_MATH};
 use crate::preprocess::{Input, Lexed, PastLimit, expand};
 use clkernel_core::builtins::is_builtin;
 use clkernel_core::lex::spellings;
@@ -29,7 +29,7 @@ struct Reading {
     /// The device as the assertions see it.
     at_the_end: Device,
     kernels: Vec<Kernel>,
-    functions: HashSet<Rc<str>>,
+    identifiers: HashSet<Rc<str>>,
     fails: bool,
 }
 
@@ -41,8 +41,9 @@ pub fn read(
     let (mut readings, mut macros) = (Vec::<Reading>::new(), HashSet::new());
     let mut first_items = None;
     for setup in &input.setups {
+        let known = Answers::from_iter((!setup.has_fast_math).then(|| (FAST_MATH.into(), None)));
         let mut queue: VecDeque<Device> =
-            [true, false].map(|is_rich| Device { is_rich, exceptions: Answers::new() }).into();
+            [true, false].map(|is_rich| Device { is_rich, exceptions: known.clone() }).into();
         let first = readings.len();
         while let Some(device) = queue.pop_front().filter(|_| readings.len() < first + MAX_READINGS)
         {
@@ -51,7 +52,7 @@ pub fn read(
             }
             let trace = first_items.is_none().then(Default::default);
             let expanded = expand(input.roots, setup, &device, trace, files, lexed)?;
-            let Declarations { mut kernels, functions, renamed_fields, items } =
+            let Declarations { mut kernels, identifiers, renamed_fields, items } =
                 declarations(&expanded, lexed, setup);
             first_items = first_items.or(items);
             kernels.iter_mut().for_each(|kernel| check_repeatable(kernel, &expanded.macros));
@@ -69,7 +70,7 @@ pub fn read(
                 answers: expanded.answers,
                 at_the_end,
                 kernels,
-                functions,
+                identifiers,
                 fails: expanded.fails,
             });
         }
@@ -118,14 +119,14 @@ fn merge(readings: &[Reading]) -> Interface {
             both.filter(|(_, form)| form.is_some() == has).map(|(it, _)| &it.answers).collect()
         };
         let (having, lacking) = (answers(true), answers(false));
-        // The proof that it is absent would conflict with another function of its name.
+        // The proof that it is absent would conflict with anything else of its name.
         let mut without = readings.iter().zip(forms).filter(|(_, form)| form.is_none());
         // A source that redefines a device's macro can turn the condition around.
         let is_turned = readings.iter().zip(forms).any(|(reading, form)| {
             let others = if form.is_some() { &lacking } else { &having };
             others.iter().any(|answers| reading.at_the_end.agrees_with(answers))
         });
-        let is_provable = !without.any(|(it, _)| it.functions.contains(&*first.name))
+        let is_provable = !without.any(|(it, _)| it.identifiers.contains(&*first.name))
             && !is_builtin(&first.name)
             && !is_turned;
         let condition =
