@@ -125,6 +125,13 @@ impl Data {
 #[derive(Clone, Debug, Default, Eq)]
 pub struct Doc(pub Option<Rc<str>>);
 
+impl Doc {
+    /// The comments of the names that one declaration has. Only the first few repeat it.
+    pub fn for_each_name(&self) -> impl Iterator<Item = Self> {
+        std::iter::repeat_n(self.clone(), 16).chain(std::iter::repeat(Self::default()))
+    }
+}
+
 impl PartialEq for Doc {
     fn eq(&self, _: &Self) -> bool {
         true

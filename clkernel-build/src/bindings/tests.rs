@@ -3,7 +3,7 @@
 use super::model::{Body, Data, Interface, Takes, reached};
 use super::rust::{Module, Variant};
 use super::{assertions, declarations};
-use crate::preprocess::{Input, Lexed, PastLimit};
+use crate::preprocess::{Input, Lexed, PastLimit, expand};
 use clkernel_core::model::{Header, Scope, Setting};
 use clkernel_core::paste::{File, Files, OpenError};
 use expect_test::{expect, expect_file};
@@ -318,6 +318,40 @@ fn a_kernel_is_raw_if_the_source_turns_its_condition_around() {
         #undef CLK_GLOBAL_MEM_FENCE
         "#,
     ));
+}
+
+#[test]
+fn a_kernel_is_put_down_to_its_own_macros_among_many_or_else_is_raw() {
+    let others =
+        |count| String::from_iter((0..count).map(|n| format!("#ifdef cl_a_{n}\n#endif\n")));
+    let kernels = "#if defined cl_x_a || defined cl_x_b\nkernel void either(int n) {}\n#endif
+        #ifdef cl_x_c\nkernel void one(int n) {}\n#endif\nkernel void always(int n) {}";
+    expect![[r#"
+        either(i32) if !(!defined(cl_x_a) && !defined(cl_x_b))
+        one(i32) if defined(cl_x_c)
+        always(i32)
+        either(..<the device's macros change it>)
+        one(..<the device's macros change it>)
+        always(i32)
+    "#]]
+    .assert_eq(&[70, 130].map(|count| summary(&(others(count) + kernels))).concat());
+}
+
+#[test]
+fn what_is_kept_of_conditions_and_comments_grows_with_the_text() {
+    let arms = String::from_iter((0..300).map(|n| format!("#elif X{n}\n")));
+    let constants = String::from_iter((0..300).map(|n| format!("constant int c{n} = 1;\n")));
+    let source = format!("#if X\n{arms}#else\n#pragma pack(1)\n{constants}#endif\n{constants}");
+    let (roots, trace) = (["main.cl".to_owned()], Some(Default::default()));
+    let (setup, device, lexed) = (&Default::default(), &Default::default(), &mut Lexed::default());
+    let trace = expand(&roots, setup, device, trace, &mut Text(&source), lexed).unwrap().trace;
+    let sizes = trace.unwrap().causes.into_iter().map(|it| it.influences.len() + it.earlier.len());
+    assert!(sizes.sum::<usize>() < 3000);
+
+    let names = Vec::from_iter((0..300).map(|n| format!("f{n}"))).join(", ");
+    let source =
+        format!("struct S {{\n// remark\nint {names};\n}}; kernel void k(struct S s) {{}}");
+    assert_eq!(rust(read_with(&source, &[]).unwrap().interface).matches("remark").count(), 16);
 }
 
 #[test]

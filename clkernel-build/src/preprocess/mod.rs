@@ -15,4 +15,4 @@ pub use input::{Input, Setup};
 pub use limits::{Limit, PastLimit};
 pub use lines::{Lexed, OneText};
 pub use packing::{Pack, Packing};
-pub use trace::{Influence, Trace};
+pub use trace::{Cause, Influence, Trace};

@@ -2,12 +2,15 @@
 
 use clkernel_core::lex::{Integer, Token};
 
+/// A labelled `pop` searches them all.
+const MAX_PUSHED: usize = 256;
+
 /// What is in force.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pack {
     Natural,
     Limit(u64),
-    /// `#pragma align` or `#pragma options align` has chosen one of the target's own rules.
+    /// `#pragma align` or `#pragma options align` has chosen one of the target's own rules, or too much is pushed.
     Unknown,
 }
 
@@ -66,6 +69,10 @@ impl Packing {
         let unless_given = match parts.first().map(|it| &*it.text) {
             _ if !is_valid || matches!(current, Pack::Unknown) => return None,
             None => Pack::Natural,
+            Some("push") if self.pushed.len() == MAX_PUSHED => {
+                self.align(index);
+                return None;
+            }
             Some("push") => {
                 self.pushed.push((label, current));
                 current

@@ -378,7 +378,7 @@ impl<'a> Reader<'a> {
         let pack = match self.packing.at(self.cursor.at) {
             Pack::Natural => None,
             Pack::Limit(limit) => Some(limit),
-            Pack::Unknown => return Err(Untyped::Unsupported("a struct after `#pragma align`")),
+            Pack::Unknown => return Err(Untyped::Unsupported("a struct under such packing")),
         };
         self.cursor.advance();
         let mut fields = Vec::new();
@@ -386,7 +386,7 @@ impl<'a> Reader<'a> {
             let start = self.cursor.at;
             let declarators = self.field_declaration()?;
             let doc = self.doc_around(start);
-            fields.extend(declarators.into_iter().map(|declarator| (declarator, doc.clone())));
+            fields.extend(declarators.into_iter().zip(doc.for_each_name()));
         }
         self.attributes(&mut attributes)?;
         attributes.untyped.clone().map_or(Ok(()), Err)?;

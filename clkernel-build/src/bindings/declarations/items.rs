@@ -4,7 +4,7 @@ use super::MAX_NESTING;
 use super::grammar::{News, Reader};
 use super::types::Members;
 use crate::bindings::model::{Constant, Data, Doc, Number, Untyped};
-use crate::preprocess::{Influence, Lexed, Trace};
+use crate::preprocess::{Cause, Influence, Lexed, Trace};
 use clkernel_core::device_macros::looks_predefined;
 use clkernel_core::lex::{Cursor, Evaluator, Token};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -30,6 +30,8 @@ pub enum Item {
 #[derive(Default)]
 struct Origin {
     influences: Vec<Influence>,
+    /// Indices into [`Items::causes`].
+    causes: Vec<usize>,
     names: Vec<Rc<str>>,
 }
 
@@ -38,6 +40,7 @@ pub struct Items {
     /// Each item, and the index of its origin.
     pub all: Vec<(Item, usize)>,
     origins: Vec<Origin>,
+    causes: Vec<Cause>,
     /// The origins that mention each name.
     users: HashMap<Rc<str>, Vec<usize>>,
     /// The macros that have had more than one meaning.
@@ -53,18 +56,23 @@ impl Items {
         trace: &'a Trace,
         lexed: &Lexed,
     ) -> Self {
-        let mut items = Self { changed: trace.changed.clone(), ..Self::default() };
+        let mut items = Self {
+            changed: trace.changed.clone(),
+            causes: trace.causes.clone(),
+            ..Self::default()
+        };
+        let influences = trace.causes.iter().flat_map(|it| &it.influences);
+        items.absent.extend(influences.filter(|it| !it.1).map(|it| it.0.clone()));
         for Declaration { tokens, doc, news } in &declarations {
             let origin = items.add_origin(&reader.cursor.tokens[tokens.clone()], Vec::new());
-            news.iter().for_each(|news| items.add_news(reader, news, doc, origin));
+            for (news, doc) in news.iter().zip(doc.for_each_name()) {
+                items.add_news(reader, news, &doc, origin);
+            }
         }
-        for (span, influences) in &trace.spans {
+        for (span, cause) in &trace.spans {
             let first = declarations.partition_point(|it| it.tokens.end <= span.start);
             let count = declarations[first..].partition_point(|it| it.tokens.start < span.end);
-            items.origins[first..first + count]
-                .iter_mut()
-                .for_each(|it| it.influences.extend_from_slice(influences));
-            items.absent.extend(influences.iter().filter(|it| !it.1).map(|it| it.0.clone()));
+            items.origins[first..first + count].iter_mut().for_each(|it| it.causes.push(*cause));
         }
         for (name, macro_value) in &trace.values {
             let tokens = &macro_value.tokens;
@@ -95,7 +103,7 @@ impl Items {
         for name in tokens.iter().filter(|token| token.is_identifier()) {
             self.users.entry(name.text.clone()).or_default().push(self.origins.len());
         }
-        self.origins.push(Origin { influences, names: Vec::new() });
+        self.origins.push(Origin { influences, ..Origin::default() });
         self.origins.len() - 1
     }
 
@@ -134,8 +142,15 @@ impl Items {
 
     /// For each origin, whether it rests on a macro for which `is_in_doubt` holds.
     pub fn doubts(&self, is_in_doubt: impl Fn(&Influence) -> bool) -> Vec<bool> {
+        let rests = |own: &[Influence], others: &[usize], known: &[bool]| {
+            own.iter().any(&is_in_doubt) || others.iter().any(|&it| known[it])
+        };
+        let mut of_causes = Vec::new();
+        for Cause { influences, earlier } in &self.causes {
+            of_causes.push(rests(influences, earlier, &of_causes));
+        }
         let mut doubts: Vec<bool> =
-            self.origins.iter().map(|it| it.influences.iter().any(&is_in_doubt)).collect();
+            self.origins.iter().map(|it| rests(&it.influences, &it.causes, &of_causes)).collect();
         let mut pending: Vec<usize> = (0..doubts.len()).filter(|&origin| doubts[origin]).collect();
         while let Some(origin) = pending.pop() {
             let users =

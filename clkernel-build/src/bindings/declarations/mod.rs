@@ -27,5 +27,7 @@ const MAX_ALIGN: u64 = 1 << 16;
 
 /// The most kinds of device that a program is read for.
 const MAX_READINGS: usize = 64;
+/// Where only some devices have a kernel, this many may go to changing one macro at a time.
+const MAX_SINGLE_READINGS: usize = 256;
 
 const TOO_DEEP: Untyped = Untyped::Unsupported("a declaration that nests more than 64 deep");

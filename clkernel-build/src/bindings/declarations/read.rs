@@ -1,8 +1,8 @@
 //! Reading a program for each kind of device that it tells apart, and keeping what they agree on.
 
-use super::MAX_READINGS;
 use super::items::Items;
 use super::kernels::{Declarations, declarations};
+use super::{MAX_READINGS, MAX_SINGLE_READINGS};
 use crate::bindings::model::{Interface, Kernel, Parameter, Takes, Untyped};
 use crate::preprocess::device::{self, Answers, Device, FAST_MATH};
 use crate::preprocess::{Input, Lexed, PastLimit, expand};
@@ -26,6 +26,7 @@ pub struct ProgramInterface {
 /// The program as one kind of device sees it.
 struct Reading {
     answers: Answers,
+
     /// The device as the assertions see it.
     at_the_end: Device,
     kernels: Vec<Kernel>,
@@ -39,14 +40,21 @@ pub fn read(
     lexed: &mut Lexed,
 ) -> Result<ProgramInterface, PastLimit> {
     let (mut readings, mut macros) = (Vec::<Reading>::new(), HashSet::new());
-    let mut first_items = None;
+    let (mut first_items, mut is_explored) = (None, true);
     for setup in &input.setups {
         let known = Answers::from_iter((!setup.has_fast_math).then(|| (FAST_MATH.into(), None)));
         let mut queue: VecDeque<Device> =
             [true, false].map(|is_rich| Device { is_rich, exceptions: known.clone() }).into();
-        let first = readings.len();
-        while let Some(device) = queue.pop_front().filter(|_| readings.len() < first + MAX_READINGS)
-        {
+        let (first, mut kernels_vary) = (readings.len(), false);
+        while let Some(device) = queue.pop_front() {
+            // To tell why a kernel is there, each macro must have been changed alone.
+            let is_single = device.exceptions.len() <= known.len() + 1;
+            if readings.len() - first
+                >= if is_single && kernels_vary { MAX_SINGLE_READINGS } else { MAX_READINGS }
+            {
+                is_explored &= !is_single;
+                break;
+            }
             if readings[first..].iter().any(|reading| device.agrees_with(&reading.answers)) {
                 continue;
             }
@@ -56,7 +64,16 @@ pub fn read(
                 declarations(&expanded, lexed, setup);
             first_items = first_items.or(items);
             kernels.iter_mut().for_each(|kernel| check_repeatable(kernel, &expanded.macros));
-            queue.extend(device.neighbours(&expanded.answers).take(MAX_READINGS));
+            let names = kernels.iter().map(|it| &it.name);
+            kernels_vary |= readings
+                .get(first)
+                .is_some_and(|it| !names.eq(it.kernels.iter().map(|it| &it.name)));
+            let most = if device.exceptions.len() == known.len() {
+                MAX_SINGLE_READINGS
+            } else {
+                MAX_READINGS
+            };
+            queue.extend(device.neighbours(&expanded.answers).take(most));
             let at_the_end = device.after(&expanded.answers, &expanded.macros);
             // Where a driver has renamed a built-in's name, its macro must stay.
             let defined = expanded
@@ -79,7 +96,7 @@ pub fn read(
     let fails = readings.iter().all(|reading| reading.fails);
     readings.retain(|reading| fails || !reading.fails);
     Ok(ProgramInterface {
-        interface: merge(&readings),
+        interface: merge(&readings, is_explored),
         macros,
         fails,
         items: first_items.unwrap_or_default(),
@@ -101,7 +118,7 @@ fn check_repeatable(kernel: &mut Kernel, changed: &HashMap<String, bool>) {
     }
 }
 
-fn merge(readings: &[Reading]) -> Interface {
+fn merge(readings: &[Reading], is_explored: bool) -> Interface {
     let (mut order, mut forms) = (Vec::new(), HashMap::new());
     for (index, reading) in readings.iter().enumerate() {
         for kernel in &reading.kernels {
@@ -112,27 +129,38 @@ fn merge(readings: &[Reading]) -> Interface {
             of_name[index] = Some(kernel);
         }
     }
+    // A source that redefines a device's macro can make one device look like another at its end.
+    let looks_like = |it: &Reading| {
+        Vec::from_iter(readings.iter().map(|other| it.at_the_end.agrees_with(&other.answers)))
+    };
+    let (mut likeness, mut conditions) = (None, HashMap::new());
+    let mut condition_for = |has: &Vec<bool>| {
+        let likeness =
+            likeness.get_or_insert_with(|| Vec::from_iter(readings.iter().map(looks_like)));
+        let is_turned = likeness.iter().zip(has).any(|(row, own)| {
+            row.iter().zip(has).any(|(is_alike, other)| *is_alike && own != other)
+        });
+        let answers = |wanted: bool| {
+            Vec::from_iter(
+                readings.iter().zip(has).filter(|it| *it.1 == wanted).map(|it| &it.0.answers),
+            )
+        };
+        device::condition(&answers(true), &answers(false)).filter(|_| !is_turned)
+    };
     let merged = |first: &Kernel| {
         let forms = &forms[&first.name];
-        let answers = |has: bool| -> Vec<&Answers> {
-            let both = readings.iter().zip(forms);
-            both.filter(|(_, form)| form.is_some() == has).map(|(it, _)| &it.answers).collect()
-        };
-        let (having, lacking) = (answers(true), answers(false));
+        let is_everywhere = forms.iter().all(Option::is_some);
         // The proof that it is absent would conflict with anything else of its name.
         let mut without = readings.iter().zip(forms).filter(|(_, form)| form.is_none());
-        // A source that redefines a device's macro can turn the condition around.
-        let is_turned = readings.iter().zip(forms).any(|(reading, form)| {
-            let others = if form.is_some() { &lacking } else { &having };
-            others.iter().any(|answers| reading.at_the_end.agrees_with(answers))
-        });
-        let is_provable = !without.any(|(it, _)| it.identifiers.contains(&*first.name))
-            && !is_builtin(&first.name)
-            && !is_turned;
-        let condition =
-            device::condition(&having, &lacking).filter(|_| !lacking.is_empty() && is_provable);
+        let is_provable = is_explored
+            && !is_everywhere
+            && !without.any(|(it, _)| it.identifiers.contains(&*first.name))
+            && !is_builtin(&first.name);
+        let has = is_provable.then(|| Vec::from_iter(forms.iter().map(Option::is_some)));
+        let condition = has
+            .and_then(|has| conditions.entry(has).or_insert_with_key(&mut condition_for).clone());
         let agrees = forms.iter().flatten().all(|form| form.parameters == first.parameters);
-        let parameters = match (agrees, lacking.is_empty() || condition.is_some()) {
+        let parameters = match (agrees, is_everywhere || condition.is_some()) {
             (true, true) => first.parameters.clone(),
             (false, true) => {
                 common_parameters(&forms.iter().flatten().copied().collect::<Vec<_>>())
