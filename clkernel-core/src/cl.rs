@@ -163,6 +163,10 @@ unsafe impl Sync for Context {}
 unsafe impl Send for ProgramHandle {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for ProgramHandle {}
+// SAFETY: so may those on kernels, but for setting arguments, which this type does not do.
+unsafe impl Send for Kernel {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Kernel {}
 
 /// Every platform.
 pub fn platforms() -> Result<Vec<Platform>> {

@@ -56,13 +56,13 @@ impl Stage {
 
     /// The program for launches that we do not see. They must never be slower than from source.
     fn for_untyped(&self, is_sensitive: bool) -> Result<&Executable, Refusal> {
+        let specializing = || self.specializing().filter(|it| it.hand_out().is_ok());
         let first = &*self.built.executable;
-        match is_sensitive.then(|| self.specializing()).flatten() {
+        match is_sensitive.then(specializing).flatten() {
             Some(specializing) => Ok(specializing),
-            None => first
-                .hand_out()
-                .map(|()| first)
-                .or_else(|refusal| self.specializing().ok_or(refusal)),
+            None => {
+                first.hand_out().map(|()| first).or_else(|refusal| specializing().ok_or(refusal))
+            }
         }
     }
 }

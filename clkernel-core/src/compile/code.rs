@@ -47,7 +47,9 @@ pub struct Executable {
     pub launches: Vec<(Device, Launches)>,
     /// The kernels that run much slower unless the driver compiles for their launch's shape, sorted.
     pub sensitive: Vec<String>,
-    handed_out: OnceCell<()>,
+    /// Once it is handed out, a kernel that makes the driver refuse to build it again. PoCL would
+    /// look for the code elsewhere after that, and abort or skip launches.
+    handed_out: OnceCell<Option<Kernel>>,
     /// The kernels that the driver calls otherwise than the source does.
     renamed: OnceCell<Vec<String>>,
 }
@@ -94,10 +96,14 @@ impl Executable {
         let each = |(device, files): &(Device, Arc<dyn LaunchFiles>)| {
             files.clone().hand_out(&self.program, *device)
         };
-        self.handed_out
-            .get_or_try_init(|| self.files.iter().try_for_each(each))
-            .copied()
-            .map_err(Refusal::Driver)
+        let any_kernel = |()| {
+            self.launches.first()?;
+            self.program.kernel(self.program.kernel_names().ok()?.first()?).ok()
+        };
+        let handed_out = self
+            .handed_out
+            .get_or_try_init(|| self.files.iter().try_for_each(each).map(any_kernel));
+        handed_out.map(drop).map_err(Refusal::Driver)
     }
 
     /// Whether launches do one of these things on any device.

@@ -55,8 +55,15 @@ pub fn run_raw(loaded: &Loaded, context: &Context) -> Result {
     Ok(())
 }
 
-/// Runs `k` of the raw program, then of that program's export.
+/// Tries to build the raw program again. Runs its `k`, and then that of its export.
 pub fn export(loaded: &Loaded, context: &Context) -> Result {
+    let _ = program::build_program(
+        loaded.as_raw(),
+        context.devices(),
+        c"-DAGAIN",
+        None,
+        std::ptr::null_mut(),
+    );
     run_raw(loaded, context)?;
     let (device, raw) = (context.default_device(), loaded.as_raw());
     let binaries = program::get_program_info(raw, program::CL_PROGRAM_BINARIES)
