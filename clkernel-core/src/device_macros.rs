@@ -93,12 +93,17 @@ pub fn decider(name: &str) -> Option<Decider<'_>> {
     }
 }
 
-/// Whether a driver's header defines this constant, and so replaces a `-D` of its name.
-pub fn is_in_the_header(name: &str) -> bool {
-    match decider(name) {
-        Some(Decider::Standard(_)) => !name.starts_with("CL_VERSION_"),
-        Some(Decider::Extension(extension)) => extension != name,
-        _ => is_listed("NULL CLK_*", name),
+/// Whether some driver replaces a `-D` of this name with another value, by its header or its own
+/// options.
+pub fn may_be_replaced(name: &str, value: &str) -> bool {
+    let are_one = "cl_khr_* __opencl_c_* __ENDIAN_LITTLE__ __IMAGE_SUPPORT__";
+    let others = "__OPENCL_VERSION__ __OPENCL_C_VERSION__ ATOMIC_FLAG_INIT CLK_* MAX_WORK_DIM NULL";
+    match (name.strip_prefix("CL_VERSION_"), decider(name)) {
+        (Some(version), _) => version.replace('_', "") + "0" != value,
+        _ if is_listed(are_one, name) => !matches!(value, "" | "1"),
+        (_, Some(Decider::Standard(_))) => true,
+        (_, Some(Decider::Extension(extension))) => extension != name,
+        _ => is_listed(others, name),
     }
 }
 

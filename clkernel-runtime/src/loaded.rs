@@ -7,7 +7,7 @@ use crate::load::{self, Built, Moment, Start, record};
 use crate::origin::{Origin, OriginKind};
 use crate::request::LoadRequest;
 use clkernel_core::compile::{self, Executable, Refusal};
-use clkernel_core::device_macros::is_in_the_header;
+use clkernel_core::device_macros::may_be_replaced;
 use clkernel_core::drivers::Launches;
 use clkernel_core::model::Signature;
 use once_cell::sync::OnceCell;
@@ -200,12 +200,12 @@ impl Loaded {
 
     /// The name and value of each define that this device's code has, from build.rs and from the
     /// load; `None` for a device that it was not loaded on. As with `-D`, the source may replace a
-    /// value. A constant that the driver's header replaces, such as `M_PI`, is left out.
+    /// value. A macro that the driver may replace, such as `M_PI`, is left out.
     #[inline] // so that only its users compile the map
     pub fn defines(&self, device: cl_device_id) -> Option<BTreeMap<String, String>> {
         let mut groups = self.stage().built.destination.groups.iter();
         let group = groups.find(|group| group.devices.iter().any(|own| own.raw() == device))?;
-        let given = group.recipe.flags.defines.iter().filter(|(name, _)| !is_in_the_header(name));
+        let given = group.recipe.flags.defines.iter().filter(|it| !may_be_replaced(&it.0, &it.1));
         let in_force = |(name, value): &(String, String)| {
             let bare = name.split('(').next();
             let redefined = group.notes().redefined.iter().find(|(own, _)| Some(&**own) == bare);

@@ -136,17 +136,29 @@ fn a_miss_says_what_differs_and_a_repeated_option_is_none() {
 
 #[test]
 fn a_define_of_a_built_in_macro_means_what_it_does_to_the_driver() {
-    let fixture =
-        Fixture::new("current-pi", r#".program("built.cl", |p| p.define("M_PI", "3.0f"))"#);
-    fixture.kernel("built.cl", "", "1000 * M_PI").kernel("loaded.cl", "", "1000 * M_PI");
+    let defines = [
+        ("M_PI", "3.0f"),
+        ("__OPENCL_VERSION__", "100"),
+        ("MAX_WORK_DIM", "9"),
+        ("cl_khr_fp64", "5"),
+    ];
+    let calls = String::from_iter(defines.map(|it| format!(".define{it:?}")));
+    let fixture = Fixture::new("current-pi", &format!(r#".program("built.cl", |p| p{calls})"#));
+    let sum = "10000 * (int)(1000 * M_PI) + __OPENCL_VERSION__ + 1000 * MAX_WORK_DIM + cl_khr_fp64";
+    fixture.kernel("built.cl", "", sum).kernel("loaded.cl", "", sum);
+    let each =
+        |flag| String::from_iter(defines.map(|(name, value)| format!(" {flag}{name}={value}")));
     let drivers = [Oclgrind, Intel, Pocl3];
     fixture.build(&drivers);
     let app = fixture.executable();
     for driver in drivers {
-        let plain = app.on(driver, "plain --file=kernels/built.cl --option=-DM_PI=3.0f");
+        let plain =
+            app.on(driver, "plain --file=kernels/built.cl").arg(format!("--option={}", each("-D")));
         let value = plain.in_folder(&fixture.root).ok().stdout.trim().replace("plain ", "");
         app.on(driver, "run built.cl").ok().has(&format!("{value} Embedded"));
-        app.on(driver, "run loaded.cl --define=M_PI=3.0f").ok().has(&format!("{value} Source"));
+        app.on(driver, &format!("run loaded.cl{}", each("--define=")))
+            .ok()
+            .has(&format!("{value} Source"));
     }
 }
 

@@ -4,10 +4,10 @@
 //! may hold the wrong code under the right key. What it merely failed to build has no entry.
 
 use clkernel_core::builtins::is_builtin;
-use clkernel_core::device_macros::{is_in_the_header, looks_predefined};
+use clkernel_core::device_macros::{looks_predefined, may_be_replaced};
 use clkernel_core::drivers;
 use clkernel_core::lex::Dialect;
-use clkernel_core::model::{Label, Setting, Target};
+use clkernel_core::model::{Label, Setting, Target, bare_name};
 use clkernel_core::paste::scan::{Directive, Kind, Scan};
 use clkernel_core::paste::{File, Walk, shielded_words, words};
 use clkernel_core::program::{EmbeddedProgram, REVISION, Recipe};
@@ -51,8 +51,10 @@ pub fn check_revision(
     let mut flags =
         program.recipe(variant, label.target.clone()).map_err(|_| Outdated::Broken)?.flags;
     let renames = matches!(&label.target, Target::Device(it) if drivers::of(it).renames_builtins);
-    if flags.defined().any(|name| is_in_the_header(name) || renames && is_builtin(name)) {
-        return Err(Outdated::Misread("a define replaced a macro of the driver's header"));
+    let gives_way =
+        |name: &str, value: &str| may_be_replaced(name, value) || renames && is_builtin(name);
+    if flags.defines.iter().any(|(name, value)| gives_way(bare_name(name), value)) {
+        return Err(Outdated::Misread("a define replaced one of the driver's own macros"));
     }
     // Assertions that this program no longer has serve no load.
     flags.assertions = label.assertions().filter(|id| program.records.get(*id).is_ok());

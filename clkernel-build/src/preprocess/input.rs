@@ -1,6 +1,6 @@
 //! A program to read, and what its settings mean to the preprocessor.
 
-use clkernel_core::device_macros::{Decider, decider};
+use clkernel_core::device_macros::{Decider, decider, may_be_replaced};
 use clkernel_core::lex::{Dialect, Macro};
 use clkernel_core::model::{BadSetting, Flags, Scope, Setting};
 use std::sync::Arc;
@@ -54,11 +54,15 @@ impl Setup {
         let version = standard.and_then(|number| number.replace('.', "").parse::<u8>().ok());
         let version =
             version.map(|version| Macro::object("__OPENCL_C_VERSION__", &format!("{version}0")));
-        let is_standard = |name: &str| matches!(decider(name), Some(Decider::Standard(_)));
+        let is_the_drivers = |name: &str, value: &str| match decider(name) {
+            Some(Decider::Standard(_)) => true,
+            Some(Decider::Version) => may_be_replaced(name, value),
+            _ => false,
+        };
         let defines = flags
             .defines
             .iter()
-            .filter(|(name, _)| !is_standard(name))
+            .filter(|(name, value)| !is_the_drivers(name, value))
             .filter_map(|(name, value)| Macro::parse(&format!("{name} {value}")));
         let language =
             (flags.dialect() == Dialect::Cpp).then(|| Macro::object("__cplusplus", "201703L"));

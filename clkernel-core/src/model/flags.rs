@@ -2,7 +2,7 @@
 
 use super::{Config, Defines, Identity, Scope, Setting};
 use crate::builtins::is_builtin;
-use crate::device_macros::is_in_the_header;
+use crate::device_macros::may_be_replaced;
 use crate::digest::{Digest, Id};
 use crate::lex::Dialect;
 use crate::lists::{before, has, joined};
@@ -128,14 +128,14 @@ impl Flags {
         Ok(())
     }
 
-    /// The options for a driver, separated by spaces. Only its header knows whether it gives way to
-    /// a define of one of its constants, so those come as `-D` too.
+    /// The options for a driver, separated by spaces. Only it knows whether it gives way to
+    /// a define of one of its own macros, so those come as `-D` too.
     pub fn options(&self) -> String {
         let is_plain =
             |value: &str| value.bytes().all(|b| b.is_ascii_graphic() && !b"\"'\\".contains(&b));
         let mut options = self.options.clone();
         for (name, value) in
-            self.defines.iter().filter(|it| is_in_the_header(&it.0) && is_plain(&it.1))
+            self.defines.iter().filter(|it| may_be_replaced(&it.0, &it.1) && is_plain(&it.1))
         {
             options.push(format!("-D{name}={value}"));
         }
@@ -147,7 +147,7 @@ impl Flags {
     pub fn preamble(&self) -> String {
         let line = |(name, value): &(String, String)| {
             let (bare, define) = (bare_name(name), format!("#define {name} {value}\n"));
-            let gives_way = is_in_the_header(bare) || is_builtin(bare);
+            let gives_way = may_be_replaced(bare, value) || is_builtin(bare);
             if gives_way { format!("#ifndef {bare}\n{define}#endif\n") } else { define }
         };
         joined(self.defines.iter().map(line), "")
