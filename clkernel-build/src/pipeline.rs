@@ -347,20 +347,18 @@ fn outputs<'a>(
     });
     let kept = prebuilt.fitting.values().map(|entry| (entry.program, &entry.bytes[..]));
     let mut entries: Vec<HashMap<Digest, &[u8]>> = vec![HashMap::new(); bundle.programs.len()];
+    let mut is_portable = Vec::from_iter(bundle.programs.iter().map(|it| it.shares_code));
     for (program, bytes) in kept.chain(made) {
-        entries[program]
-            .extend(format::peek_entry(bytes).map(|it| (format::key(&it.label), bytes)));
+        let Ok(summary) = format::peek_entry(bytes) else { continue };
+        is_portable[program] |= matches!(summary.label.target, Target::Portable(_));
+        entries[program].insert(format::key(&summary.label), bytes);
     }
-    let programs = bundle.programs.iter().zip(entries);
+    let programs = bundle.programs.iter().zip(entries).zip(is_portable);
     programs
-        .filter(|(packed, _)| !refused.contains_key(&packed.name))
-        .map(|(packed, entries)| ProgramRecords {
+        .filter(|((packed, _), _)| !refused.contains_key(&packed.name))
+        .map(|((packed, entries), is_portable)| ProgramRecords {
             name: &packed.name,
-            is_portable: packed.shares_code
-                || entries.values().any(|it| {
-                    format::peek_entry(it)
-                        .is_ok_and(|it| matches!(it.label.target, Target::Portable(_)))
-                }),
+            is_portable,
             manifest_and_entries: [&packed.manifest[..]]
                 .into_iter()
                 .chain(by_key(entries).into_iter().map(|(_, entry)| entry))
