@@ -5,7 +5,7 @@
 
 use super::device::has_known_values;
 use super::macros::Macros;
-use clkernel_core::lex::{self, Budget, Error, Macro, Token};
+use clkernel_core::lex::{self, Budget, Error, Integer, Macro, Token};
 use clkernel_core::model::Header;
 use clkernel_core::paste::Files;
 use std::sync::Arc;
@@ -54,7 +54,12 @@ impl Asked<'_, '_> {
                 operand.unwrap_or_default()
             )));
         }
-        if !masked.iter().any(|token| token.is(ANY_VALUE)) {
+        // A comma, or a character constant that is not plain, is left to the compiler too. In a whole
+        // text, whose names are noted, no device answers, so they stay errors.
+        let is_odd = |it: &Token| {
+            it.is(",") || it.text.ends_with('\'') && Integer::literal(&it.text, 64).is_none()
+        };
+        if !masked.iter().any(|it| it.is(ANY_VALUE) || is_odd(it) && self.macros.asked.is_none()) {
             return lex::evaluate(&masked);
         }
         let ask = || self.macros.ask(&format!("({})", question.join(" "))).is_some();

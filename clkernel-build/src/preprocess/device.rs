@@ -45,7 +45,8 @@ pub fn values(name: &str) -> &'static [Value] {
 }
 
 fn find_values(name: &str) -> &'static [Value] {
-    const OF_DRIVERS: &str = "ATOMIC_FLAG_INIT ATOMIC_VAR_INIT MAX_WORK_DIM NULL i386 linux unix";
+    const OF_DRIVERS: &str = "ATOMIC_FLAG_INIT ATOMIC_VAR_INIT MAX_WORK_DIM NULL i386 linux unix \
+        _CL_ALWAYSINLINE _CL_CONV* _CL_NOINLINE _CL_OPTNONE _CL_OVERLOADABLE _CL_READ* _CL_STATIC_ASSERT";
     match (name, decider(name)) {
         ("__OPENCL_VERSION__", _) => {
             &[Some(110), Some(120), Some(200), Some(210), Some(220), Some(300), Some(310)]

@@ -6,7 +6,7 @@
 use super::device::{Answers, Device};
 use super::input::Setup;
 use super::limits::{Limit, MAX_EXPANSION, MAX_TOKENS, MAX_VALUE, PastLimit};
-use super::lines::{Content, Lexed, LexedFile};
+use super::lines::{Content, Lexed, LexedFile, has_lasting_pragma};
 use super::macros::Macros;
 use super::{Packing, Trace, condition};
 use clkernel_core::lex::{self, Budget, Dialect, Directive, Macro, Pragma, Token};
@@ -61,7 +61,6 @@ pub fn expand(
         open_parentheses: 0,
         skipped: None,
         out: Expanded { trace, ..Expanded::default() },
-
         has_one_root: roots.len() == 1,
         line: None,
         counter: None,
@@ -173,8 +172,8 @@ impl Expander<'_> {
         level: usize,
     ) -> Result<Step, Limit> {
         Ok(match &file.lines[index].content {
-            Content::Code { text, has_braces } => {
-                if self.skipped.is_none() || *has_braces || self.macros.hide_braces {
+            Content::Code { text, matters } => {
+                if self.skipped.is_none() || *matters || self.macros.reach_out {
                     self.code(text, file.first_place + index)?;
                 }
                 Step::Next
@@ -281,8 +280,9 @@ impl Expander<'_> {
     }
 
     fn code(&mut self, text: &str, place: usize) -> Result<(), Limit> {
+        let has_pragma = has_lasting_pragma(text);
         for (word, space_before) in lex::spellings(text) {
-            if self.skips(word)? {
+            if self.skips(word, has_pragma)? {
                 continue;
             }
             if self.out.tokens.len() + self.pending.len() >= MAX_TOKENS {
@@ -320,18 +320,20 @@ impl Expander<'_> {
     }
 
     /// Whether this word is part of a body that is being skipped.
-    fn skips(&mut self, word: &str) -> Result<bool, Limit> {
+    fn skips(&mut self, word: &str, has_pragma: bool) -> Result<bool, Limit> {
         let Some(open) = &mut self.skipped else { return Ok(false) };
         match word {
             "{" => open.push("{"),
-            "(" if self.macros.hide_braces => open.push("("),
+            "(" if self.macros.reach_out => open.push("("),
             ")" if open.last() == Some(&"(") => drop(open.pop()),
             "}" => match open.iter().rposition(|bracket| *bracket == "{") {
                 Some(at) => open.truncate(at),
                 None => self.skipped = None,
             },
-            // Only the macro's text tells where the body ends, so the rest is read in full.
-            _ if self.macros.may_hide_braces(word, &mut self.length) => {
+            // It bears on what follows the body, so the rest is read in full.
+            _ if has_pragma && word == "_Pragma"
+                || self.macros.may_reach_out(word, &mut self.length) =>
+            {
                 self.out.tokens.extend(open.iter().map(|bracket| Token::new(bracket, true)));
                 self.skipped = None;
             }

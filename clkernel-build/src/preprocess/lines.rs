@@ -31,7 +31,11 @@ impl Files for OneText {
 
 pub enum Content {
     Directive(Directive),
-    Code { text: String, has_braces: bool },
+    /// `matters` says that it must be read even inside a function's body.
+    Code {
+        text: String,
+        matters: bool,
+    },
 }
 
 /// A line that is not blank.
@@ -54,7 +58,6 @@ pub struct LexedFile {
     pub reads_line: bool,
     /// Whether it has `__COUNTER__`.
     pub counts: bool,
-
     /// The names that it defines as it would an include guard, and that look like a device's.
     pub flags: Vec<String>,
     /// The place of its first line. Each line of each file has a place of its own, and a token
@@ -134,7 +137,10 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
         let content = match reader.directive() {
             Some(Directive::Define(_)) => Content::Directive(Directive::parse(&text[1..])),
             Some(directive) => Content::Directive(directive),
-            None => Content::Code { has_braces: text.contains(['{', '}']), text },
+            None => Content::Code {
+                matters: text.contains(['{', '}']) || has_lasting_pragma(&text),
+                text,
+            },
         };
         if !above.is_empty() || !reader.comments().is_empty() {
             let (before, after): (Vec<_>, Vec<_>) = own.partition(|range| range.start < start);
@@ -170,6 +176,11 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
         first_place,
         comments,
     }
+}
+
+/// Whether this text may have a `_Pragma` whose effect outlasts a function's body.
+pub(super) fn has_lasting_pragma(text: &str) -> bool {
+    text.contains("_Pragma") && ["pack", "align", "_macro"].iter().any(|it| text.contains(it))
 }
 
 /// Marks the arms of each conditional that encloses a marked line, or else of `all`.

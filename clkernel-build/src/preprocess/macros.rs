@@ -2,6 +2,7 @@
 
 use super::Influence;
 use super::device::{self, Answers, Device};
+use super::lines::has_lasting_pragma;
 use clkernel_core::device_macros::is_listed;
 use clkernel_core::lex::{Macro, spellings};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -25,15 +26,15 @@ pub struct Macros<'a> {
     pub read: Option<Vec<Influence>>,
     /// The names that a condition asked about while nothing had settled them, if those are wanted.
     pub asked: Option<BTreeSet<String>>,
-    /// Whether some macro opens a brace that it does not close, or the reverse.
-    pub hide_braces: bool,
-    /// The answers of `may_hide_braces` since the last definition.
-    hiding: HashMap<String, bool>,
+    /// Whether some macro reaches out of a body that uses it, by a brace or a pragma.
+    pub reach_out: bool,
+    /// The answers of `may_reach_out` since the last definition.
+    reaching: HashMap<String, bool>,
 }
 
 impl<'a> Macros<'a> {
     pub fn new(device: &'a Device, is_whole: bool) -> Self {
-        let (defined, pushed, answers, hiding) = Default::default();
+        let (defined, pushed, answers, reaching) = Default::default();
         let asked = is_whole.then(BTreeSet::new);
         let mut macros = Self {
             device,
@@ -42,10 +43,9 @@ impl<'a> Macros<'a> {
             defined,
             pushed,
             answers,
-            hide_braces: false,
-            hiding,
+            reach_out: false,
+            reaching,
         };
-
         PREDEFINED
             .iter()
             .filter(|_| !is_whole)
@@ -55,30 +55,30 @@ impl<'a> Macros<'a> {
     }
 
     pub fn define(&mut self, definition: &Arc<Macro>) {
-        self.hide_braces |= is_unbalanced(&definition.body);
-        self.hiding.clear();
+        self.reach_out |= reaches_out(&definition.body);
+        self.reaching.clear();
         self.defined.insert(definition.name.clone(), Some(definition.clone()));
     }
 
-    /// Whether this word is, or leads to, a macro with unbalanced braces. The length of the
+    /// Whether this word is, or leads to, a macro that reaches out of a body. The length of the
     /// definitions that this takes to tell is added to `work`.
-    pub fn may_hide_braces(&mut self, word: &str, work: &mut usize) -> bool {
-        if !self.hide_braces || !self.defined.contains_key(word) {
+    pub fn may_reach_out(&mut self, word: &str, work: &mut usize) -> bool {
+        if !self.reach_out || !self.defined.contains_key(word) {
             return false;
         }
-        if let Some(known) = self.hiding.get(word) {
+        if let Some(known) = self.reaching.get(word) {
             return *known;
         }
-        let (mut pending, mut seen, mut hides) = (vec![word], HashSet::from([word]), false);
-        while let Some(name) = pending.pop().filter(|_| !hides) {
+        let (mut pending, mut seen, mut reaches) = (vec![word], HashSet::from([word]), false);
+        while let Some(name) = pending.pop().filter(|_| !reaches) {
             let Some(Some(definition)) = self.defined.get(name) else { continue };
             *work += definition.body.len();
-            hides = is_unbalanced(&definition.body);
+            reaches = reaches_out(&definition.body);
             let words = spellings(&definition.body).map(|(word, _)| word);
             pending.extend(words.filter(|word| seen.insert(*word)));
         }
-        self.hiding.insert(word.to_owned(), hides);
-        hides
+        self.reaching.insert(word.to_owned(), reaches);
+        reaches
     }
 
     /// Takes a name for the source's own, though it looks like a device's.
@@ -96,7 +96,7 @@ impl<'a> Macros<'a> {
     }
 
     pub fn pop(&mut self, name: &str) {
-        self.hiding.clear();
+        self.reaching.clear();
         match self.pushed.get_mut(name).and_then(Vec::pop) {
             Some(Some(earlier)) => drop(self.defined.insert(name.to_owned(), earlier)),
             Some(None) => drop(self.defined.remove(name)),
@@ -186,11 +186,12 @@ impl<'a> Macros<'a> {
     }
 }
 
-fn is_unbalanced(body: &str) -> bool {
+fn reaches_out(body: &str) -> bool {
     let step = |depth: usize, (word, _): (&str, bool)| match word {
         "{" => Some(depth + 1),
         "}" => depth.checked_sub(1),
         _ => Some(depth),
     };
-    (body.contains('{') || body.contains('}')) && spellings(body).try_fold(0, step) != Some(0)
+    has_lasting_pragma(body)
+        || body.contains(['{', '}']) && spellings(body).try_fold(0, step) != Some(0)
 }

@@ -114,6 +114,8 @@ fn layouts_follow_every_way_of_packing_and_aligning() {
         ("align", "#pragma align=packed"),
         ("announced", "struct __attribute__((packed)) S;"),
         ("wider", "struct __attribute__((aligned(32))) S;"),
+        ("in_body", "void f(void) {\n_Pragma(\"pack(1)\")\n}"),
+        ("by_macro", "#define TIGHT _Pragma(\"pack(1)\")\nvoid f(void) { if (1) {\nTIGHT\n} }"),
         ("twice", "typedef long T __attribute__((aligned(16)));"),
     ]
     .map(|(name, before)| {
@@ -131,6 +133,8 @@ fn conditions_mean_what_they_do_to_the_driver() {
     let mut cases = Vec::from(
         [
             ("wide", "#if ~0UL == 0xFFFFFFFFFFFFFFFF || (1 << 63) < 0"),
+            ("comma", "#if (0, 1)"),
+            ("letters", "#if 'ab' == 24930 && L'a' == 97"),
             ("keyword", "#if defined(_Alignas) || defined(__attribute)"),
             ("level", "#include \"level.h\"\n#ifdef ALONE"),
         ]
@@ -193,10 +197,11 @@ fn types_that_the_devices_macros_choose_build_and_load() {
 }
 
 #[test]
-fn a_field_may_have_a_name_that_pocl_renames() {
+fn pocls_own_macros_may_rename_a_field_or_choose_a_type() {
     let text = "#ifndef min\n#define min(a, b) ((a) < (b) ? (a) : (b))\n#endif
         typedef struct { int min, max; } Range; kernel void row(global Range *range) {}";
-    let cases = [case("range", text, "min(3, 4)")];
+    let own = chosen_by("#ifdef _CL_OVERLOADABLE");
+    let cases = [case("range", text, "min(3, 4)"), case("own", &own, "sizeof(T)")];
     builds_and_agrees(&fixture_of("bindings-renamed", &cases), Pocl3, &cases);
 }
 
@@ -218,6 +223,10 @@ const EVERY_METHOD: &str = r#"
     launch("enclosed", &context, |queue, out| unsafe { kernels.enclosed(queue, 1, out) });
     launch("aliased", &context, |queue, out| unsafe { kernels.aliased(queue, 1, out) });
     launch("listed", &context, |queue, out| unsafe { kernels.listed(queue, 1, out) });
+    launch("old", &context, |queue, out| unsafe {
+        use clkernel_runtime::{launch::Raw, opencl3::memory::ClMem};
+        kernels.old(queue, 1, &[Raw::mem(out.get()), Raw::value(&7u32)])
+    });
     launch("pasted", &context, |queue, out| unsafe { kernels.g3(queue, 1, out) });
     launch("latest", &context, |queue, out| unsafe { kernels.latest(queue, 1, out) });
 "#;
@@ -232,6 +241,7 @@ fn every_kernel_has_a_method_of_its_name() {
         kernel void doubles(global uint *out) { *out = 2; }
         #endif
         kernel void (enclosed)(global uint *out) { *out = 3; }
+        kernel void old(out, n) global uint *out; uint n; { *out = n; }
         typedef void Nothing;
         kernel Nothing (aliased)(global uint *out) { *out = 5; }
         kernel void listed(global uint *out), other(global uint *out);
@@ -248,6 +258,7 @@ fn every_kernel_has_a_method_of_its_name() {
         "enclosed = 3",
         "aliased = 5",
         "listed = 6",
+        "old = 7",
         "latest failed",
     ]);
 }

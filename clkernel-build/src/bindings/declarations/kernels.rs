@@ -35,14 +35,21 @@ pub fn declarations(expanded: &Expanded, lexed: &Lexed, setup: &Setup) -> Declar
     // The comments of the kernels that are declared so far.
     let mut declared: HashMap<Rc<str>, Doc> = HashMap::new();
     let (mut defined, mut seen, mut namespaces) = (Vec::new(), HashSet::new(), Vec::new());
-    let mut others = Vec::new();
+    let (mut others, mut old_style) = (Vec::new(), None);
     while outer.at < outer.end {
-        let Extent { start, functions, says_kernel, has_body } =
+        let Extent { start, functions, head, says_kernel, has_body } =
             next_declaration(&mut outer, &reader.identifiers, &mut namespaces);
         (reader.cursor.at, reader.cursor.end) = (start, outer.at);
         reader.identifiers.extend(functions.iter().map(|(name, _)| name.clone()));
         for (name, _) in functions.iter().filter(|_| says_kernel && !has_body) {
             declared.entry(name.clone()).or_default();
+        }
+        old_style =
+            head.map_or(old_style, |it| (says_kernel || declared.contains_key(&it)).then_some(it));
+        if let Some(name) = old_style.take_if(|_| expanded.tokens[start].is("{"))
+            && seen.insert(name.clone())
+        {
+            defined.push((name, Doc::default(), Err(Untyped::Unsupported("a K&R definition"))));
         }
         match functions
             .last()
@@ -117,6 +124,8 @@ struct Extent {
     start: usize,
     /// For each function that it may declare: the name before its last parameter list, and where that list opens.
     functions: Vec<(Rc<str>, usize)>,
+    /// The first function that a word follows. If a body comes on its own later, that is a K&R definition.
+    head: Option<Rc<str>>,
     says_kernel: bool,
     has_body: bool,
 }
@@ -128,8 +137,13 @@ fn next_declaration(
     known: &HashSet<Rc<str>>,
     blocks: &mut Vec<bool>,
 ) -> Extent {
-    let mut found =
-        Extent { start: cursor.at, functions: Vec::new(), says_kernel: false, has_body: false };
+    let mut found = Extent {
+        start: cursor.at,
+        functions: Vec::new(),
+        head: None,
+        says_kernel: false,
+        has_body: false,
+    };
     let (mut follows_parameters, mut name, mut function) = (false, None::<Rc<str>>, None);
     while cursor.at < cursor.end && !found.has_body {
         match cursor.peek() {
@@ -146,7 +160,7 @@ fn next_declaration(
                 break;
             }
             "__attribute__" => cursor.advance(),
-            "{" => found.has_body = follows_parameters,
+            "{" => found.has_body = follows_parameters || cursor.at == found.start,
             // These parentheses are around the function's name.
             "(" if name.as_deref().is_some_and(|it| {
                 it == "void"
@@ -165,6 +179,9 @@ fn next_declaration(
                 found.says_kernel |= matches!(word, "kernel" | "__kernel");
                 found.functions.extend(function.take_if(|_| word == ","));
                 let token = &cursor.tokens[cursor.at];
+                if follows_parameters && token.is_identifier() && found.head.is_none() {
+                    found.head = function.as_ref().map(|(name, _): &(Rc<str>, _)| name.clone());
+                }
                 (follows_parameters, name) =
                     (false, token.is_identifier().then(|| token.text.clone()));
             }

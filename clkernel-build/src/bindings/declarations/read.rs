@@ -26,7 +26,6 @@ pub struct ProgramInterface {
 /// The program as one kind of device sees it.
 struct Reading {
     answers: Answers,
-
     /// The device as the assertions see it.
     at_the_end: Device,
     kernels: Vec<Kernel>,

@@ -223,6 +223,7 @@ mod tests {
             "#define CAT(a, b) a##b\nCAT(FP_, FAST_FMAF) CAT(_, _clang_major__)",
             "#pragma push_macro(\"linux\")\n#undef linux\n#pragma pop_macro(\"linux\")\n#if linux\n#endif",
             "#if __has_builtin(x)\n#endif",
+            "#if (0, 1)\n#endif",
             "#define OVER __attribute__((aligned(4), overloadable))\nOVER int f(int);",
             "[[clang::overloadable]] int f(int);",
             "#pragma unroll 4\n_Pragma(\"clang fp reassociate(on)\")",
@@ -242,6 +243,7 @@ mod tests {
             the source uses the device's own macros: FP_FAST_FMAF, __clang_major__
             the source uses the device's own macros: linux
             the source uses the device's own macros: __has_builtin, x
+            its macros cannot be followed: an expression cannot be read at `,`
             the effect of the attribute `overloadable` is up to each driver
             the effect of the attribute `[[…]]` is up to each driver
             the effect of `#pragma clang fp reassociate(on)` is up to each driver
