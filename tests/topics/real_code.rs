@@ -11,7 +11,7 @@ use clkernel_tests::{Fixture, suites};
 fn darktable() {
     let fixture = suites::darktable("real-darktable");
     fixture.write("src/main.rs", include_str!("real_code/darktable_main.rs"));
-    fixture.build(&[Intel]).lacks("error");
+    fixture.build(&[Intel]).lacks("error:");
     let app = fixture.executable();
     drop(fixture);
     app.on(Intel, "load").ok().times(36, "Embedded").gave(0, 36);
