@@ -6,7 +6,7 @@
 use super::device::{Answers, Device};
 use super::input::Setup;
 use super::limits::{Limit, MAX_EXPANSION, MAX_TOKENS, MAX_VALUE, PastLimit};
-use super::lines::{Content, Lexed, LexedFile, has_lasting_pragma};
+use super::lines::{Content, Lexed, LexedFile};
 use super::macros::Macros;
 use super::{Packing, Trace, condition};
 use clkernel_core::lex::{self, Budget, Dialect, Directive, Macro, Pragma, Token};
@@ -172,9 +172,9 @@ impl Expander<'_> {
         level: usize,
     ) -> Result<Step, Limit> {
         Ok(match &file.lines[index].content {
-            Content::Code { text, matters } => {
-                if self.skipped.is_none() || *matters || self.macros.reach_out {
-                    self.code(text, file.first_place + index)?;
+            Content::Code { text, has_braces, has_pragma } => {
+                if self.skipped.is_none() || *has_braces || *has_pragma || self.macros.reach_out {
+                    self.code(text, file.first_place + index, *has_pragma)?;
                 }
                 Step::Next
             }
@@ -279,8 +279,7 @@ impl Expander<'_> {
         Ok(())
     }
 
-    fn code(&mut self, text: &str, place: usize) -> Result<(), Limit> {
-        let has_pragma = has_lasting_pragma(text);
+    fn code(&mut self, text: &str, place: usize, has_pragma: bool) -> Result<(), Limit> {
         for (word, space_before) in lex::spellings(text) {
             if self.skips(word, has_pragma)? {
                 continue;

@@ -31,10 +31,11 @@ impl Files for OneText {
 
 pub enum Content {
     Directive(Directive),
-    /// `matters` says that it must be read even inside a function's body.
+    /// Braces and a lasting pragma must be read even inside a function's body.
     Code {
         text: String,
-        matters: bool,
+        has_braces: bool,
+        has_pragma: bool,
     },
 }
 
@@ -138,7 +139,8 @@ fn lex(name: &str, file: Arc<File>, dialect: Dialect, first_place: usize) -> Lex
             Some(Directive::Define(_)) => Content::Directive(Directive::parse(&text[1..])),
             Some(directive) => Content::Directive(directive),
             None => Content::Code {
-                matters: text.contains(['{', '}']) || has_lasting_pragma(&text),
+                has_braces: text.contains(['{', '}']),
+                has_pragma: has_lasting_pragma(&text),
                 text,
             },
         };
