@@ -11,7 +11,9 @@ use clkernel_tests::{Fixture, suites};
 fn darktable() {
     let fixture = suites::darktable("real-darktable");
     fixture.write("src/main.rs", include_str!("real_code/darktable_main.rs"));
-    fixture.build(&[Intel]).lacks("error:");
+    let built = fixture.build(&[Intel]).text;
+    // Cargo names that dependency when it compiles it.
+    assert!(!built.replace("thiserror", "").contains("error"), "{built}");
     let app = fixture.executable();
     drop(fixture);
     app.on(Intel, "load").ok().times(36, "Embedded").gave(0, 36);
